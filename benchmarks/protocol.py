@@ -1,0 +1,61 @@
+"""The split and the scores that every system is measured by. Imports nothing of Rowcast, so peers can use it."""
+
+import statistics
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import train_test_split
+
+SMALLEST_PROBABILITY = 1e-6
+
+
+def tables_in(folder: Path) -> dict[str, Path]:
+    return {path.name.split(".")[0]: path for path in sorted(folder.glob("*.csv*"))}
+
+
+def load(path: Path) -> tuple[pd.DataFrame, str]:
+    """The table, with its last column as text, and that column's name."""
+    label = pd.read_csv(path, nrows=0).columns[-1]
+    return pd.read_csv(path, converters={label: str}, low_memory=False), label
+
+
+def split(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, str]:
+    table, label = load(path)
+    train, test = train_test_split(table, test_size=0.3, stratify=table[label], random_state=0)
+    return train, test, label
+
+
+def scores(probabilities: pd.DataFrame, truth: pd.Series) -> dict[str, float]:
+    """Log loss and accuracy, from one column of probabilities a class."""
+    position = probabilities.columns.get_indexer(pd.Index(truth))
+    matrix = probabilities.to_numpy(dtype=float)
+    given = np.where(position >= 0, matrix[np.arange(len(truth)), position], 0)
+    return {
+        "log_loss": float(-np.log(np.clip(given, SMALLEST_PROBABILITY, 1)).mean()),
+        "accuracy": float((matrix.argmax(axis=1) == position).mean()),
+    }
+
+
+def median_seconds(call: Callable[[], object], repeats: int) -> float:
+    """The median time of a call, after one call to warm it."""
+    call()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def prediction_seconds(predict: Callable[[pd.DataFrame], object], rows: pd.DataFrame) -> dict[str, float]:
+    return {
+        "row_seconds": median_seconds(lambda: predict(rows.iloc[:1]), 11),
+        "batch_seconds": median_seconds(lambda: predict(rows), 3),
+    }
+
+
+def geometric_mean(values: Iterable[float]) -> float:
+    return statistics.geometric_mean(values)

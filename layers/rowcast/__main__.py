@@ -1,0 +1,3 @@
+from rowcast.cli.main import main
+
+raise SystemExit(main())

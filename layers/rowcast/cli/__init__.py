@@ -1,0 +1,1 @@
+"""The `rowcast` command. Each command imports what it needs when it runs, so that none pays for another."""

@@ -1,0 +1,128 @@
+"""The arguments, and the one mapping from errors to exit statuses."""
+
+import argparse
+import errno
+import importlib
+import io
+import os
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NoReturn
+
+import rowcast
+from rowcast.errors import InputError
+
+UNUSABLE_INPUT = 2
+_CLASSIC_MODELS = ("knn", "decision_tree", "neural_network", "svm", "naive_bayes")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def _command(commands: "argparse._SubParsersAction[_Parser]", name: str, run: str, summary: str) -> _Parser:
+    """`run` is "module.function" within this package."""
+    parser = commands.add_parser(name, help=summary, description=summary)
+    parser.add_argument("--json", action="store_true", help="print one JSON document")
+    parser.set_defaults(run=run)
+    return parser
+
+
+def _table_options(parser: _Parser) -> None:
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV (also gzip'd), xlsx or Parquet")
+    parser.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
+
+
+def _settings_options(parser: _Parser) -> None:
+    _table_options(parser)
+    add = parser.add_argument
+    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
+    add("--method", choices=("auto", "classic", "deep"), help="default: auto")
+    add("--model", choices=_CLASSIC_MODELS, help="train this one of the classic models")
+    add("--budget", type=float, metavar="SECONDS", help="the most time to take (default: 20, more for large tables)")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--exclude", action="append", metavar="COLUMN", help="leave a column out; may be repeated")
+    add("--positive", metavar="CLASS", help="the outcome that matters most; rows are ranked and flagged by it")
+    add("--group", metavar="COLUMN", help="a key, such as a customer id, whose rows belong together")
+    add("--time", metavar="COLUMN", help="the column that orders the rows; the latest are also scored alone")
+    add("--type", action="append", metavar="COLUMN=KIND", help="number, category, date or text; may be repeated")
+    add("--date-order", choices=("dmy", "mdy"), help="how to read 01/02/2024, where no date in the file shows")
+    add("--select-features", action="store_true", default=None, help="search for the fewest columns that do as well")
+    add("--structure", metavar="KIND", help="for --method deep: columns, image[:HxW] or sequence[:CHANNELS]")
+
+
+def _spark_option(parser: _Parser) -> None:
+    parser.add_argument("--spark", metavar="MASTER", help="run on this Spark cluster, such as yarn or local[*]")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = _Parser(prog="rowcast", description="A table in, a classifier out.")
+    top.add_argument("--version", action="version", version=f"rowcast {rowcast.__version__}")
+    commands = top.add_subparsers(required=True, metavar="COMMAND")
+
+    scan = _command(commands, "scan", "scan.run", "Show the columns' types and the dataset profile.")
+    _table_options(scan)
+    _spark_option(scan)
+    _settings_options(_command(commands, "suggest", "train.suggest", "Show what the history suggests for a table."))
+
+    train = _command(commands, "train", "train.run", "Train a model, write it to one file and print its report.")
+    _settings_options(train)
+    _spark_option(train)
+    train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+
+    predict = _command(commands, "predict", "predict.run", "Add each row's prediction and probabilities to a file.")
+    predict.add_argument("model", type=Path, metavar="MODEL")
+    _table_options(predict)
+    _spark_option(predict)
+    predict.add_argument("-o", "--output", metavar="OUT", help=".csv, .tsv, .csv.gz, .xlsx or .parquet")
+    predict.add_argument("--reasons", action="store_true", help="add the three values that pushed each answer most")
+    predict.add_argument("--cutoff", type=float, metavar="P", help="flag rows from this probability of the outcome")
+
+    history = _command(commands, "history", "history.show", "List, build or extend the execution profiles.")
+    history.set_defaults(shipped=False, limit=20)
+    actions = history.add_subparsers(metavar="ACTION")
+    show = _command(actions, "list", "history.show", "List your runs, newest first.")
+    show.add_argument("--shipped", action="store_true", help="list the shipped history instead")
+    show.add_argument("--limit", type=int, default=20, metavar="N", help="how many runs (default: 20)")
+    build = _command(actions, "build", "history.build", "Try every candidate on each table of a folder; resumable.")
+    build.add_argument("folder", type=Path, metavar="FOLDER", help="tables whose last column is the label")
+    build.add_argument("--rows", type=int, default=5000, metavar="N", help="the sample of each table (default: 5000)")
+    build.add_argument("--export", type=Path, metavar="FILE", help="also write the result as a shipped history")
+    explore = _command(actions, "explore", "history.explore", "Try untried candidates on a table.")
+    _settings_options(explore)
+
+    serve = commands.add_parser("serve", help="Run the web app and the API on this machine.")
+    serve.set_defaults(run="serve.run")
+    serve.add_argument("--port", type=int, default=8000, metavar="N", help="default: 8000")
+    serve.add_argument("--host", default="127.0.0.1", metavar="ADDRESS", help="any but loopback needs ROWCAST_TOKEN")
+    serve.add_argument(
+        "--explore-minutes", type=float, metavar="N", help="CPU minutes a month for idle exploration; 0 turns it off"
+    )
+    return top
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="replace")
+    try:
+        arguments = parser().parse_args(argv)
+        module, function = arguments.run.split(".")
+        if getattr(arguments, "spark", None):
+            module, function = "spark", module
+        getattr(importlib.import_module(f"rowcast.cli.{module}"), function)(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        print(error, file=sys.stderr)
+        return UNUSABLE_INPUT
+    except BrokenPipeError:  # As with `| head`. Python flushes once more as it exits, which must go nowhere.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        print(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}.", file=sys.stderr)
+        return UNUSABLE_INPUT if error.errno in (errno.ENAMETOOLONG, errno.EACCES) else 1
+    except KeyboardInterrupt:
+        return 1
+    return 0

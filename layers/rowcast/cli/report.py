@@ -1,0 +1,78 @@
+"""The report, for a terminal."""
+
+from rowcast.cli.display import say, table
+from rowcast.errors import listed, quoted
+from rowcast.model.report import Report
+
+_COLUMNS_SHOWN = 10
+_CLASSES_IN_A_MATRIX = 10
+
+
+def show_report(report: Report) -> None:
+    metrics = report.metrics
+    low, high = metrics.accuracy_interval
+    say(report.headline, "bold")
+    say()
+    say(f"Predicting {quoted(report.target)} from {report.rows:,} rows. {report.validation}")
+    say(
+        f"Accuracy {metrics.accuracy:.1%}, beside {metrics.baseline_accuracy:.1%} for always guessing the commonest class."
+    )
+    say(f"On as many new rows, expect {low:.1%} to {high:.1%}.")
+    if metrics.auc is not None:
+        say(f"AUC {metrics.auc:.3f} (how well it ranks: 0.5 is chance, 1 is perfect).")
+    say(
+        f"Log loss {metrics.log_loss:.3f} (how good its probabilities are: 0 is perfect, guessing gets {metrics.baseline_log_loss:.3f})."
+    )
+    if latest := report.latest_period:
+        say(
+            f"Trained on the earlier rows only, it gets {latest.accuracy:.1%} of the {latest.rows:,} from {latest.start} on."
+        )
+    if ranking := report.ranking:
+        point = ranking.chosen
+        say(
+            f"Rows are flagged from a {point.cutoff:.1%} chance of {quoted(ranking.positive)}: that is "
+            f"{point.flagged:.1%} of all rows, catches {point.recall:.0%} of the cases, and {point.precision:.0%} of "
+            "the flags are right. Move it with `rowcast predict --cutoff`."
+        )
+    table(
+        ["Class", "Rows", "Right when said (precision)", "Found (recall)", "F1"],
+        [
+            (one.label, f"{one.rows:,}", f"{one.precision:.0%}", f"{one.recall:.0%}", f"{one.f1:.2f}")
+            for one in report.by_class
+        ],
+    )
+    _show_confusion(report)
+    table(
+        ["Columns that matter", "Read as", "", "Share"],
+        [
+            (column.name, column.kind, "#" * round(30 * column.importance), f"{column.importance:.0%}")
+            for column in report.columns[:_COLUMNS_SHOWN]
+        ],
+        words=3,
+    )
+    say()
+    reasons: dict[str, list[str]] = {}
+    for excluded in report.excluded_columns:
+        reasons.setdefault(excluded.reason, []).append(excluded.name)
+    for reason, names in reasons.items():
+        say(f"Left out column {listed(names)}: {reason}.")
+    for rows in report.left_out_rows:
+        say(rows.in_words())
+    for warning in report.warnings:
+        say(f"Warning: {warning}", "yellow")
+    members = ", ".join(member.name for member in report.members if member.weight)
+    say(f"Trained in {report.resources.seconds:.1f} s: {members or 'no model helped'}.")
+
+
+def _show_confusion(report: Report) -> None:
+    if len(report.classes) <= _CLASSES_IN_A_MATRIX:
+        rows = [(label, *counts) for label, counts in zip(report.classes, report.confusion, strict=True)]
+        table(["Really", *(f"said {label}" for label in report.classes)], rows)
+        return
+    mistakes = [
+        (really, said, count)
+        for really, counts in zip(report.classes, report.confusion, strict=True)
+        for said, count in zip(report.classes, counts, strict=True)
+        if count and really != said
+    ]
+    table(["Really", "Mistaken for", "Rows"], sorted(mistakes, key=lambda mistake: -mistake[2])[:10], words=2)

@@ -1,0 +1,19 @@
+"""`rowcast scan`"""
+
+from argparse import Namespace
+
+from rowcast.cli import display
+from rowcast.tables.reading import read_table
+from rowcast.tables.scanner import scan_table
+
+
+def run(arguments: Namespace) -> None:
+    scan = scan_table(read_table(arguments.file, arguments.sheet))
+    if arguments.json:
+        print(scan.model_dump_json())
+        return
+    display.say(f"{scan.rows:,} rows, of which {scan.sampled_rows:,} were scanned.")
+    rows = [(column.name, column.type, column.scale, ", ".join(column.formats)) for column in scan.columns]
+    display.table(["Column", "Type", "Scale", "Formats"], rows, words=4)
+    display.say()
+    display.say("Profile: " + ", ".join(f"{name} {count}" for name, count in scan.profile.items() if count))

@@ -1,0 +1,60 @@
+"""What training will cost, before it starts. Seconds are those of the machine that built the shipped history."""
+
+import statistics
+from collections.abc import Sequence
+
+from rowcast.history.candidates import EVERY
+from rowcast.history.profiles import Traits, kind_topic
+from rowcast.history.store import History, shipped
+
+_MOST_ROWS = {"kernel": 30_000, "forest": 40_000, "svm": 4000, "knn": 50_000, "neural_network": 50_000}
+_MEASURED_ROWS = 40_000  # Squares are not carried past the sizes that the history has seen.
+_PARALLEL_SHARE = 0.85
+_RESTING_MEGABYTES = 260
+_PACE_RUNS = 9
+
+
+def terms(candidate: str, rows: float, width: int, classes: int) -> list[float]:
+    """The quantities whose weighted sum is the CPU time of one fold with so many training rows."""
+    family = EVERY[candidate].family
+    rows, outputs = min(rows, _MOST_ROWS.get(family, rows)) / 1000, 1 if classes == 2 else classes
+    squared = rows * min(rows, _MEASURED_ROWS / 1000) if family in ("svm", "knn") else 0
+    narrow = min(width, 60)  # Wider tables get fewer curves, so their cost grows more slowly.
+    return [1, outputs, narrow, rows, rows * narrow, rows * width, rows * outputs, rows * width * outputs, squared]
+
+
+def cpu_seconds(candidate: str, traits: Traits, rows: float, folds: int) -> float:
+    """For `folds` fits on `rows` rows each."""
+    weights = shipped().costs[candidate]
+    return folds * sum(
+        w * t for w, t in zip(weights, terms(candidate, rows, traits.width, traits.classes), strict=True)
+    )
+
+
+def overhead_seconds(traits: Traits) -> float:
+    """Reading, encoding, the report and the model file."""
+    return 0.06 + 4e-4 * traits.width + traits.rows * (2e-6 + 8e-8 * traits.width + 1e-7 * traits.classes)
+
+
+def wall_seconds(cpu: float, cores: int) -> float:
+    """Some of the work holds Python's lock, and export adds about a tenth."""
+    return 1.1 * cpu * (1 - _PARALLEL_SHARE + _PARALLEL_SHARE / cores)
+
+
+def memory_megabytes(traits: Traits, rows: int, folds: int, candidates: Sequence[str]) -> float:
+    """The table, and for each fold a matrix and what each learner makes of it."""
+    copies = 0.0
+    for name in candidates:
+        candidate = EVERY[name]
+        used = min(rows, _MOST_ROWS.get(candidate.family, rows))
+        ramps = min(480, traits.width * candidate.parameters.get("ramps", 6))
+        extra = {"linear": ramps, "network": ramps, "kernel": 2 * candidate.parameters.get("landmarks", 0)}
+        copies += min(used * (1.5 * traits.width + extra.get(candidate.family, 0) + 8 * traits.classes), 1e8)
+    return _RESTING_MEGABYTES + (24 * traits.rows * traits.width + 4 * folds * (rows * traits.width + copies)) / 1e6
+
+
+def pace(history: History) -> float:
+    """How many times longer than expected this user's recent runs took."""
+    runs = history.runs(kind_topic("auto"), _PACE_RUNS)
+    ratios = [run.seconds / run.expected_seconds for run in runs if run.expected_seconds]
+    return statistics.median([*ratios, 1, 1])

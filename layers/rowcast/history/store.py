@@ -1,0 +1,96 @@
+"""Where runs are kept: the read-only history that ships with Rowcast, and a user's own."""
+
+import gzip
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Protocol
+
+from pydantic import BaseModel
+
+from rowcast.errors import InputError
+from rowcast.files import PathLike, atomic_write, home
+from rowcast.history.profiles import Run
+
+SHIPPED = Path(__file__).with_name("shipped.json.gz")
+_FORMAT = 1
+_SCHEMA = f"""
+CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, run TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS topics (
+    topic TEXT NOT NULL, id TEXT NOT NULL, created REAL NOT NULL, PRIMARY KEY (topic, id)
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS newest ON topics (topic, created);
+PRAGMA user_version = {_FORMAT};
+"""
+
+
+class History(Protocol):
+    def add(self, run: Run) -> None:
+        """Keep the run under each of its topics, in place of any with the same id."""
+
+    def runs(self, topic: str, limit: int) -> list[Run]:
+        """The topic's newest runs, newest first."""
+
+
+class NoHistory:
+    """For runs that start from the shipped history alone and leave no trace."""
+
+    def add(self, run: Run) -> None:
+        return None
+
+    def runs(self, topic: str, limit: int) -> list[Run]:
+        return []
+
+
+class LocalHistory:
+    """SQLite in the local home. Any number of threads and processes may share it."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.path = (folder or home()) / "history.sqlite"
+
+    def add(self, run: Run) -> None:
+        self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._connection() as database:
+            database.execute("INSERT OR REPLACE INTO runs VALUES (?, ?)", (run.id, run.model_dump_json()))
+            rows = [(topic, run.id, run.created) for topic in run.topics]
+            database.executemany("INSERT OR REPLACE INTO topics VALUES (?, ?, ?)", rows)
+
+    def runs(self, topic: str, limit: int) -> list[Run]:
+        if not self.path.is_file():
+            return []
+        query = "SELECT run FROM topics JOIN runs USING (id) WHERE topic = ? ORDER BY created DESC LIMIT ?"
+        with self._connection() as database:
+            return [Run.model_validate_json(run) for (run,) in database.execute(query, (topic, limit))]
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=30)) as database, database:
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                if version > _FORMAT:
+                    raise InputError(f"{self.path} was written by a newer Rowcast. Upgrade Rowcast to use it.")
+                if version == 0:
+                    database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
+                yield database
+        except sqlite3.OperationalError:
+            raise
+        except sqlite3.DatabaseError:
+            raise InputError(f"The history in {self.path} is damaged. Move that file away to start anew.") from None
+
+
+class Shipped(BaseModel):
+    runs: list[Run]
+    costs: dict[str, list[float]]  # By candidate: the weights of `costs.terms`.
+
+
+@cache
+def shipped() -> Shipped:
+    return Shipped.model_validate_json(gzip.decompress(SHIPPED.read_bytes()))
+
+
+def write_shipped(path: PathLike, runs: Sequence[Run], costs: dict[str, list[float]]) -> None:
+    undated = [run.model_copy(update={"created": 0}) for run in runs]
+    with atomic_write(path) as file:
+        file.write(gzip.compress(Shipped(runs=undated, costs=costs).model_dump_json().encode(), mtime=0))

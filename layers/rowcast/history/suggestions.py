@@ -1,0 +1,58 @@
+"""What the history suggests for a table, with each suggestion's time and memory."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from rowcast.history import costs, planning
+from rowcast.history.nearest import classic_precedents
+from rowcast.history.profiles import Traits
+from rowcast.history.store import History
+from rowcast.settings import Method, Settings
+
+
+class Suggestion(BaseModel):
+    model: str  # "auto", or one of the five classic models.
+    method: Method
+    candidates: list[str]
+    hyperparameters: dict[str, Any] = {}
+    expected_accuracy: float | None = None  # On this table; None until a probe has run.
+    expected_seconds: float
+    expected_memory_mb: float
+    similar_table: str | None = None
+    similar_table_accuracy: float | None = None  # What the paper shows, and chooses by.
+
+
+class Suggestions(BaseModel):
+    target: str
+    rows: int
+    auto: Suggestion
+    suggestions: list[Suggestion]  # The five classic models; `--method classic` takes the first.
+
+
+def from_history(
+    target: str, traits: Traits, settings: Settings, history: History, identity: planning.Identity, cores: int
+) -> Suggestions:
+    pace = costs.pace(history)
+
+    def suggestion(plan: planning.Plan, **details: Any) -> Suggestion:
+        seconds, memory = round(pace * plan.seconds, 2), round(plan.memory_mb)
+        return Suggestion(candidates=plan.candidates, expected_seconds=seconds, expected_memory_mb=memory, **details)
+
+    auto = planning.plan(
+        traits, settings.model_copy(update={"method": "auto", "model": None}), history, identity, cores
+    )
+    classic = [
+        suggestion(
+            planning.classic_plan(execution.candidate, traits, cores),
+            model=execution.model,
+            method="classic",
+            hyperparameters=execution.hyperparameters,
+            similar_table=run.table,
+            similar_table_accuracy=execution.accuracy,
+        )
+        for execution, run, _ in classic_precedents(traits, history)
+    ]
+    return Suggestions(
+        target=target, rows=traits.rows, auto=suggestion(auto, model="auto", method="auto"), suggestions=classic
+    )

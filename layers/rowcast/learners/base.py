@@ -1,0 +1,112 @@
+"""What a learner is given, and what it must provide."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+
+from rowcast.learners.graph import Graph
+from rowcast.model.encoding import Matrix
+from rowcast.tables.columns import Floats, Integers
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Sharing:
+    _shared: dict[Hashable, Any] = field(default_factory=dict)
+    _lock: "threading.RLock" = field(default_factory=threading.RLock)
+
+    def shared(self, name: Hashable, make: Callable[[], T]) -> T:
+        """Something that several learners need, made once."""
+        with self._lock:
+            if name not in self._shared:
+                self._shared[name] = make()
+            value: T = self._shared[name]
+            return value
+
+
+@dataclass(frozen=True)
+class Columns(_Sharing):
+    """Which columns of the matrix suit which learners."""
+
+    owners: Integers  # The field behind each column.
+    for_trees: Integers
+    for_smooth: Integers
+    measures: Integers  # Those with more than two values, which can be curved or subtracted.
+    sample: Matrix  # Some rows, for placing knots. It holds no labels, so all folds share it.
+
+
+@dataclass(frozen=True)
+class Fold(_Sharing):
+    """Rows to train on, in random order, and rows to answer. The latter's labels are withheld."""
+
+    x: Matrix
+    y: Integers
+    valid: Matrix
+    classes: int
+    columns: Columns
+    seed: int
+
+    @property
+    def outputs(self) -> int:
+        """Two classes need one score."""
+        return 1 if self.classes == 2 else self.classes
+
+    def targets(self, rows: int | None = None) -> Matrix:
+        """The first rows' labels as 0 and 1: (rows, outputs)."""
+        return np.equal(self.y[:rows, None], np.arange(self.classes)[-self.outputs :]).astype(np.float32)
+
+    @property
+    def prior(self) -> Matrix:
+        """The scores that give each class its share of the rows: (outputs,)."""
+        logs = np.log(np.bincount(self.y, minlength=self.classes) + 0.5)
+        return np.asarray(logs[1:] - logs[0] if self.classes == 2 else logs - logs.mean(), dtype=np.float32)
+
+
+class Stage(NamedTuple):
+    scores: Floats  # For the fold's `valid` rows: log-odds (rows, 1), or (rows, classes) up to a constant.
+    state: Any  # What `export` needs to give these scores.
+
+
+class Learner(ABC):
+    patience: ClassVar[int] = 1  # Stages without gain before training stops.
+    holds_rows: ClassVar[bool] = False  # Whether the exported model contains training rows.
+
+    @abstractmethod
+    def stages(self, fold: Fold) -> Iterator[Stage]: ...
+
+    @abstractmethod
+    def export(self, graph: Graph, states: Sequence[Any]) -> str:
+        """Add the mean of the folds' scores to the graph, shaped as in `Stage`, and return its name."""
+
+
+def chances(scores: Floats) -> Floats:
+    """Probabilities in the shape of the scores."""
+    if scores.shape[1] == 1:
+        return 0.5 + 0.5 * np.tanh(0.5 * scores)
+    raised = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
+    return np.asarray(raised / raised.sum(axis=1, keepdims=True))
+
+
+def class_scores(scores: Floats) -> Floats:
+    """Scores with one column a class."""
+    return scores * np.array([-0.5, 0.5], dtype=scores.dtype) if scores.shape[1] == 1 else scores
+
+
+def log_probabilities(scores: Floats) -> Floats:
+    """(rows, classes)"""
+    if scores.shape[1] <= 2:  # Reducing over an axis this short is slow.
+        odds = scores[:, -1:] - scores[:, :1] if scores.shape[1] == 2 else scores
+        shared = np.log1p(np.exp(-np.abs(odds)))
+        return np.hstack([-np.maximum(odds, 0) - shared, np.minimum(odds, 0) - shared])
+    by_class = np.ascontiguousarray(scores.T)
+    by_class = by_class - by_class.max(axis=0)
+    return np.asarray((by_class - np.log(np.exp(np.maximum(by_class, -60)).sum(axis=0))).T)
+
+
+def row_losses(scores: Floats, y: Integers) -> Floats:
+    return -log_probabilities(scores)[np.arange(len(y)), y]

@@ -1,0 +1,154 @@
+"""Gradient-boosted trees by LightGBM, from the class shares or from the additive curves."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import lightgbm
+import numpy as np
+
+from rowcast.learners.base import Fold, Learner, Stage
+from rowcast.learners.basis import relevance
+from rowcast.learners.graph import Graph
+from rowcast.learners.linear import Additive, Linear, export_additive
+from rowcast.learners.trees import Trees, sum_of_trees
+from rowcast.model.encoding import Matrix
+from rowcast.tables.columns import Floats, Integers
+
+_TREE_LINES = re.compile(r"\n(num_leaves|split_feature|threshold|left_child|right_child|leaf_value)=(.*)")
+_START_STRENGTHS = (40, 10)
+
+
+class _State(NamedTuple):
+    booster: lightgbm.Booster
+    rounds: int
+    columns: Integers
+    pairs: Integers  # (pairs, 3): two columns, and the sign with which the second is added to the first.
+    start: Additive | Matrix
+
+
+@dataclass(frozen=True)
+class Boosting(Learner):
+    leaves: int = 8
+    rate: float = 0.1
+    rounds: int = 300
+    least_rows: int = 10  # In a leaf.
+    random_splits: bool = False
+    column_share: float = 0.6
+    row_share: float = 1
+    l2: float = 3
+    bins: int = 255
+    paired: int = 0  # This many relevant measures are also added to and subtracted from each other.
+    from_curves: bool = False
+
+    patience = 2
+
+    def stages(self, fold: Fold) -> Iterator[Stage]:
+        columns, pairs = fold.columns.for_trees, self._pairs(fold)
+        start = list(Linear().path(fold, _START_STRENGTHS))[-1] if self.from_curves else fold.prior
+        parameters = self._parameters(fold)
+
+        def dataset(x: Matrix, y: Integers, **options: Any) -> lightgbm.Dataset:
+            inputs = x.take(columns, axis=1)
+            if len(pairs):
+                inputs = np.hstack([inputs, x[:, pairs[:, 0]] + x[:, pairs[:, 1]] * pairs[:, 2].astype(np.float32)])
+            scores = start.scores(x) if isinstance(start, Additive) else np.tile(start, (len(x), 1))
+            scores = scores[:, 0] if fold.classes == 2 else scores
+            return lightgbm.Dataset(inputs, y.astype(np.float32), init_score=scores, params=parameters, **options)
+
+        train = dataset(fold.x, fold.y)
+        booster = lightgbm.Booster(parameters, train)
+        booster.add_valid(dataset(fold.valid, np.zeros(len(fold.valid), dtype=int), reference=train), "valid")
+        rounds = 0
+        while rounds < self.rounds:
+            for _ in range(min(self.rounds - rounds, max(5, rounds // 5))):
+                booster.update()
+                rounds += 1
+            yield Stage(
+                _valid_scores(booster, fold), _State(booster, booster.current_iteration(), columns, pairs, start)
+            )
+
+    def _parameters(self, fold: Fold) -> dict[str, Any]:
+        objective = (
+            {"objective": "binary"} if fold.classes == 2 else {"objective": "multiclass", "num_class": fold.classes}
+        )
+        return objective | {
+            "num_leaves": self.leaves,
+            "learning_rate": self.rate,
+            "min_data_in_leaf": max(1, min(self.least_rows, len(fold.x) // (8 * fold.classes))),
+            "min_sum_hessian_in_leaf": 0.01,
+            "max_delta_step": 3,  # A rare class's leaves have next to no curvature, and would overshoot.
+            "extra_trees": self.random_splits,
+            "feature_fraction_bynode" if len(fold.columns.for_trees) < 12 else "feature_fraction": self.column_share,
+            "bagging_fraction": self.row_share if len(fold.x) > 30 else 1,
+            "bagging_freq": 1,
+            "lambda_l2": self.l2 * min(1, 4 / fold.classes),
+            "max_bin": min(self.bins, max(15, len(fold.x) // 12)),
+            "min_data_in_bin": 1,
+            "bin_construct_sample_cnt": 20_000,
+            "feature_pre_filter": False,
+            "use_missing": False,
+            "metric": "None",
+            "seed": fold.seed,
+            "num_threads": 1,
+            "force_col_wise": True,
+            "deterministic": True,
+            "verbosity": -1,
+        }
+
+    def _pairs(self, fold: Fold) -> Integers:
+        measures = fold.columns.measures
+        best = measures[np.argsort(-relevance(fold)[measures], kind="stable")[: self.paired]] if self.paired else []
+        pairs = [(first, second, sign) for first, second in combinations(sorted(best), 2) for sign in (1, -1)]
+        return np.array(pairs, dtype=np.intp).reshape(-1, 3)
+
+    def export(self, graph: Graph, states: Sequence[_State]) -> str:
+        pairs = np.concatenate([state.pairs for state in states])
+        parts, first_pair = [], graph.width
+        for state in states:
+            trees = _trees(state.booster.model_to_string(state.rounds))
+            columns = np.concatenate([state.columns, first_pair + np.arange(len(state.pairs))])
+            parts.append(trees._replace(features=columns[trees.features], leaves=trees.leaves / len(states)))
+            first_pair += len(state.pairs)
+        x = graph.x
+        if len(pairs):
+            second = graph.op("Mul", graph.columns(pairs[:, 1]), pairs[:, 2].astype(np.float32))
+            x = graph.op("Concat", x, graph.op("Add", graph.columns(pairs[:, 0]), second), axis=1)
+        trees = Trees.joined(parts)
+        outputs = states[0].booster.num_model_per_iteration()
+        scores = sum_of_trees(graph, x, trees, np.arange(len(trees.splits)) % outputs, outputs)
+        starts: list[Any] = [state.start for state in states]
+        return graph.op("Add", scores, export_additive(graph, starts) if self.from_curves else np.mean(starts, axis=0))
+
+
+def _valid_scores(booster: lightgbm.Booster, fold: Fold) -> Floats:
+    """LightGBM keeps the validation rows' probabilities up to date, but shows them only to a metric."""
+    seen = []
+
+    def keep(probabilities: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
+        seen.append(np.clip(probabilities, 1e-30, 1 - 1e-15).reshape(len(fold.valid), -1))
+        return "", 0, False
+
+    booster.eval_valid(keep)
+    return np.asarray(np.log(seen[0] / (1 - seen[0]) if fold.classes == 2 else seen[0]), dtype=np.float32)
+
+
+def _trees(text: str) -> Trees:
+    """From LightGBM's text format, which is many times quicker to get and to read than its JSON."""
+    lines: dict[str, list[str]] = {}
+    for name, numbers in _TREE_LINES.findall(text):
+        lines.setdefault(name, []).append(numbers)
+
+    def array(name: str, kind: type) -> np.ndarray:
+        return np.array(" ".join(lines[name]).split(), dtype=kind)
+
+    return Trees(
+        array("num_leaves", int) - 1,
+        array("split_feature", int),
+        array("threshold", float),
+        array("left_child", int),
+        array("right_child", int),
+        array("leaf_value", float),
+    )

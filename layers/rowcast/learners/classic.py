@@ -1,0 +1,109 @@
+"""The classic models, trained by scikit-learn in float64: their shared part, and the three short ones."""
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neural_network import MLPClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+from rowcast.learners.base import Fold, Learner, Stage
+from rowcast.learners.graph import DOUBLE, FLOAT, Graph
+from rowcast.learners.trees import Trees, mean_of_leaves
+from rowcast.tables.columns import Floats, Integers
+
+_FLOOR = 1e-3
+
+# The iteration limits are deliberate. Folds run in threads, where catch_warnings is not safe.
+warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.(svm|neural_network)")
+
+
+class _State(NamedTuple):
+    fitted: Any  # None if the fold had one class.
+    columns: Integers
+    placement: Floats  # (classes in the fold, all classes)
+
+
+class Classic(Learner):
+    """A subclass fits, and gives each class's share (or probability) both in numpy and in the graph."""
+
+    most_rows: ClassVar[int | None] = None
+
+    @abstractmethod
+    def fit(self, x: Floats, y: Integers, seed: int) -> Any: ...
+
+    @abstractmethod
+    def export_shares(self, graph: Graph, x: str, fitted: Any, columns: Integers) -> str:
+        """`x` and the result are float64."""
+
+    def shares(self, fitted: Any, x: Floats) -> Floats:
+        return np.asarray(fitted.predict_proba(x))
+
+    def stages(self, fold: Fold) -> Iterator[Stage]:
+        columns = fold.columns.for_smooth
+        present, y = np.unique(fold.y[: self.most_rows], return_inverse=True)
+        x, valid = (rows[:, columns].astype(np.float64) for rows in (fold.x[: len(y)], fold.valid))
+        fitted = self.fit(x, y, fold.seed) if len(present) > 1 else None
+        shares = np.ones((len(valid), 1)) if fitted is None else self.shares(fitted, valid)
+        placement = np.eye(fold.classes)[present]
+        yield Stage(np.log(shares @ placement + _FLOOR).astype(np.float32), _State(fitted, columns, placement))
+
+    def export(self, graph: Graph, states: Sequence[_State]) -> str:
+        x = graph.op("Cast", graph.columns(states[0].columns), to=DOUBLE)
+        scores = []
+        for fitted, columns, placement in states:
+            if fitted is None:
+                shares = graph.op("Add", graph.op("MatMul", x, np.zeros((len(columns), 1))), np.ones(1))
+            else:
+                shares = self.export_shares(graph, x, fitted, columns)
+            placed = graph.op("Cast", graph.op("MatMul", shares, placement), to=FLOAT)
+            scores.append(graph.op("Log", graph.op("Add", placed, _FLOOR)))
+        return graph.mean(scores)
+
+
+@dataclass(frozen=True)
+class DecisionTree(Classic):
+    criterion: str = "gini"
+    splitter: str = "best"
+
+    def fit(self, x: Floats, y: Integers, seed: int) -> DecisionTreeClassifier:
+        return DecisionTreeClassifier(criterion=self.criterion, splitter=self.splitter, random_state=seed).fit(x, y)
+
+    def export_shares(self, graph: Graph, x: str, fitted: DecisionTreeClassifier, columns: Integers) -> str:
+        trees = Trees.of_sklearn(fitted.tree_, columns, fitted.tree_.value[:, 0])
+        return graph.op("Cast", mean_of_leaves(graph, trees), to=DOUBLE)
+
+
+@dataclass(frozen=True)
+class NaiveBayes(Classic):
+    def fit(self, x: Floats, y: Integers, seed: int) -> GaussianNB:
+        fitted = GaussianNB().fit(x, y)
+        fitted.var_ = np.maximum(fitted.var_, 1e-100)  # It is 0 if a fold's rows are all alike.
+        return fitted
+
+    def export_shares(self, graph: Graph, x: str, fitted: GaussianNB, columns: Integers) -> str:
+        apart = graph.op("Div", graph.op("Sub", graph.op("Unsqueeze", x, [1]), fitted.theta_), np.sqrt(2 * fitted.var_))
+        peaks = np.log(fitted.class_prior_) - 0.5 * np.log(fitted.var_).sum(axis=1)
+        return graph.op("Softmax", graph.op("Sub", peaks, graph.op("ReduceSumSquare", apart, [2], keepdims=0)))
+
+
+@dataclass(frozen=True)
+class NeuralNetwork(Classic):
+    hidden_nodes: int = 30
+    hidden_layers: int = 1
+
+    most_rows = 50_000
+
+    def fit(self, x: Floats, y: Integers, seed: int) -> MLPClassifier:
+        layers = [self.hidden_nodes] * self.hidden_layers
+        return MLPClassifier(layers, learning_rate_init=0.005, max_iter=60, tol=1e-3, random_state=seed).fit(x, y)
+
+    def export_shares(self, graph: Graph, x: str, fitted: MLPClassifier, columns: Integers) -> str:
+        for depth, (matrix, bias) in enumerate(zip(fitted.coefs_, fitted.intercepts_, strict=True)):
+            x = graph.op("Add", graph.op("MatMul", graph.op("Relu", x) if depth else x, matrix), bias)
+        return graph.op("Softmax", graph.op("Mul", x, np.array([0.0, 1.0])) if fitted.n_outputs_ == 1 else x)

@@ -1,0 +1,125 @@
+"""A small neural network in numpy, trained with AdamW, whose answer is that of a running average of its weights."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from rowcast.learners.base import Fold, Learner, Stage, chances
+from rowcast.learners.basis import Basis, basis_of, emphasis
+from rowcast.learners.graph import Graph
+from rowcast.model.encoding import Matrix
+
+Layers = list[tuple[Matrix, Matrix]]
+_STAGES = 14
+_MOST_CELLS = 60_000_000
+
+
+class _State(NamedTuple):
+    basis: Basis
+    layers: Layers
+
+
+@dataclass(frozen=True)
+class Network(Learner):
+    hidden: int = 64
+    depth: int = 2
+    ramps: int = 0
+    focus: float = 0.5
+    rate: float = 0.01
+    decay: float = 0.1
+    dropout: float = 0
+    effort: float = 1  # Scales the steps in a stage.
+
+    patience = 2
+
+    def stages(self, fold: Fold) -> Iterator[Stage]:
+        random = np.random.default_rng(fold.seed)
+        basis = basis_of(fold, self.ramps)
+        x, valid = basis.expand(fold.x[: _MOST_CELLS // len(basis.sources)]), basis.expand(fold.valid)
+        targets = fold.targets(len(x))
+        means, scales = x.mean(axis=0), emphasis(fold, self.focus)[basis.sources]
+        x -= means
+        x *= scales
+        sizes = [x.shape[1], *[self.hidden] * self.depth, fold.outputs]
+        weights = np.zeros(sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes)), dtype=np.float32)
+        gradient, first, second = np.zeros_like(weights), np.zeros_like(weights), np.zeros_like(weights)
+        layers, slopes = _layers(weights, sizes), _layers(gradient, sizes)
+        for matrix, bias in layers[:-1]:
+            matrix[:] = random.standard_normal(matrix.shape) * (0.7 / np.sqrt(len(matrix)))
+            bias[:] = 0.3 * random.standard_normal(bias.shape)
+        layers[-1][0][:] = random.standard_normal(layers[-1][0].shape) * (0.1 / np.sqrt(self.hidden))
+        layers[-1][1][:] = fold.prior
+        average = weights.copy()
+        batch = int(min(len(x), np.clip(4 * np.sqrt(len(x)), 64, 512)))
+        steps = round(self.effort * np.clip(0.3 * np.sqrt(len(x)), 6, 300))
+        kept = (random.random((4 * batch, self.hidden)) >= self.dropout).astype(np.float32) / np.float32(
+            1 - self.dropout
+        )
+        rate = self.rate * min(1, float(np.sqrt(100 / x.shape[1])))
+        step = 0
+        for stage in range(_STAGES):
+            # Early stages are short, as noisy tables are learned within a few passes.
+            count = max(3, round(steps * (0.6 + 0.15 * stage)))
+            for start, offset in random.integers([len(x), 3 * batch], size=(count, 2)).tolist():
+                rows = np.arange(start, start + batch)
+                mask = kept[offset : offset + batch] if self.dropout else None
+                _backpropagate(layers, slopes, x.take(rows, 0, mode="wrap"), targets.take(rows, 0, mode="wrap"), mask)
+                step += 1
+                first += 0.15 * (gradient - first)
+                second += 0.03 * (gradient * gradient + 1e-16 - second)  # The floor keeps float32 off slow subnormals.
+                size = rate * (1 - 0.97**step) ** 0.5 / (1 - 0.85**step) * (1 - 0.8 * stage / _STAGES)
+                weights *= 1 - rate * self.decay
+                weights -= size * first / (np.sqrt(second) + 1e-6)
+                average += min(1, 2.5 / count) * (weights - average)
+            first[np.abs(first) < 1e-15] = 0
+            averaged = _layers(average.copy(), sizes)
+            entry = averaged[0][0] * scales[:, None]
+            averaged[0] = entry, averaged[0][1] - means @ entry
+            yield Stage(_forward(averaged, valid, None)[-1], _State(basis, averaged))
+
+    def export(self, graph: Graph, states: Sequence[_State]) -> str:
+        values = states[0].basis.export(graph)
+        for depth, layers in enumerate(zip(*(state.layers for state in states), strict=True)):
+            values = graph.op("Relu", values) if depth else values
+            values = graph.op("MatMul", values, np.stack([matrix for matrix, _ in layers]))
+            values = graph.op("Add", values, np.stack([bias for _, bias in layers])[:, None])
+        return graph.op("ReduceMean", values, [0], keepdims=0)
+
+
+def _layers(flat: Matrix, sizes: Sequence[int]) -> Layers:
+    """Each layer's matrix and bias as views of one vector, so that an optimiser step is a few calls."""
+    layers, start = [], 0
+    for inputs, outputs in pairwise(sizes):
+        block = flat[start : start + (inputs + 1) * outputs].reshape(inputs + 1, outputs)
+        layers.append((block[:-1], block[-1]))
+        start += block.size
+    return layers
+
+
+def _forward(layers: Layers, x: Matrix, mask: Matrix | None) -> list[Matrix]:
+    """The input of each layer, and the scores."""
+    values = [x]
+    for depth, (matrix, bias) in enumerate(layers, 1):
+        output = values[-1] @ matrix
+        output += bias
+        if depth < len(layers):
+            np.maximum(output, 0, out=output)
+            if mask is not None and depth == 1:
+                output *= mask
+        values.append(output)
+    return values
+
+
+def _backpropagate(layers: Layers, slopes: Layers, x: Matrix, targets: Matrix, mask: Matrix | None) -> None:
+    values = _forward(layers, x, mask)
+    errors = (chances(values[-1]) - targets) / np.float32(len(x))
+    ones = np.ones(len(x), dtype=np.float32)
+    for depth in reversed(range(len(layers))):
+        np.matmul(values[depth].T, errors, out=slopes[depth][0])
+        np.matmul(ones, errors, out=slopes[depth][1])
+        if depth:
+            errors = np.dot(errors, layers[depth][0].T)
+            errors *= values[depth] > 0

@@ -1,0 +1,82 @@
+"""Support vector machines, one for each pair of classes, as in libsvm."""
+
+from dataclasses import dataclass
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.svm import SVC
+
+from rowcast.errors import InputError
+from rowcast.history.candidates import MOST_SVM_CLASSES
+from rowcast.learners.classic import Classic
+from rowcast.learners.graph import DOUBLE, Graph
+from rowcast.tables.columns import Floats, Integers
+
+_SHARPNESS = 6.0
+
+
+class _Fitted(NamedTuple):
+    machine: SVC
+    scale: float
+    sides: Floats  # (pairs, classes): 1 for the class that a positive decision is for, -1 for the other.
+
+
+@dataclass(frozen=True)
+class SupportVectors(Classic):
+    c: float = 1
+    kernel: str = "rbf"
+
+    holds_rows = True
+    most_rows = 4000
+
+    def fit(self, x: Floats, y: Integers, seed: int) -> _Fitted:
+        classes = int(y.max()) + 1
+        if classes > MOST_SVM_CLASSES:
+            raise InputError(f"A support vector machine takes up to {MOST_SVM_CLASSES} classes. Choose another model.")
+        # This is scikit-learn's gamma="scale", applied to the rows. libsvm keeps kernel values in float32, so
+        # rows with enormous values are shrunk further.
+        scale = min(float((x.shape[1] * x.var() + 1e-30) ** -0.5), 1e4 / float(np.abs(x).max() + 1e-30))
+        c = self.c / scale**2 if self.kernel == "linear" else self.c
+        machine = SVC(C=min(c, 1e12), kernel=self.kernel, gamma=1, max_iter=20 * len(x), decision_function_shape="ovo")
+        sides = np.array([np.eye(classes)[a] - np.eye(classes)[b] for a, b in combinations(range(classes), 2)])
+        return _Fitted(machine.fit(x * scale, y), scale, -sides if classes == 2 else sides)
+
+    def shares(self, fitted: _Fitted, x: Floats) -> Floats:
+        """The class with the most wins is the most probable; the margins, bounded, settle ties and grade it."""
+        decisions = fitted.machine.decision_function(x * fitted.scale).reshape(len(x), -1)
+        margins = decisions @ fitted.sides
+        wins = (decisions > 0) @ fitted.sides * (len(fitted.sides) > 1) + _wins_by_default(fitted)
+        scores = _SHARPNESS * (wins + margins / (3 * (np.abs(margins) + 1)))
+        raised = np.exp(scores - scores.max(axis=1, keepdims=True))
+        return np.asarray(raised / raised.sum(axis=1, keepdims=True))
+
+    def export_shares(self, graph: Graph, x: str, fitted: _Fitted, columns: Integers) -> str:
+        machine = fitted.machine
+        vectors = machine.support_vectors_
+        x = graph.op("Mul", x, np.float64(fitted.scale))
+        likeness = graph.op("MatMul", x, vectors.T)
+        if self.kernel == "rbf":
+            lengths = graph.op("Add", graph.op("ReduceSumSquare", x, [1]), np.square(vectors).sum(axis=1))
+            likeness = graph.op("Exp", graph.op("Sub", graph.op("Add", likeness, likeness), lengths))
+        elif self.kernel == "poly":
+            likeness = graph.op("Mul", likeness, graph.op("Mul", likeness, likeness))
+        elif self.kernel == "sigmoid":
+            likeness = graph.op("Tanh", likeness)
+        owners = np.repeat(np.arange(len(machine.n_support_)), machine.n_support_)
+        weights = [
+            machine.dual_coef_[b - 1] * (owners == a) + machine.dual_coef_[a] * (owners == b)
+            for a, b in combinations(range(len(machine.n_support_)), 2)
+        ]
+        decisions = graph.op("Add", graph.op("MatMul", likeness, np.column_stack(weights)), machine.intercept_)
+        margins = graph.op("MatMul", decisions, fitted.sides)
+        bound = graph.op("Mul", graph.op("Add", graph.op("Abs", margins), np.float64(1)), np.float64(3))
+        won = graph.op("Cast", graph.op("Greater", decisions, np.float64(0)), to=DOUBLE)
+        wins = graph.op("Add", graph.op("MatMul", won, fitted.sides * (len(weights) > 1)), _wins_by_default(fitted))
+        scores = graph.op("Add", wins, graph.op("Div", margins, bound))
+        return graph.op("Softmax", graph.op("Mul", scores, np.float64(_SHARPNESS)))
+
+
+def _wins_by_default(fitted: _Fitted) -> Floats:
+    """Each class's wins if no decision is positive. With two classes the margin alone decides."""
+    return np.asarray((fitted.sides < 0).sum(axis=0) * float(len(fitted.sides) > 1))

@@ -1,0 +1,137 @@
+"""The account of how good a model is. Every score is from rows that the scored model had not seen."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from rowcast.errors import counted
+from rowcast.settings import Kind, Method
+from rowcast.tables.table import Origin
+
+_LINES_LISTED = 10
+
+
+class Metrics(BaseModel):
+    """Precision, recall, F1 and AUC are means over the classes."""
+
+    accuracy: float
+    accuracy_interval: tuple[float, float]  # 95%
+    baseline_accuracy: float  # Of always guessing the commonest class.
+    precision: float
+    recall: float
+    f1: float
+    auc: float | None
+    log_loss: float
+    baseline_log_loss: float
+
+
+class ClassScore(BaseModel):
+    label: str
+    rows: int
+    precision: float
+    recall: float
+    f1: float
+
+
+class ColumnUse(BaseModel):
+    name: str
+    kind: Kind
+    importance: float  # Its share in how far the answers move when one column at a time is shuffled.
+
+
+class ExcludedColumn(BaseModel):
+    name: str
+    reason: str
+
+
+class LeftOutRows(BaseModel):
+    reason: str
+    count: int
+    lines: list[int] = []  # The first few, where the file's lines are known.
+
+    def in_words(self) -> str:
+        lines = f" (line {', '.join(map(str, self.lines))})" if self.lines else ""
+        return f"Left out {counted(self.count, 'row')}{lines}: {self.reason}."
+
+
+def left_out_lines(origin: Origin) -> list[LeftOutRows]:
+    by_reason: dict[str, list[int]] = {}
+    for line, reason in origin.left_out:
+        by_reason.setdefault(reason, []).append(line)
+    return [LeftOutRows(reason=why, count=len(lines), lines=lines[:_LINES_LISTED]) for why, lines in by_reason.items()]
+
+
+class CutoffPoint(BaseModel):
+    cutoff: float
+    flagged: float  # The share of rows at or above the cut-off.
+    precision: float
+    recall: float
+
+
+class Ranking(BaseModel):
+    """How well the rows are ranked by their chance of the outcome that matters most."""
+
+    positive: str
+    rate: float
+    rare: bool
+    top_tenth_recall: float
+    chosen: CutoffPoint  # The best F1.
+    curve: list[CutoffPoint]
+
+
+class AutomationPoint(BaseModel):
+    confidence: float
+    share: float  # Of the rows that reach this confidence.
+    accuracy: float
+
+
+class LatestPeriod(BaseModel):
+    """The latest rows, scored by a model that saw only the earlier ones."""
+
+    column: str
+    start: str
+    rows: int
+    accuracy: float
+    accuracy_interval: tuple[float, float]
+    baseline_accuracy: float
+    log_loss: float
+    clearly_worse: bool
+
+
+class Member(BaseModel):
+    name: str
+    family: str
+    parameters: dict[str, Any]
+    weight: float
+    accuracy: float
+    log_loss: float
+
+
+class Resources(BaseModel):
+    seconds: float = 0
+    cpu_seconds: float = 0
+    peak_memory_mb: float = 0
+
+
+class Report(BaseModel):
+    target: str
+    classes: list[str]
+    rows: int  # Those that were learned from.
+    method: Method
+    headline: str
+    better_than_guessing: bool
+    validation: str  # How the scores were obtained, in words.
+    metrics: Metrics
+    by_class: list[ClassScore]
+    confusion: list[list[int]]  # A row for each true class, a column for each answer.
+    ranking: Ranking | None = None
+    automation: list[AutomationPoint]
+    latest_period: LatestPeriod | None = None
+    columns: list[ColumnUse]  # The most important first.
+    excluded_columns: list[ExcludedColumn]
+    dropped_rows: int
+    left_out_rows: list[LeftOutRows]
+    warnings: list[str]
+    members: list[Member]
+    sheet: str | None = None
+    resources: Resources = Resources()

@@ -1,0 +1,42 @@
+"""Running a model's graph."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import onnxruntime
+
+from rowcast.model.encoding import Matrix
+
+_CHUNK_ROWS = 512
+_LEAST_SHARED_ROWS = 64
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Runtime:
+    """Each chunk of rows runs on one thread, so one row needs no hand-over and a row's answer is the same in any batch."""
+
+    def __init__(self, graph: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.enable_mem_pattern = False
+        options.log_severity_level = 4
+        # A graph may name files to read its weights from. Ours never do, so a foreign one must find none.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def run(self, matrix: Matrix) -> Matrix:
+        if len(matrix) < _LEAST_SHARED_ROWS:
+            return self._run(matrix)
+        threads = min(cores(), 2 * len(matrix) // _LEAST_SHARED_ROWS)
+        chunks = np.array_split(matrix, threads * -(-len(matrix) // (threads * _CHUNK_ROWS)))
+        with ThreadPoolExecutor(threads) as pool:
+            return np.concatenate(list(pool.map(self._run, chunks)))
+
+    def _run(self, matrix: Matrix) -> Matrix:
+        output: Matrix = self._session.run(None, {"x": matrix})[0]
+        return output

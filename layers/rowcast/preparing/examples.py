@@ -1,0 +1,205 @@
+"""What a model is trained on, and the steps from a table to it."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+
+import numpy as np
+
+from rowcast.errors import InputError, counted, listed, quoted
+from rowcast.history.planning import Identity
+from rowcast.history.profiles import Traits, columns_hash
+from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines
+from rowcast.preparing import screening, units
+from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
+from rowcast.settings import Settings
+from rowcast.tables.cells import key
+from rowcast.tables.columns import Coded, Integers
+from rowcast.tables.fields import Field, Values
+from rowcast.tables.inference import Typed, type_table
+from rowcast.tables.scanner import scan_table
+from rowcast.tables.table import Table, name_key
+
+_FEW_ROWS_IN_A_CLASS = 5
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The inputs are in the natural order of their names, so the order of a table's columns changes nothing."""
+
+    fields: list[Field]
+    values: list[Values]
+    target: Field
+    y: Integers
+    units: Integers  # Rows with the same number stay in one fold.
+
+    @property
+    def rows(self) -> int:
+        return len(self.y)
+
+    @property
+    def classes(self) -> int:
+        return len(self.target.categories)
+
+    def take(self, rows: Integers) -> "Examples":
+        return replace(
+            self, values=[values.take(rows) for values in self.values], y=self.y[rows], units=self.units[rows]
+        )
+
+    def only(self, inputs: Sequence[int]) -> "Examples":
+        return replace(self, fields=[self.fields[i] for i in inputs], values=[self.values[i] for i in inputs])
+
+
+@dataclass(frozen=True)
+class Prepared:
+    examples: Examples
+    table: Table  # Its names and origin; the cells are let go.
+    profile: dict[str, int]
+    positive: str | None
+    time: Typed | None  # The column that orders the rows in time.
+    keys: list[str]
+    excluded: list[ExcludedColumn]
+    left_out: list[LeftOutRows]
+    warnings: list[str]
+
+    @cached_property
+    def traits(self) -> Traits:
+        return Traits.of(self.profile, self.examples.rows, self.examples.classes, self.examples.fields)
+
+    @cached_property
+    def identity(self) -> Identity:
+        """The data's hash is of the values as read, so it is the same however the file was saved."""
+        examples = self.examples
+        names = columns_hash(examples.target.name, [field.name for field in examples.fields])
+        data = hashlib.sha256(names.encode() + repr(list(map(key, examples.target.categories))).encode())
+        data.update(examples.y.astype(np.int32).tobytes())
+        for field, values in zip(examples.fields, examples.values, strict=True):
+            words = values.data.values if isinstance(values.data, Coded) else field.categories
+            data.update(repr(list(map(key, words))).encode())
+            data.update(np.nan_to_num(values.array.astype(np.float64), nan=-0.0).tobytes())
+        return Identity(names, data.hexdigest())
+
+
+def prepare(table: Table, settings: Settings) -> Prepared:
+    if len(table.names) < 2:
+        raise InputError(
+            f"{table.origin.name} has {counted(len(table.names), 'column')}, and training needs the column to predict "
+            "and at least one more. Check the file's separator, or add columns."
+        )
+    if not table.rows:
+        raise InputError(f"{table.origin.name} has no rows. Add some.")
+    kinds = {table.names[table.position(name)]: kind for name, kind in settings.types.items()}
+    position = len(table.names) - 1 if settings.target is None else table.position(settings.target)
+    target, y = read_target(table, position, kinds.get(table.names[position]) == "category")
+    named = {
+        role: [table.names[table.position(name)] for name in names if name is not None]
+        for role, names in (("exclude", settings.exclude), ("group", [settings.group]), ("time", [settings.time]))
+    }
+    for role, names in named.items():
+        if target.name in names:
+            raise InputError(f"{quoted(target.name)} is the column to predict, so it cannot also be --{role}.")
+    profile = scan_table(table).profile
+    left_out = left_out_lines(table.origin)
+    if unlabelled := int(np.sum(y < 0)):
+        left_out.append(LeftOutRows(reason=f"no value in {quoted(target.name)}", count=unlabelled))
+        table, y = table.take(np.flatnonzero(y >= 0)), y[y >= 0]
+
+    unread = {target.name, *named["exclude"]} - {*named["group"], *named["time"]}
+    order = sorted(
+        (i for i, name in enumerate(table.names) if name not in unread), key=lambda i: _natural(table.names[i])
+    )
+    columns = type_table(table.only(order), kinds, settings.date_order)
+    reasons = dict.fromkeys(named["exclude"], "you left it out")
+    keys = [column for column in columns if column.name in named["group"]]
+    for column in columns:
+        if column.name not in reasons and column.name not in named["group"]:
+            if reason := screening.useless(column) or (column.name not in kinds and _flattering(column, target, y)):
+                reasons[column.name] = reason
+            elif column.name not in kinds and screening.is_key(column, columns, y):
+                keys.append(column)
+    why_key = "it says whose row it is, which tells nothing about new ones; rows that share it were scored together"
+    reasons |= dict.fromkeys((column.name for column in keys), why_key)
+    inputs = [column for column in columns if column.name not in reasons]
+    if not inputs:
+        why = "; ".join(f"{quoted(name)}: {reason}" for name, reason in list(reasons.items())[:4])
+        raise InputError(f"No column is left to learn from ({why}). Add columns, or keep one by giving its --type.")
+
+    values = [column.values for column in inputs]
+    copies = units.copy_units(values, y)
+    together = reduce(units.merged, [*(units.key_units(column.values) for column in keys), copies])
+    if together.max() < 1:
+        raise InputError(f"Every row has the same {listed([c.name for c in keys])}, so none can be held out to score.")
+    examples = Examples([column.field for column in inputs], values, target, y, together)
+    return Prepared(
+        examples=examples,
+        table=replace(table, columns=[]),
+        profile=profile,
+        positive=None if settings.positive is None else class_named(target, settings.positive),
+        time=_time_column(columns, named["time"]),
+        keys=[column.name for column in keys],
+        excluded=[ExcludedColumn(name=name, reason=reasons[name]) for name in table.names if name in reasons],
+        left_out=left_out,
+        warnings=_warnings(table, inputs, target, len(y) - int(copies.max()) - 1),
+    )
+
+
+def without_gaps(prepared: Prepared) -> Prepared:
+    """The classic method drops every row that has a missing value."""
+    examples = prepared.examples
+    complete = np.flatnonzero(~np.any([values.missing() for values in examples.values], axis=0))
+    if len(complete) == examples.rows:
+        return prepared
+    if len(np.unique(examples.units[complete])) < LEAST_ROWS or len(np.unique(examples.y[complete])) < 2:
+        emptiest = min(examples.fields, key=lambda field: field.filled).name
+        raise InputError(
+            f"The classic method drops rows with a blank cell, which leaves {counted(len(complete), 'row')} and too "
+            f"little to learn from. Use --method auto, or --exclude {quoted(emptiest)}."
+        )
+    dropped = LeftOutRows(
+        reason="a blank cell, which the classic method cannot use", count=examples.rows - len(complete)
+    )
+    time = prepared.time and replace(prepared.time, values=prepared.time.values.take(complete))
+    return replace(prepared, examples=examples.take(complete), time=time, left_out=[*prepared.left_out, dropped])
+
+
+def _natural(name: str) -> tuple[list[str | int], str]:
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,18})", name_key(name)))], name
+
+
+def _flattering(column: Typed, target: Field, y: Integers) -> str | None:
+    if screening.is_row_id(column):
+        return "it is different in every row, like an id, so it says nothing about new rows"
+    if screening.copies_label(column, target, y):
+        return f"it is a copy of {quoted(target.name)}, which new rows will not have"
+    return None
+
+
+def _time_column(columns: Sequence[Typed], named: Sequence[str]) -> Typed | None:
+    for column in columns:
+        if column.name in named:
+            if not column.field.quantiles:
+                raise InputError(f"Column {quoted(column.name)} holds no dates or numbers, so it cannot be --time.")
+            return column
+    for column in columns:
+        if column.field.kind == "date" and column.field.filled > 0.9 and len(set(column.field.quantiles)) > 4:
+            steps = np.diff(column.values.array)
+            forward, back = int(np.sum(steps > 0)), int(np.sum(steps < 0))
+            if min(forward, back) <= 0.05 * (forward + back):
+                return column
+    return None
+
+
+def _warnings(table: Table, inputs: Sequence[Typed], target: Field, repeats: int) -> list[str]:
+    warnings = table.origin.warnings + [column.warning for column in inputs if column.warning]
+    if doubled := list(dict.fromkeys(table.origin.doubled.values())):
+        warnings.append(f"More than one column is called {listed(doubled)}. They are told apart by their order.")
+    if repeats >= 0.05 * table.rows:
+        warnings.append(
+            f"{repeats:,} rows repeat another row's inputs. No row was scored by a model that saw its twin."
+        )
+    counts = zip(target.categories, target.counts, strict=True)
+    if rare := [label for label, count in counts if count < _FEW_ROWS_IN_A_CLASS]:
+        warnings.append(f"Fewer than {_FEW_ROWS_IN_A_CLASS} rows say {listed(rare, 'or')}, too few to learn it well.")
+    return warnings

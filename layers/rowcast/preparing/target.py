@@ -1,0 +1,95 @@
+"""The column to predict, and its classes."""
+
+import re
+
+import numpy as np
+
+from rowcast import limits
+from rowcast.errors import InputError, LimitError, listed, quoted
+from rowcast.tables.cells import is_placeholder, key
+from rowcast.tables.columns import Coded, Integers
+from rowcast.tables.fields import MISSING, Field
+from rowcast.tables.inference import type_categories
+from rowcast.tables.numbers import plain_number
+from rowcast.tables.table import Table, doubled_error
+
+LEAST_ROWS = 5
+
+
+def read_target(table: Table, position: int, is_category: bool = False) -> tuple[Field, Integers]:
+    """The classes in their natural order, and each row's class or MISSING. `is_category` is the user's word for it."""
+    name, coded = table.names[position], table.columns[position].coded()
+    if name in table.origin.doubled or name in table.origin.doubled.values():
+        raise doubled_error(table.origin.doubled.get(name, name))
+    if len(coded.values) <= 10 * limits.CLASSES:
+        numeric = [plain_number(cell) is not None for cell in coded.values if not is_placeholder(cell)]
+        if len(numeric) > 1 and all(numeric):  # Among 0 and 1, "NA" is no third class.
+            coded = Coded(["" if is_placeholder(cell) else cell for cell in coded.values], coded.codes)
+        typed = type_categories(name, coded)
+        field, codes = typed.field, typed.values.array
+    else:
+        field, codes = Field(name=name, kind="category", categories=[key(c) for c in coded.values[:200]]), coded.codes
+    _check(field, len(field.counts) or len(coded.values), is_category, table)
+    order = sorted(range(len(field.categories)), key=lambda code: _natural(field.categories[code]))
+    renumbered = np.append(np.argsort(order), MISSING)
+    classes, counts = [field.categories[code] for code in order], [field.counts[code] for code in order]
+    return Field(name=name, kind="category", categories=classes, counts=counts), renumbered[codes.astype(np.intp)]
+
+
+def class_named(target: Field, label: str) -> str:
+    code = target.code_of(label)
+    if code < 0:
+        choices = listed(target.categories, "or")
+        raise InputError(f"Column {quoted(target.name)} has no class {quoted(label)}. Choose {choices}.")
+    return target.categories[code]
+
+
+def _natural(label: str) -> tuple[float, list[str | int], str]:
+    number = plain_number(label)
+    parts = re.split(r"([0-9]{1,18})", label.casefold())
+    return np.inf if number is None else number, [int(p) if i % 2 else p for i, p in enumerate(parts)], label
+
+
+def _check(field: Field, classes: int, is_category: bool, table: Table) -> None:
+    name, rows = quoted(field.name), sum(field.counts) or table.rows
+    if not field.categories:
+        raise InputError(f"Column {name} is blank in every row, so there is nothing to learn. {_others(table, field)}")
+    if classes == 1:
+        raise InputError(
+            f"Column {name} has only one class: every row says {quoted(field.categories[0])}, so there is nothing to "
+            f"learn. Add rows with another answer. {_others(table, field)}"
+        )
+    numbers = [plain_number(label) for label in field.categories]
+    if not is_category:
+        sparse = sum(count <= 2 for count in field.counts) / classes if field.counts else 1
+        if sum(number is not None for number in numbers) >= 0.9 * len(numbers):
+            fractional = any(number is not None and not number.is_integer() for number in numbers)
+            if (
+                (classes > 20 and (fractional or rows < 5 * classes))
+                or (classes > 40 and sparse > 0.05)
+                or (classes > 5 and rows < 1.5 * classes)
+            ):
+                raise InputError(
+                    f"Column {name} has {classes:,} different numbers, so it is an amount, not a category. "
+                    f"{_others(table, field)} If the numbers are codes, add --type {quoted(field.name + '=category')}."
+                )
+        elif classes > 5 and rows < 1.5 * classes:
+            raise InputError(
+                f"Column {name} has {classes:,} different values in {rows:,} rows, so it is a name or a note, not a "
+                f"category. {_others(table, field)}"
+            )
+    if classes > limits.CLASSES:
+        raise LimitError(f"Column {name} has {classes:,} classes, and the limit is {limits.CLASSES}. Merge rare ones.")
+    if rows < LEAST_ROWS:
+        raise InputError(f"Only {rows} rows have a value in {name}, too few to learn from. Add more rows.")
+
+
+def _others(table: Table, target: Field) -> str:
+    start = table.take(np.arange(min(table.rows, 1000)))
+    fitting = [
+        name
+        for name, column in zip(start.names[::-1][:200], start.columns[::-1], strict=False)
+        if name != target.name
+        and 2 <= len({key(cell) for cell in column.coded().values} - {""}) <= min(20, start.rows / 2)
+    ]
+    return "Choose another column to predict" + (f": {listed(fitting, 'or', 4)}." if fitting else ", with --target.")

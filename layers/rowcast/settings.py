@@ -1,0 +1,55 @@
+"""What a user can say about a training run. The command line, Python and HTTP all fill this one record."""
+
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+
+from rowcast.errors import InputError, quoted
+
+Method = Literal["auto", "classic", "deep"]
+ClassicModel = Literal["knn", "decision_tree", "neural_network", "svm", "naive_bayes"]
+Kind = Literal["number", "category", "date", "text"]
+DateOrder = Literal["dmy", "mdy"]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    target: str | None = Field(None, description="The column to predict. Default: the last.")
+    method: Method = "auto"
+    model: ClassicModel | None = Field(None, description="One of the five classic models; implies method classic.")
+    budget: float | None = Field(None, gt=0, le=86_400, description="The most seconds that training may take.")
+    seed: int = Field(0, ge=0, lt=2**31 - 1000)
+    exclude: list[str] = Field([], description="Columns to leave out.")
+    positive: str | None = Field(None, description="The outcome that matters most.")
+    sheet: str | None = Field(None, description="The workbook's sheet. Default: the largest.")
+    group: str | None = Field(None, description="A column, such as a customer id, whose rows belong together.")
+    time: str | None = Field(None, description="The column that puts the rows in time order.")
+    types: dict[str, Kind] = Field({}, description="What a column holds, where Rowcast's reading is wrong.")
+    date_order: DateOrder | None = Field(None, description="How to read 01/02/2024, where no date in the file shows.")
+
+    @field_validator("exclude", mode="before")
+    @classmethod
+    def _one_name_is_a_list(cls, value: object) -> object:
+        return [value] if isinstance(value, str) else value
+
+    @field_validator("positive", mode="before")
+    @classmethod
+    def _boolean_is_a_label(cls, value: object) -> object:
+        return str(value) if isinstance(value, bool) else value
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        """Settings from a user's values, of which None means the default; a bad one raises `InputError`."""
+        try:
+            return cls(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["type"] == "extra_forbidden":
+                known = ", ".join(cls.model_fields)
+                raise InputError(f"There is no setting {quoted(fault['loc'][0])}. Use: {known}.") from None
+            raise InputError(f"{fault['loc'][0]} cannot be {quoted(fault['input'])}. {fault['msg']}.") from None
+
+    @property
+    def chosen_method(self) -> Method:
+        return "classic" if self.model else self.method

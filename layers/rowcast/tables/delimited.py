@@ -1,0 +1,169 @@
+"""CSV, TSV and their like, plain or gzip'd, read as a stream.
+
+The csv module reads the first lines, the last lines and anything irregular, and knows the line numbers for messages.
+The runs of ordinary lines between them go to pyarrow, which is twenty times as fast.
+"""
+
+import csv
+import gzip
+import io
+import re
+import zlib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import BinaryIO, TextIO, cast
+
+import chardet
+
+from rowcast import limits
+from rowcast.errors import InputError
+from rowcast.tables.columns import Column
+from rowcast.tables.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row
+from rowcast.tables.table import Origin, Table, name_key
+
+_BLOCK = 8_000_000
+_WORTH_ARROW = 200_000
+_NO_SEPARATOR = "\x1f"
+_SEPARATORS = ("\t", ";", "|", ",")  # On a tie the comma loses, as it may be a decimal comma.
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+
+
+def read_delimited(path: Path, origin: Origin, expected: Sequence[str]) -> Iterator[Table]:
+    try:
+        with io.TextIOWrapper(_open(path), _encoding(path)) as stream:
+            yield from _tables(stream, origin, expected)
+    except UnicodeError:
+        raise InputError(f"{origin.name} mixes text encodings, or is not text. Save it again as CSV UTF-8.") from None
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError(f"{origin.name} is a damaged or unfinished gzip file. Copy or pack it again.") from None
+
+
+def _open(path: Path) -> BinaryIO:
+    with path.open("rb") as file:
+        packed = file.read(2) == b"\x1f\x8b"
+    return cast(BinaryIO, gzip.open(path) if packed else path.open("rb"))
+
+
+def _encoding(path: Path) -> str:
+    """The encoding, told from the start of the file and its first lines that are not ASCII, however late they come."""
+    telling: list[bytes] = []
+    with _open(path) as file:
+        start = block = file.read(_BLOCK // 8) + file.readline(_BLOCK)
+        while block:
+            limits.check_unpacked(path.name, path.stat().st_size, file.tell())
+            if len(telling) < 500 and not block.isascii():
+                telling += islice((line for line in block.split(b"\n") if not line.isascii()), 500)
+            block = file.read(_BLOCK // 8) + file.readline(_BLOCK)
+    sample = start[:4096] if b"\0" in start[:8] else b"\n".join(telling)
+    return chardet.detect(sample or "é".encode())["encoding"] or "utf-8"
+
+
+def _tables(stream: TextIO, origin: Origin, expected: Sequence[str]) -> Iterator[Table]:
+    lines = _lines(stream, origin)
+    head = list(islice(lines, HEAD_ROWS))
+    if sum(line.count("\0") for line in head) > 10 * len(head):
+        raise UnicodeError
+    if head and (told := _SEPARATOR_LINE.fullmatch(head[0])):
+        head[0], origin.separator = "\n", told[1]
+    else:
+        origin.separator = _separator(head, expected)
+    rows = list(_rows(head, lines, 0, origin))
+    layout = Layout.find([row for row, _ in rows], origin, expected)
+    rest = _records(stream, rows[-1][1], layout, Counter(len(row.cells) for row, _ in rows).most_common(1)[0][0])
+    yield from layout.tables(chain((row for row, _ in rows), rest))
+
+
+def _lines(stream: TextIO, origin: Origin) -> Iterator[str]:
+    while line := stream.readline(limits.LINE_CHARACTERS):
+        if len(line) == limits.LINE_CHARACTERS:
+            raise limits.cell_too_long(origin.name)
+        yield line
+
+
+def _separator(head: list[str], expected: Sequence[str]) -> str:
+    """The separator that yields the expected names, or else the one that cuts the most lines into equal parts."""
+    wanted = set(map(name_key, expected))
+
+    def merit(separator: str) -> tuple[int, float]:
+        rows: list[list[str]] = []
+        with suppress(csv.Error):
+            rows.extend(csv.reader(head, delimiter=separator, skipinitialspace=True))
+        named = max((len(wanted.intersection(map(name_key, row))) for row in rows[:40] if wanted), default=0)
+        widths = Counter(len(row) - (not row[-1]) for row in rows if len(row) > 1)
+        if separator == " ":  # Sentences have spaces too, so every line must agree.
+            return named, float(len(widths) == 1 and widths.total() == sum(map(bool, rows)))
+        even = Counter(len(row) for row in rows if len(row) > 1).most_common(1) + widths.most_common(1)
+        lines = max((count for _, count in even), default=0)
+        return named, lines + 1 if 2 * lines >= sum(map(bool, rows)) or lines > 2 else 0
+
+    return max((_NO_SEPARATOR, *_SEPARATORS, " "), key=merit)
+
+
+def _rows(lines: list[str], later: Iterator[str], before: int, origin: Origin) -> Iterator[tuple[Row, int]]:
+    """The records that start in `lines`, each with its last line's number. The last may run on into `later`."""
+    held: list[str] = []
+
+    def feed() -> Iterator[str]:
+        for line in chain(lines, later):
+            held.append(line)
+            yield line
+
+    separator = origin.separator or ","
+    reader = csv.reader(feed(), delimiter=separator, skipinitialspace=True)
+    while reader.line_num < len(lines):
+        line = before + reader.line_num + 1
+        held.clear()
+        try:
+            cells = next(reader)
+        except csv.Error:
+            raise limits.cell_too_long(f"Line {line} of {origin.name}") from None
+        if len(held) > 1 or len(held[0]) > limits.CELL_CHARACTERS:
+            if max(map(len, cells)) > limits.CELL_CHARACTERS:
+                raise limits.cell_too_long(f"Line {line} of {origin.name}")
+            if len(held) > 1 and not _well_quoted(held, separator):
+                raise InputError(
+                    f"Line {line} of {origin.name} opens a quotation mark that is not closed, so the lines after it "
+                    "would be lost. Remove or close it."
+                )
+        yield Row(line, cells), before + reader.line_num
+
+
+def _well_quoted(lines: list[str], separator: str) -> bool:
+    try:
+        list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def _records(stream: TextIO, before: int, layout: Layout, width: int) -> Iterator[Row | list[Column]]:
+    origin = layout.origin
+    later = _lines(stream, origin)
+    while text := stream.read(_BLOCK) + next(later, ""):
+        cut = len(text)
+        for _ in range(TAIL_ROWS):
+            cut = max(0, text.rfind("\n", 0, max(0, cut - 1)) + 1)
+        if cut > _WORTH_ARROW and (columns := _ordinary_columns(text[:cut], layout, width)):
+            yield columns
+            before, text = before + len(columns[0]), text[cut:]
+        for row, last_line in _rows(io.StringIO(text).readlines(), later, before, origin):
+            yield row
+            before = last_line
+
+
+def _ordinary_columns(text: str, layout: Layout, width: int) -> list[Column] | None:
+    from rowcast.tables.arrow import regular_columns
+
+    separator = layout.origin.separator or ","
+    last_line = text[text.rfind("\n", 0, -1) + 1 :]
+    # pyarrow knows no quote after a space, and would not notice that the last line ends inside a quoted cell.
+    if separator == " " or ('"' in text and (f'{separator} "' in text or not _well_quoted([last_line], separator))):
+        return None
+    columns = regular_columns(text, separator, width, layout.special_start)
+    named = len(layout.names)
+    if not columns or width < named or any(column.coded().values != [""] for column in columns[named:]):
+        return None
+    return columns[:named]

@@ -1,0 +1,49 @@
+"""Tables from what a program holds: a DataFrame, or rows as dicts."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rowcast import limits
+from rowcast.errors import InputError
+from rowcast.tables.cells import to_cell
+from rowcast.tables.columns import Coded, Column, Numeric
+from rowcast.tables.table import Origin, Table, unique_names
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FEW_ROWS = 16  # Up to here, asking pandas for each column costs more than converting each cell.
+
+
+def table_of_records(records: Sequence[Mapping[Any, object]]) -> Table:
+    """A key that only some rows have is blank in the others."""
+    if not all(isinstance(record, Mapping) for record in records):
+        raise InputError("Each row must map column names to values, as in [{'price': 12.5}].")
+    keys = list(dict.fromkeys(key for record in records for key in record))
+    limits.check_columns(len(keys))
+    origin = Origin()
+    columns: list[Column] = [Coded.of([to_cell(record.get(key)) for record in records]) for key in keys]
+    return Table(unique_names([str(key) for key in keys], origin), columns, len(records), origin)
+
+
+def table_of_frame(frame: "pd.DataFrame") -> Table:
+    limits.check_columns(frame.shape[1])
+    origin = Origin("the DataFrame")
+    if len(frame) <= _FEW_ROWS:
+        columns: list[Column] = [Coded.of(map(to_cell, cells)) for cells in frame.to_numpy(dtype=object).T.tolist()]
+    else:
+        columns = [_column(series) for _, series in frame.items()]
+    return Table(unique_names([str(name) for name in frame.columns.tolist()], origin), columns, len(frame), origin)
+
+
+def _column(series: "pd.Series[Any]") -> Column:
+    if series.dtype.kind in "iuf":
+        numbers = series.to_numpy(dtype=np.float64, na_value=np.nan)
+        if series.dtype.kind == "f" or not np.any(np.abs(numbers) >= 2**53):
+            return Numeric(numbers)
+    if series.dtype == object:  # Its cells may be unhashable, and factorize would take True for 1.
+        return Coded.of(map(to_cell, series.tolist()))
+    codes, values = series.factorize(use_na_sentinel=False)
+    return Coded([to_cell(value) for value in values.tolist()], codes)

@@ -1,0 +1,94 @@
+"""Numbers as people write them: 1.234,5 and ($1,250.00) and 12.5% and 3 kg."""
+
+import math
+import re
+from typing import Literal, NamedTuple
+
+from rowcast.tables.cells import Cell, tidy
+
+Decimal = Literal[".", ","]
+
+_CURRENCY = r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₱₦]|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|BRL|ZAR|Rs\.?|kr\.?"
+_NUMBER = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{_CURRENCY})? ?(?P<late_open>\()?(?P<late_sign>[-+])?"
+    r"(?P<digits>\d[\d.,]*(?:[ ']\d{3}[\d.,]*)*|[.,]\d+)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?(?P<early_close>\))?"
+    r" ?(?P<unit>(?:[^\W\d_]|[%$€£¥₹₽₺°/]){1,10}[23.]?)?(?P<close>\))?"
+)
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+_SPELLED = {
+    mark: re.compile(
+        rf"(?:\d*|[1-9]\d{{0,2}}(?:(?:[{group} ']\d{{3}})+|(?:{group}\d\d)+{group}\d{{3}}))(?:{point}\d*)?"
+    )
+    for mark, point, group in ((".", r"\.", ","), (",", ",", r"\."))
+}
+_INFINITE = re.compile(r"([-+]?)(?:inf|infinity|∞)", re.IGNORECASE)
+_CURRENCY_CODES = {"$": "usd", "us$": "usd", "€": "eur", "£": "gbp", "¥": "jpy", "₹": "inr"}
+_LONGEST = 64
+
+
+class Spelled(NamedTuple):
+    """A number read both ways. Either is None where the spelling rules it out; "1,234" has both, and they differ."""
+
+    with_point: float | None
+    with_comma: float | None
+    unit: str = ""
+    padded: bool = False  # Written with leading zeros, as codes are.
+
+    @property
+    def shows(self) -> Decimal | None:
+        """The decimal mark that this spelling proves."""
+        return "." if self.with_comma is None else "," if self.with_point is None else None
+
+    @property
+    def ambiguous(self) -> bool:
+        return self.shows is None and self.with_point != self.with_comma
+
+    def value(self, decimal: Decimal) -> float:
+        value = self.with_point if (self.shows or decimal) == "." else self.with_comma
+        return math.nan if value is None else value
+
+
+def spelled_number(cell: Cell) -> Spelled | None:
+    """The number in a cell, or None if it holds none. A percent sign is returned as the unit, not applied."""
+    if not isinstance(cell, str):
+        return Spelled(cell, cell)
+    if len(cell) > _LONGEST:
+        return None
+    if _PLAIN.fullmatch(cell) and cell[-4:-3] != ".":
+        value = float(cell)
+        return Spelled(value, None if "." in cell else value)
+    text = tidy(cell).replace("\u2212", "-").replace("\u2013", "-").removeprefix("'")
+    if text.startswith('="') and text.endswith('"'):
+        text = text[2:-1]
+    if infinite := _INFINITE.fullmatch(text):
+        value = float(f"{infinite[1]}inf")
+        return Spelled(value, value)
+    match = _NUMBER.fullmatch(text)
+    if not match:
+        return None
+    bracketed = bool(match["open"] or match["late_open"])
+    if bracketed != bool(match["close"] or match["early_close"]):
+        return None
+    sign = -1 if bracketed or "-" in (match["sign"], match["late_sign"], match["minus"]) else 1
+    digits = match["digits"]
+    point, comma = (
+        sign * float(re.sub(rf"[^\d{mark}]", "", digits).replace(",", ".") + (match["exponent"] or ""))
+        if pattern.fullmatch(digits)
+        else None
+        for mark, pattern in _SPELLED.items()
+    )
+    if point is None and comma is None:
+        return None
+    unit = (match["unit"] or match["currency"] or "").rstrip(".").casefold()
+    padded = len(digits) > 1 and digits[0] == "0" and digits.isdigit()
+    return Spelled(point, comma, unit.removesuffix("s") if len(unit) > 2 else unit, padded)
+
+
+def plain_number(cell: Cell) -> float | None:
+    """The number in a cell, taking a point as the decimal mark where the spelling leaves it open."""
+    spelled = spelled_number(cell)
+    return spelled.value(".") if spelled else None
+
+
+def same_money(unit: str, other: str) -> bool:
+    return _CURRENCY_CODES.get(unit, unit) == _CURRENCY_CODES.get(other, other)

@@ -1,0 +1,99 @@
+"""Any source as a table. A file's kind is told from its bytes, not its name."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Union
+
+from rowcast import limits
+from rowcast.errors import InputError, LimitError, quoted
+from rowcast.files import PathLike, existing_file
+from rowcast.tables.cells import is_blank
+from rowcast.tables.memory import table_of_frame, table_of_records
+from rowcast.tables.table import Origin, Table
+
+if TYPE_CHECKING:
+    from collections.abc import Generator
+
+    import pandas as pd
+
+Source = Union[PathLike, Table, "pd.DataFrame", Sequence[Mapping[Any, Any]], Mapping[Any, Any]]
+
+
+def stream_file(
+    path: PathLike, sheet: str | None = None, expected: Sequence[str] = (), name: str | None = None
+) -> "Generator[Table]":
+    """A file's rows in parts of bounded size. There is at least one part, and every part has rows.
+
+    `expected` are column names that help to find the sheet and the header. `name` is what messages call the file.
+    """
+    path = existing_file(path)
+    origin = Origin(quoted(name or path.name))
+    if path.stat().st_size > limits.FILE_BYTES:
+        raise LimitError(f"{origin.name} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Train it with --spark.")
+    rows = 0
+    for part in _parts(path, origin, sheet, expected):
+        rows += part.rows
+        yield part
+    if not rows:
+        raise InputError(f"{origin.name} has column names but no rows. Save it again with its data.")
+
+
+def _parts(path: Path, origin: Origin, sheet: str | None, expected: Sequence[str]) -> Iterator[Table]:
+    with path.open("rb") as file:
+        start = file.read(4)
+    if start in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+        from rowcast.tables.workbook import read_workbook
+
+        return read_workbook(path, origin, expected, sheet)
+    if sheet is not None:
+        raise InputError(f"{origin.name} is not a workbook, so it has no sheet {quoted(sheet)}. Leave out --sheet.")
+    if start == b"PAR1":
+        from rowcast.tables.parquet import read_parquet
+
+        return read_parquet(path, origin)
+    if start in (b"%PDF", b"\x89PNG") or start.startswith(b"\xff\xd8\xff"):
+        raise InputError(f"{origin.name} is a document or picture, not a table. Use a CSV, xlsx or Parquet file.")
+    from rowcast.tables.delimited import read_delimited
+
+    return read_delimited(path, origin, expected)
+
+
+def read_table(
+    source: Source,
+    sheet: str | None = None,
+    expected: Sequence[str] = (),
+    name: str | None = None,
+    most_rows: int | None = None,
+) -> Table:
+    """The whole table, or with `most_rows` the start of a file: reading stops once that many have been seen."""
+    if isinstance(source, Table):
+        return source
+    if isinstance(source, str | os.PathLike):
+        parts: list[Table] = []
+        with closing(stream_file(source, sheet, expected, name)) as stream:
+            for part in stream:
+                parts.append(part)
+                if most_rows and sum(part.rows for part in parts) >= most_rows:
+                    break
+        return _without_unused_columns(Table.joined(parts), expected)
+    if isinstance(source, Mapping):
+        return table_of_records([source])
+    if isinstance(source, Sequence):
+        return table_of_records(source)
+    if hasattr(source, "columns") and hasattr(source, "iloc"):
+        return table_of_frame(source)
+    raise InputError(f"Rows must be a path, a DataFrame or a list of dicts, not a {type(source).__name__}.")
+
+
+def _without_unused_columns(table: Table, expected: Sequence[str]) -> Table:
+    """Columns with neither a name nor a value are a spreadsheet's margins."""
+    unused = {
+        position
+        for position, name in enumerate(table.names)
+        if name in table.origin.nameless
+        and name not in expected
+        and all(map(is_blank, table.columns[position].coded().values))
+    }
+    return table.only([position for position in range(len(table.names)) if position not in unused])

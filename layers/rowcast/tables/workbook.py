@@ -1,0 +1,88 @@
+"""Excel and OpenDocument workbooks."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import python_calamine as calamine
+
+from rowcast import limits
+from rowcast.errors import InputError, LimitError, listed, quoted
+from rowcast.tables.cells import Cell, to_cell, written
+from rowcast.tables.layout import HEAD_ROWS, Layout, Row
+from rowcast.tables.table import Origin, Table, name_key
+
+_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+
+
+def read_workbook(path: Path, origin: Origin, expected: Sequence[str], sheet: str | None) -> Iterator[Table]:
+    try:
+        _check_size(path)
+        with path.open("rb") as file:
+            book = calamine.CalamineWorkbook.from_filelike(file)
+        origin.sheet, chosen = _choose_sheet(book, origin, expected, sheet)
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError):
+        raise InputError(
+            f"{origin.name} is damaged, has a password, or is not a workbook. Save it again as xlsx or CSV."
+        ) from None
+    layout = Layout.find(list(islice(_rows(chosen), HEAD_ROWS)), origin, expected)
+    yield from layout.tables(_rows(chosen))
+
+
+def _check_size(path: Path) -> None:
+    """Refuse a workbook that would not fit in memory, where each sheet is held as one full rectangle."""
+    if not zipfile.is_zipfile(path):
+        return
+    with zipfile.ZipFile(path) as archive:
+        unpacked = sum(entry.file_size for entry in archive.infolist())
+        limits.check_unpacked(path.name, path.stat().st_size, unpacked, limits.WORKBOOK_UNPACKED_BYTES)
+        for name in archive.namelist():
+            with archive.open(name) as part:
+                corner = _DIMENSION.search(part.read(4096))
+            if corner:
+                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
+                if columns * int(corner[2]) > limits.WORKBOOK_CELLS:
+                    raise LimitError(
+                        f"A sheet of {quoted(path.name)} reaches to cell {(corner[1] + corner[2]).decode()}, past the "
+                        f"limit of {limits.WORKBOOK_CELLS:,} cells. Delete unused rows and columns, or save it as CSV."
+                    )
+
+
+def _rows(sheet: calamine.CalamineSheet) -> Iterator[Row]:
+    for line, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+        yield Row(line, [_cell(value) for value in values])
+
+
+def _cell(value: object) -> Cell:
+    return str(value).upper() if isinstance(value, bool) else to_cell(value)
+
+
+def _choose_sheet(
+    book: calamine.CalamineWorkbook, origin: Origin, expected: Sequence[str], wanted: str | None
+) -> tuple[str, calamine.CalamineSheet]:
+    """The sheet asked for, or the one with the expected columns, or the largest."""
+    worksheets = [sheet for sheet in book.sheets_metadata if sheet.typ == calamine.SheetTypeEnum.WorkSheet]
+    origin.sheets = [sheet.name for sheet in worksheets if sheet.visible == calamine.SheetVisibleEnum.Visible]
+    if wanted is not None:
+        for sheet in worksheets:
+            if name_key(sheet.name) == name_key(wanted):
+                return sheet.name, book.get_sheet_by_name(sheet.name)
+        raise InputError(f"There is no sheet {quoted(wanted)} in {origin.name}. Choose {listed(origin.sheets, 'or')}.")
+    sheets = {name: book.get_sheet_by_name(name) for name in origin.sheets}
+    if not sheets:
+        raise InputError(f"{origin.name} has no visible sheet. Unhide the one with the table.")
+    keys = set(map(name_key, expected))
+    fitting = [
+        name
+        for name, sheet in sheets.items()
+        if keys and any(keys <= {name_key(written(cell)) for cell in row.cells} for row in islice(_rows(sheet), 40))
+    ]
+    if len(fitting) > 1 and len(keys) > 1:
+        raise InputError(f"Sheets {listed(fitting)} of {origin.name} all have these columns. Choose one with --sheet.")
+    name = max(fitting or sheets, key=lambda name: (sheets[name].width > 1, sheets[name].height * sheets[name].width))
+    if others := [other for other, sheet in sheets.items() if other != name and sheet.width > 1 and sheet.height > 9]:
+        origin.warnings.append(f"Sheet {quoted(name)} was read, not {listed(others, 'or')}. Choose with --sheet.")
+    return name, sheets[name]

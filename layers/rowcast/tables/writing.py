@@ -1,0 +1,103 @@
+"""Tables out, as CSV, xlsx or Parquet, such that no spreadsheet takes a user's text for a formula."""
+
+import csv
+import gzip
+import io
+import math
+import re
+from collections.abc import Iterable
+from typing import BinaryIO, Literal
+
+from rowcast.errors import LimitError
+from rowcast.tables.cells import Cell, written
+from rowcast.tables.columns import Numeric
+from rowcast.tables.numbers import spelled_number
+from rowcast.tables.table import Table
+
+Format = Literal["csv", "tsv", "csv.gz", "xlsx", "parquet"]
+_FORMULA = re.compile(r"\s*(=.|[-+@].*[^\W\d_])", re.DOTALL)
+_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?")
+_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
+
+
+def format_of(filename: str) -> Format:
+    """The format that a file's name asks for; CSV unless it says otherwise."""
+    others: tuple[Format, ...] = ("tsv", "csv.gz", "xlsx", "parquet")
+    return next((format_ for format_ in others if filename.lower().endswith(f".{format_}")), "csv")
+
+
+def write_table(parts: Iterable[Table], file: BinaryIO, format_: Format = "csv") -> None:
+    if format_ == "xlsx":
+        _write_xlsx(parts, file)
+    elif format_ == "parquet":
+        _write_parquet(parts, file)
+    elif format_ == "csv.gz":
+        with gzip.GzipFile("", "wb", 6, file) as packed:
+            _write_csv(parts, packed, ",")
+    else:
+        _write_csv(parts, file, "\t" if format_ == "tsv" else ",")
+
+
+def _inert(cell: Cell) -> str:
+    """An apostrophe, which spreadsheets read as "this is text", goes before what they would run."""
+    text = written(cell)
+    runs = _FORMULA.match(text) and (text.lstrip()[0] == "=" or not spelled_number(text))
+    return f"'{text}" if runs else text
+
+
+def _write_csv(parts: Iterable[Table], file: BinaryIO | gzip.GzipFile, separator: str) -> None:
+    for index, part in enumerate(parts):
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=separator, lineterminator="\r\n")
+        if index == 0:
+            writer.writerow(map(_inert, part.names))
+        columns = []
+        for column in part.columns:
+            coded = column.coded()
+            cells = [_inert(cell) for cell in coded.values]
+            columns.append([cells[code] for code in coded.codes.tolist()])
+        writer.writerows(zip(*columns, strict=True))
+        # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
+        file.write(text.getvalue().encode("utf-8-sig" if index == 0 and not text.getvalue().isascii() else "utf-8"))
+
+
+def _write_xlsx(parts: Iterable[Table], file: BinaryIO) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
+        sheet, line = book.add_worksheet("Predictions"), 0
+        for part in parts:
+            if line + part.rows >= _SHEET_ROWS or len(part.names) > _SHEET_COLUMNS:
+                raise LimitError("The result has more rows or columns than a workbook can hold. Write it as CSV.")
+            rows = zip(*(column.coded().cells() for column in part.columns), strict=True)
+            for row in rows if line else (part.names, *rows):
+                for position, cell in enumerate(row):
+                    text = written(cell)
+                    if len(text) > _SHEET_CHARACTERS:
+                        raise LimitError("A cell is longer than a workbook can hold. Write the result as CSV.")
+                    if line and (_PLAIN_NUMBER.fullmatch(cell) if isinstance(cell, str) else math.isfinite(cell)):
+                        sheet.write_number(line, position, float(cell))
+                    elif text:
+                        sheet.write_string(line, position, text)
+                line += 1
+
+
+def _write_parquet(parts: Iterable[Table], file: BinaryIO) -> None:
+    import pyarrow as pa
+    import pyarrow.parquet
+
+    from rowcast.tables.arrow import ArrowText
+
+    writer = None
+    for part in parts:
+        arrays = [
+            pa.array(column.values, from_pandas=True)
+            if isinstance(column, Numeric)
+            else ArrowText.joined([column]).strings
+            for column in part.columns
+        ]
+        table = pa.table(arrays, names=part.names)
+        writer = writer or pyarrow.parquet.ParquetWriter(file, table.schema)
+        writer.write_table(table.cast(writer.schema))
+    if writer:
+        writer.close()

@@ -1,0 +1,78 @@
+"""The encoded examples, cut into folds, with evidence (target encoding) learned inside them.
+
+A training row's evidence comes from the other training folds, and a held-out row's from all training folds. So no
+row's own label, and no held-out label, ever reaches its inputs.
+"""
+
+import numpy as np
+
+from rowcast.learners.base import Fold
+from rowcast.model.encoding import Bag, Encoding, Items
+from rowcast.preparing.examples import Examples
+from rowcast.tables.columns import Floats, Integers
+from rowcast.training.features import column_roles
+from rowcast.training.folds import assign_folds
+
+_PRIOR_ROWS = 10  # An item counts as much as the class shares do once it has so many rows.
+
+
+class Dataset:
+    def __init__(self, examples: Examples, encoding: Encoding, folds: int, seed: int) -> None:
+        self.examples, self.encoding, self.seed = examples, encoding, seed
+        self.fold_of = assign_folds(examples.y, examples.units, folds, seed)
+        self.folds = int(self.fold_of.max()) + 1
+        self.matrix = encoding.matrix(examples.values, None, examples.rows)
+        self._bags = [(items, items.bag(examples.values[items.field])) for items in encoding.items if items.evidence]
+        self._counts = [self._count(items, bag) for items, bag in self._bags]
+        self.evidence: dict[int, Floats] = {
+            items.field: _table(counts.sum(axis=0)) for (items, _), counts in zip(self._bags, self._counts, strict=True)
+        }
+        if self._bags:
+            whole = [bag.evidence(self.evidence[items.field]) for items, bag in self._bags]
+            self.matrix[:, encoding.evidence_start :] = np.hstack(whole)
+        self.columns = column_roles(encoding, self.matrix)
+
+    def held_out(self, fold: int) -> Integers:
+        return np.flatnonzero(self.fold_of == fold)
+
+    def fold(self, index: int) -> Fold:
+        """With an index past the last fold, every row is for training."""
+        seed = self.seed + index
+        train, valid = _mixed(np.flatnonzero(self.fold_of != index), self.examples.y, seed), self.held_out(index)
+        valid = valid if len(valid) else train[:1]
+        x, x_valid = self.matrix[train], self.matrix[valid]
+        start = self.encoding.evidence_start
+        for (items, bag), counts in zip(self._bags, self._counts, strict=True):
+            others = counts.sum(axis=0) - counts[index : index + 1].sum(axis=0)
+            tables = [_table(others if fold == index else others - counts[fold]) for fold in range(self.folds)]
+            by_fold = bag._replace(items=bag.items + self.fold_of[bag.rows] * (items.count + 1))
+            evidence = by_fold.evidence(np.concatenate(tables))
+            columns = slice(start, start := start + len(items.evidence))
+            x[:, columns], x_valid[:, columns] = evidence[train], evidence[valid]
+        return Fold(x, self.examples.y[train], x_valid, self.examples.classes, self.columns, seed)
+
+    def _count(self, items: Items, bag: Bag) -> Floats:
+        """(folds, items, classes with evidence + 1): the last column counts the rows of all other classes."""
+        width = len(items.evidence) + 1
+        column_of = np.full(self.examples.classes, width - 1)
+        column_of[items.evidence] = np.arange(width - 1)
+        cells = (self.fold_of[bag.rows] * (items.count + 1) + bag.items) * width + column_of[self.examples.y[bag.rows]]
+        counts = np.bincount(cells, minlength=self.folds * (items.count + 1) * width)
+        return counts.reshape(self.folds, -1, width).astype(np.float32)
+
+
+def _table(counts: Floats) -> Floats:
+    """How far each item moves each class's log-odds."""
+    shares = (counts.sum(axis=0) + 0.5) / (counts.sum() + 0.5 * counts.shape[1])
+    given = (counts + _PRIOR_ROWS * shares) / (counts.sum(axis=1, keepdims=True) + _PRIOR_ROWS)
+    moves = np.log(given / (1 - given + 1e-7)) - np.log(shares / (1 - shares + 1e-7))
+    return np.asarray(moves[:, :-1], dtype=np.float32)
+
+
+def _mixed(rows: Integers, y: Integers, seed: int) -> Integers:
+    """The rows at random, but with each class spread evenly, so that a learner that takes only the first sees all."""
+    rows = np.random.default_rng(seed).permutation(rows)
+    by_class = rows[np.argsort(y[rows], kind="stable")]
+    counts = np.bincount(y[rows])
+    place = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return np.asarray(by_class[np.argsort(place / np.repeat(counts, counts), kind="stable")])

@@ -1,0 +1,156 @@
+"""Carrying out a plan: from examples to a graph and its held-out answers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rowcast.errors import InputError
+from rowcast.history.candidates import CLASSIC, EVERY
+from rowcast.history.planning import Plan
+from rowcast.history.profiles import Execution
+from rowcast.learners.base import log_probabilities
+from rowcast.learners.graph import Graph
+from rowcast.model.encoding import Encoding
+from rowcast.preparing.examples import Examples
+from rowcast.tables.columns import Coded, Floats, Integers
+from rowcast.tables.inference import type_categories
+from rowcast.training import scoring
+from rowcast.training.blending import Blend, blend
+from rowcast.training.crossval import Outcome, Outcomes, cross_validate
+from rowcast.training.dataset import Dataset
+from rowcast.training.features import auto_encoding, classic_encoding
+from rowcast.training.folds import sample_rows
+
+Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What every method produces, and all that the report and the model file are made from."""
+
+    examples: Examples  # The rows and inputs that were used.
+    encoding: Encoding
+    evidence: dict[int, Floats]
+    graph: bytes
+    scored: Integers  # Rows of `examples` ...
+    probabilities: Floats  # ... and the answers of models that had not seen them.
+    executions: list[Execution]
+    holds_rows: bool
+    validation: str
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A plan's candidates, cross-validated and blended, but not yet exported."""
+
+    dataset: Dataset
+    result: Outcomes
+    blend: Blend
+
+    @property
+    def y(self) -> Integers:
+        return self.dataset.examples.y[self.result.rows]
+
+    def executions(self) -> list[Execution]:
+        weights = self.blend.weights.tolist()
+        return [execution(one, self.y, weight) for one, weight in zip(self.result.outcomes, weights, strict=True)]
+
+
+def is_classic(plan: Plan) -> bool:
+    return plan.candidates[0] in CLASSIC
+
+
+def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
+    if plan.rows < examples.rows:
+        examples = examples.take(sample_rows(examples.y, plan.rows, seed))
+    if not is_classic(plan):
+        return Dataset(examples, auto_encoding(examples), plan.folds, seed)
+    examples = _text_as_categories(examples)
+    return Dataset(examples, classic_encoding(examples), plan.folds, seed)
+
+
+def try_plan(
+    examples: Examples, plan: Plan, seed: int, deadline: float = math.inf, progress: Progress = lambda *_: None
+) -> Trial:
+    dataset = dataset_for(examples, plan, seed)
+    done: list[Outcome] = []
+
+    def finished(outcome: Outcome) -> None:
+        done.append(outcome)
+        progress(len(done) / len(plan.candidates), "Training")
+
+    result = cross_validate(dataset, [EVERY[name] for name in plan.candidates], plan.fitted_folds, deadline, finished)
+    if not result.outcomes:
+        raise InputError("This model could not be fitted to the table's values. Use --method auto.")
+    counts = np.bincount(dataset.examples.y, minlength=examples.classes) + 0.1
+    counts = np.ones(len(counts)) if is_classic(plan) else counts
+    scores = [outcome.scores for outcome in result.outcomes]
+    least = 0.01 if is_classic(plan) else 0
+    return Trial(
+        dataset, result, blend(scores, dataset.examples.y[result.rows], result.bounds, counts / counts.sum(), least)
+    )
+
+
+def fit_plan(
+    examples: Examples, plan: Plan, seed: int, deadline: float = math.inf, progress: Progress = lambda *_: None
+) -> Fitted:
+    """`auto` keeps every fold's models and averages them. `classic` trains its model once more, on all rows."""
+    trial = try_plan(examples, plan, seed, deadline, progress)
+    dataset, result, weights = trial.dataset, trial.result, trial.blend.weights
+    members = [(outcome, float(weight)) for outcome, weight in zip(result.outcomes, weights, strict=True) if weight > 0]
+    members = members or [(result.outcomes[0], 0.0)]
+    if is_classic(plan):
+        outcome, weight = members[0]
+        members = [(replace(outcome, states=[next(outcome.learner.stages(dataset.fold(dataset.folds))).state]), weight)]
+    graph = Graph(dataset.matrix.shape[1])
+    exported = [(one.learner.export(graph, one.states), one.scores.shape[1], weight) for one, weight in members]
+    warnings = []
+    if dataset.examples.rows < examples.rows:
+        warnings.append(
+            f"To keep to the time budget, {dataset.examples.rows:,} of the {examples.rows:,} rows were used."
+        )
+    if result.cut_short:
+        warnings.append("Training was stopped early to keep to the time budget. A larger --budget may do better.")
+    fitted_folds = len(result.bounds) - 1
+    part = "All rows were" if fitted_folds == dataset.folds else f"{len(result.rows):,} rows were"
+    return Fitted(
+        examples=dataset.examples,
+        encoding=dataset.encoding,
+        evidence=dataset.evidence,
+        graph=graph.finish(trial.blend.export(graph, exported), examples.classes),
+        scored=result.rows,
+        probabilities=trial.blend.probabilities,
+        executions=trial.executions(),
+        holds_rows=any(outcome.learner.holds_rows for outcome, _ in members),
+        validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation).",
+        warnings=warnings,
+    )
+
+
+def execution(outcome: Outcome, y: Integers, weight: float = 0) -> Execution:
+    return Execution(
+        candidate=outcome.candidate.name,
+        model=outcome.candidate.family,
+        hyperparameters=outcome.candidate.parameters,
+        seconds=round(outcome.seconds, 3),
+        cpu_seconds=round(outcome.cpu_seconds, 4),
+        peak_memory_mb=0,
+        weight=round(weight, 3),
+        **{
+            name: round(value, 4)
+            for name, value in scoring.summary(np.exp(log_probabilities(outcome.scores)), y).items()
+        },
+    )
+
+
+def _text_as_categories(examples: Examples) -> Examples:
+    """The paper turns every string into an integer."""
+    fields, values = list(examples.fields), list(examples.values)
+    for index, given in enumerate(values):
+        if isinstance(given.data, Coded):
+            typed = type_categories(fields[index].name, given.data)
+            fields[index], values[index] = typed.field, typed.values
+    return replace(examples, fields=fields, values=values)

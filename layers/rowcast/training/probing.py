@@ -1,0 +1,43 @@
+"""Expected accuracy on this very table, from a quick trial on a sample of it."""
+
+from dataclasses import replace
+
+from rowcast.errors import InputError
+from rowcast.history import costs
+from rowcast.history.planning import Plan
+from rowcast.history.store import History
+from rowcast.history.suggestions import Suggestion, Suggestions, from_history
+from rowcast.model.runtime import cores
+from rowcast.preparing.examples import Prepared, without_gaps
+from rowcast.settings import Settings
+from rowcast.training.fitting import try_plan
+from rowcast.training.resources import one_thread_each
+
+_CPU_SECONDS = {"auto": 0.5, "classic": 0.12}
+_LEAST_ROWS = 400
+
+
+def suggestions_for(prepared: Prepared, settings: Settings, history: History) -> Suggestions:
+    found = from_history(prepared.examples.target.name, prepared.traits, settings, history, prepared.identity, cores())
+    with one_thread_each():
+        for suggestion in (found.auto, *found.suggestions):
+            suggestion.expected_accuracy = _probe(prepared, suggestion, settings.seed)
+    return found
+
+
+def _probe(prepared: Prepared, suggestion: Suggestion, seed: int) -> float | None:
+    """None if the model cannot be used on this table."""
+    try:
+        examples = (without_gaps(prepared) if suggestion.method == "classic" else prepared).examples
+        # A large table needs no more than two folds to be scored, which leaves the time for more rows.
+        plan = Plan(suggestion.candidates[:3], examples.rows, 5, 5 if examples.rows < 3000 else 2)
+        while plan.rows > _LEAST_ROWS and _cost(plan, prepared) > _CPU_SECONDS[suggestion.method]:
+            plan = replace(plan, rows=plan.rows * 3 // 4)
+        trial = try_plan(examples, plan, seed)
+    except InputError:
+        return None
+    return round(float((trial.blend.probabilities.argmax(axis=1) == trial.y).mean()), 4)
+
+
+def _cost(plan: Plan, prepared: Prepared) -> float:
+    return sum(costs.cpu_seconds(name, prepared.traits, plan.fold_rows, plan.fitted_folds) for name in plan.candidates)

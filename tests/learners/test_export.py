@@ -1,0 +1,48 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rowcast.history.candidates import EVERY
+from rowcast.history.planning import Plan
+from rowcast.learners.base import class_scores, log_probabilities
+from rowcast.learners.graph import Graph
+from rowcast.model.runtime import Runtime
+from rowcast.settings import Settings
+from rowcast.training.crossval import cross_validate
+from rowcast.training.fitting import dataset_for
+from rowcast.training.pipeline import load_examples
+from tests.samples import customers
+
+
+@pytest.fixture(scope="module", params=[2, 4], ids=["two classes", "four classes"])
+def examples(request):
+    table = customers(240)
+    table["shop"] = [f"shop {i % 9}" for i in range(240)]
+    table.loc[::17, "visits"] = np.nan
+    label = table.pop("churned") if request.param == 2 else pd.qcut(table.spend + 30 * table.visits.fillna(0), 4)
+    return load_examples(table.assign(label=label.astype(str)), Settings()).examples
+
+
+def exported(outcome, states, width):
+    graph = Graph(width)
+    scores = outcome.learner.export(graph, states)
+    both_sides = class_scores(np.ones((1, outcome.scores.shape[1]), dtype=np.float32))
+    return Runtime(graph.finish(graph.op("Softmax", graph.op("Mul", scores, both_sides)), both_sides.shape[1]))
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_the_exported_model_agrees_with_the_trained_one_on_every_row(examples, name):
+    dataset = dataset_for(examples, Plan([name], examples.rows, 2, 2), 0)
+    (outcome,) = cross_validate(dataset, [EVERY[name]], 2).outcomes
+    fold = dataset.fold(0)
+    stages = [stage for stage, _ in zip(outcome.learner.stages(fold), range(4), strict=False)]
+    for stage in (stages[0], stages[-1]):
+        answers = exported(outcome, [stage.state], fold.x.shape[1]).run(fold.valid)
+        np.testing.assert_allclose(answers, np.exp(log_probabilities(stage.scores)), atol=3e-4)
+
+    if outcome.candidate.family != "forest":
+        alone = [
+            np.log(exported(outcome, [state], fold.x.shape[1]).run(fold.valid) + 1e-30) for state in outcome.states
+        ]
+        together = exported(outcome, outcome.states, fold.x.shape[1]).run(fold.valid)
+        np.testing.assert_allclose(together, np.exp(log_probabilities(np.mean(alone, axis=0))), atol=3e-4)

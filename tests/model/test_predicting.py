@@ -1,0 +1,127 @@
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import rowcast
+from rowcast import InputError
+from rowcast.model.whole_file import FileClassifier
+from tests.samples import QUICK, customers, saved
+
+NEW = customers(60, seed=1)
+ROW = {"spend": 100, "plan": "basic", "joined": "2023-06-01", "visits": 3}
+
+
+def classify_file(model, path, format_="csv", **options):
+    file = io.BytesIO()
+    return FileClassifier(model, path, **options).write(file, format_), io.BytesIO(file.getvalue())
+
+
+def test_files_frames_and_dicts_get_the_same_answers(churn_model, tmp_path):
+    NEW.to_parquet(tmp_path / "new.parquet")
+    NEW.assign(joined=pd.to_datetime(NEW.joined)).to_excel(tmp_path / "new.xlsx", index=False)
+    expected = churn_model.predict_proba(NEW)
+    assert (expected.idxmax(axis=1) == NEW.churned).mean() > 0.9
+    for rows in (saved(tmp_path, NEW), tmp_path / "new.parquet", tmp_path / "new.xlsx", NEW.to_dict("records")):
+        pd.testing.assert_frame_equal(churn_model.predict_proba(rows), expected)
+
+
+def test_no_rows_get_no_answers(churn_model):
+    assert churn_model.predict([]) == churn_model.predict(NEW[:0]) == []
+
+
+def test_an_unseen_category_counts_as_missing_and_is_flagged(churn_model):
+    unseen, blank = churn_model.classify([ROW | {"plan": "gold"}, ROW | {"plan": None}]).records()
+    assert unseen["probabilities"] == blank["probabilities"]
+    assert [(one["column"], one["value"]) for one in unseen["unusual"]] == [("plan", "gold")]
+    assert "unusual" not in blank
+
+
+def test_far_and_unreadable_numbers_are_flagged_but_later_dates_are_not(churn_model):
+    rows = [ROW | {"spend": "1e300"}, ROW | {"spend": "lots"}, ROW | {"joined": "2031-01-01"}]
+    far, unreadable, later = churn_model.classify(rows).records()
+    assert "outside the training range" in far["unusual"][0]["note"]
+    assert far["label"] == "stayed"
+    assert "could not be read" in unreadable["unusual"][0]["note"]
+    assert "unusual" not in later
+
+
+def test_the_first_reason_is_the_value_that_decides(churn_model):
+    (reasons,) = churn_model.classify([ROW], reasons=True).reasons
+    assert len(reasons) == 3
+    assert (reasons[0]["column"], reasons[0]["value"]) == ("spend", "100")
+    assert reasons[0]["effect"] > 0.2
+
+
+def test_an_absent_or_doubled_column_is_refused_by_name(churn_model, tmp_path):
+    with pytest.raises(InputError, match='needs column "spend"'):
+        churn_model.predict(NEW.drop(columns="spend"))
+    for twice in (pd.concat([NEW, NEW.spend], axis=1), NEW.assign(SPEND=1)):
+        with pytest.raises(InputError, match='More than one column is called "spend"'):
+            churn_model.predict(saved(tmp_path, twice))
+
+
+def test_a_file_whose_deciding_column_is_blank_is_refused(churn_model, tmp_path):
+    blank = NEW.assign(spend=None)
+    with pytest.raises(InputError, match='--exclude "spend"'):
+        churn_model.predict(saved(tmp_path, blank))
+    with pytest.raises(InputError, match='--exclude "spend"'):
+        classify_file(churn_model, saved(tmp_path, blank))
+    assert len(churn_model.predict(saved(tmp_path, blank[:9]))) == 9
+    assert len(churn_model.predict(saved(tmp_path, NEW.assign(visits=None)))) == 60
+
+
+def test_a_scored_file_keeps_its_columns_and_scores_itself(churn_model, tmp_path):
+    rows = NEW.assign(code="007", prediction="mine")
+    summary, file = classify_file(churn_model, saved(tmp_path, rows), reasons=True)
+    scored = pd.read_csv(file, dtype=str)
+    pd.testing.assert_frame_equal(scored[rows.columns], pd.read_csv(tmp_path / "table.csv", dtype=str))
+    assert scored.rowcast_prediction.tolist() == churn_model.predict(NEW)
+    assert summary.score.accuracy == (scored.rowcast_prediction == scored.churned).mean()
+    assert summary.drift == []
+
+
+def test_drift_is_found_in_amounts_and_mixes_but_not_in_dates(churn_model, tmp_path):
+    moved = customers(200, seed=2).assign(spend=lambda rows: rows.spend + 2000, plan="pro", joined="2030-01-01")
+    summary, _ = classify_file(churn_model, saved(tmp_path, moved))
+    assert {drift.column for drift in summary.drift} == {"spend", "plan"}
+
+
+def test_text_is_never_written_as_a_formula(churn_model, tmp_path):
+    notes = ["=1+1", "@SUM(A1)", "-2+cmd|' /C calc'!A0", "-5", "+44 20 7946 0000"]
+    path = saved(tmp_path, NEW[:5].assign(**{"=note": notes}))
+    _, file = classify_file(churn_model, path)
+    assert pd.read_csv(file, dtype=str)["'=note"].tolist() == [f"'{note}" for note in notes[:3]] + notes[3:]
+    _, file = classify_file(churn_model, path, "xlsx")
+    column = openpyxl.load_workbook(file).active["F"]
+    assert [(cell.value, cell.data_type) for cell in column[:3]] == [("=note", "s"), (notes[0], "s"), (notes[1], "s")]
+
+
+@pytest.mark.parametrize("labels", [("01", "1"), ("-1", "1"), ("None", "NA"), ("sucré", "<b>&"), ("1.10", "1.1")])
+def test_labels_come_back_as_written(tmp_path, labels):
+    table = customers(80)
+    table["churned"] = np.where(table.spend < 1400, *labels)
+    model = rowcast.train(saved(tmp_path, table), **QUICK)
+    assert model.predict([ROW, ROW | {"spend": 2900}]) == list(labels)
+
+
+def test_free_text_decides_in_any_script():
+    random = np.random.default_rng(0)
+    for billing, delivery, filler, space in (
+        ("invoice", "parcel", ["a", "b", "c", "d", "e", "f", "g", "h"], " "),
+        ("发票", "包裹", list("我们请你好今天问题"), ""),
+    ):
+        topics = random.choice([billing, delivery], 200)
+        notes = [space.join(random.permutation([topic, *random.choice(filler, 5)])) for topic in topics]
+        model = rowcast.train(pd.DataFrame({"note": notes, "team": topics}), **QUICK)
+        assert model.predict([{"note": f"{delivery}!"}, {"note": billing}]) == [delivery, billing]
+
+
+def test_large_numbers_close_together_are_told_apart():
+    table = pd.DataFrame({"hertz": 9e9 + np.arange(200) % 20 * 10, "tuned": np.arange(200) % 20 >= 10})
+    assert rowcast.train(table, **QUICK).predict([{"hertz": 9_000_000_080}, {"hertz": 9_000_000_110}]) == [
+        "False",
+        "True",
+    ]

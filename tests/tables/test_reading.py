@@ -1,0 +1,194 @@
+import gzip
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from rowcast import InputError, limits
+from rowcast.tables import delimited
+from rowcast.tables.reading import read_table
+from tests.samples import cells, customers, saved
+
+HEADER = "town,price,sold"
+ROWS = [f"{town},{10 + i}.5,{'yes' if i % 2 else 'no'}" for i, town in enumerate(["Köln", "Orléans", "Gävle"] * 4)]
+CLEAN = "\n".join([HEADER, *ROWS]) + "\n"
+RIGHT = dict(zip(HEADER.split(","), map(list, zip(*(row.split(",") for row in ROWS), strict=True)), strict=True))
+
+SAME = {
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.rstrip(),
+    **{f"separator {mark!r}": CLEAN.replace(",", mark) for mark in ";\t| "},
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "space after separator": CLEAN.replace(",", ", "),
+    "closing separator everywhere": CLEAN.replace("\n", ",\n"),
+    "closing separator on the rows": HEADER + "\n" + ",\n".join(ROWS) + ",\n",
+    "closing separator on the header": CLEAN.replace("sold", "sold,"),
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "empty rows": CLEAN.replace("no\n", "no\n\n,,\n  \n"),
+    **{name: CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-be", "cp1252")},
+    "gzip": gzip.compress(CLEAN.encode()),
+}
+LEFT_OUT = {
+    "title": ("Sales report\n\n" + CLEAN, [1]),
+    "padded title": ("Sales report,,\n,,\n" + CLEAN, [1]),
+    "export details": ("Exported,2024-01-31\nBy,the till\n\n" + CLEAN, [1, 2]),
+    "group names": ("Where,Sale,\n" + CLEAN, [1]),
+    "units": (CLEAN.replace("sold\n", "sold\n,EUR,\n"), [2]),
+    "total": (CLEAN + "Total,192,\n", [14]),
+    "subtotal": (CLEAN.replace(ROWS[3], "Subtotal,34.5,\n" + ROWS[3]), [5]),
+    "footnotes": (CLEAN + "\nSource: the till\n* before tax,,\n", [15, 16]),
+    "header again": (CLEAN.replace(ROWS[3], HEADER + "\n" + ROWS[3]), [5]),
+}
+
+
+@pytest.mark.parametrize("way", SAME)
+def test_a_file_saved_another_way_has_the_same_cells(tmp_path, way):
+    table = read_table(saved(tmp_path, SAME[way]))
+    assert cells(table) == RIGHT
+    assert table.origin.left_out == []
+
+
+@pytest.mark.parametrize("way", LEFT_OUT)
+def test_rows_that_are_not_data_are_left_out_and_listed(tmp_path, way):
+    text, lines = LEFT_OUT[way]
+    table = read_table(saved(tmp_path, text))
+    assert cells(table) == RIGHT
+    assert [line for line, _ in table.origin.left_out] == lines
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", ["pâté", "bœuf braisé", "crème brûlée"]),
+        ("cp1251", ["Москва", "Новосибирск", "Екатеринбург"]),
+        ("cp1250", ["Łódź", "Częstochowa", "Białystok"]),
+        ("shift_jis", ["東京都の店", "大阪府の店", "さっぽろ"]),
+        ("gbk", ["北京市", "上海市", "广州市"]),
+    ],
+)
+def test_regional_encodings_are_read(tmp_path, encoding, words):
+    text = "name,size\n" + "".join(f"{word},{i}\n" for i, word in enumerate(words * 8))
+    assert cells(read_table(saved(tmp_path, text.encode(encoding))))["name"][:3] == words
+
+
+def test_an_accent_after_megabytes_of_plain_letters_is_read(tmp_path):
+    text = "dish,size\n" + "soup,1\nstew,2\n" * 100_000 + "crème brûlée,3\n"
+    assert cells(read_table(saved(tmp_path, text.encode("cp1252"))))["dish"][-1] == "crème brûlée"
+
+
+def test_a_file_without_a_header_keeps_its_first_row(tmp_path):
+    table = read_table(saved(tmp_path, "\n".join(ROWS)))
+    assert table.names == ["column 1", "column 2", "column 3"]
+    assert list(cells(table).values()) == list(RIGHT.values())
+
+
+@pytest.mark.parametrize("header", ["town,2024,sold", "0,1,2"])
+def test_numbers_can_be_column_names(tmp_path, header):
+    rows = ROWS if "town" in header else [f"{i}.5,{i * 3},{i % 2}" for i in range(12)]
+    assert read_table(saved(tmp_path, "\n".join([header, *rows]))).names == header.split(",")
+
+
+def test_a_brand_called_total_is_data(tmp_path):
+    text = "brand,litres,paid\n" + "Shell,30,card\nTotal,41,\nEsso,12,cash\nTotal,9,card\n" * 3
+    assert read_table(saved(tmp_path, text)).rows == 12
+
+
+def test_nameless_and_repeated_names_are_made_unique(tmp_path):
+    assert read_table(saved(tmp_path, ",a,a,b\n" + "1,2,3,x\n" * 5)).names == ["column 1", "a", "a (2)", "b"]
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [("Bonn,1,250,no", "Line 5 .* 4 cells"), ("Bonn,12", "Line 5 .* 2 cells"), ('"Bonn,12,no', "Line 5 .* quotation")],
+)
+def test_a_ragged_line_is_named(tmp_path, line, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved(tmp_path, CLEAN.replace(ROWS[3], line)))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        (HEADER, "no rows"),
+        (gzip.compress(CLEAN.encode())[:-20], "damaged"),
+        (b"PK\x03\x04 not a workbook", "damaged"),
+        (b"PAR1 not parquet", "damaged"),
+        (b"%PDF-1.7", "not a table"),
+    ],
+)
+def test_an_unusable_file_gets_its_cause(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved(tmp_path, content))
+
+
+def test_large_files_give_the_same_cells_and_line_numbers_as_small_ones(tmp_path, monkeypatch):
+    lines = customers(4000).to_csv(index=False).splitlines()
+    lines[1500] = '12.5,"two\nlines",2024-01-01,3,left'
+    lines[2500] = "Subtotal,,,55,"
+    lines[3200] = ""
+    path = saved(tmp_path, "\n".join([*lines, "Source: the till,,,,"]))
+    small = read_table(path)
+    monkeypatch.setattr(delimited, "_BLOCK", 9000)
+    monkeypatch.setattr(delimited, "_WORTH_ARROW", 100)
+    large = read_table(path)
+    assert type(large.columns[0]).__name__ == "ArrowText"
+    assert cells(large) == cells(small)
+    assert large.origin.left_out == small.origin.left_out == [(2502, "a totals row"), (4003, "a note below the table")]
+    lines[3700] += ",extra"
+    with pytest.raises(InputError, match="Line 3702 "):
+        read_table(saved(tmp_path, "\n".join(lines)))
+
+
+def workbook(folder, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(folder / "book.xlsx")
+    return folder / "book.xlsx"
+
+
+def test_a_workbook_is_read_from_its_largest_sheet_with_errors_as_blanks(tmp_path):
+    rows = [[None, "size", "when", "sold"], *([None, i, pd.Timestamp(2024, 1, i), i > 2] for i in range(1, 5))]
+    rows[2][1] = "#DIV/0!"
+    table = read_table(workbook(tmp_path, notes=[["Read me"]], data=[[], ["Title"], *rows]))
+    assert table.origin.sheet == "data"
+    assert table.origin.left_out == [(2, "a title or note above the table")]
+    assert cells(table) == {
+        "size": ["1", "", "3", "4"],
+        "when": ["2024-01-01", "2024-01-02", "2024-01-03", "2024-01-04"],
+        "sold": ["FALSE", "FALSE", "TRUE", "TRUE"],
+    }
+
+
+def test_sheets_that_fit_equally_must_be_chosen_between(tmp_path):
+    path = workbook(tmp_path, old=[["a", "b"], [1, 2], [3, 4]], new=[["a", "b"], [5, 6]])
+    with pytest.raises(InputError, match=r'"old" and "new".*--sheet'):
+        read_table(path, expected=["a", "b"])
+    assert cells(read_table(path, "NEW")) == {"a": ["5"], "b": ["6"]}
+    with pytest.raises(InputError, match='no sheet "other"'):
+        read_table(path, "other")
+
+
+def test_parquet_has_the_cells_of_its_frame_without_the_index(tmp_path):
+    frame = customers(40).sample(frac=1, random_state=0).astype({"plan": "category"})
+    frame.to_parquet(tmp_path / "t.parquet")
+    assert cells(read_table(tmp_path / "t.parquet")) == cells(read_table(frame))
+
+
+def test_limits_are_refused_by_name(tmp_path):
+    with pytest.raises(InputError, match="limit is 20,000"):
+        read_table(saved(tmp_path, ",".join(f"c{i}" for i in range(limits.COLUMNS + 1)) + "\n"))
+    with pytest.raises(InputError, match=r"Line 3 .* 100,000 characters"):
+        read_table(saved(tmp_path, "a,b\n1,2\n1," + "x" * (limits.CELL_CHARACTERS + 1)))
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_table(saved(tmp_path, gzip.compress(b"1,2\n" * 17_000_000)))
+    with zipfile.ZipFile(tmp_path / "far.xlsx", "w") as archive:
+        archive.writestr("xl/worksheets/sheet1.xml", '<worksheet><dimension ref="A1:XFD1048576"/></worksheet>')
+    with pytest.raises(InputError, match="XFD1048576"):
+        read_table(tmp_path / "far.xlsx")

@@ -1,0 +1,145 @@
+import datetime
+import math
+
+import numpy as np
+import pytest
+
+from rowcast import InputError
+from rowcast.tables.columns import Coded
+from rowcast.tables.inference import type_table
+from rowcast.tables.table import Origin, Table
+from rowcast.tables.words import words_of
+
+
+def typed(cells, separator=",", **options):
+    return type_table(Table(["column"], [Coded.of(cells)], len(cells), Origin(separator=separator)), **options)[0]
+
+
+def instant(*parts):
+    return datetime.datetime(*parts, tzinfo=datetime.UTC).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("cells", "separator", "numbers"),
+    [
+        (["1,234.5", "12", "-3e2"], ",", [1234.5, 12, -300]),
+        (["1.234,5", "0,25", "1.234"], ";", [1234.5, 0.25, 1234]),
+        (["1,234", "950"], ",", [1234, 950]),
+        (["1,234", "2,500"], ";", [1.234, 2.5]),
+        (["1.200", "950"], ";", [1200, 950]),
+        (["1\u00a0234,5", "1'000", "12,34,567"], ";", [1234.5, 1000, 1234567]),
+        (["$1,250.00", "($30.00)", "-$4", "$(5)"], ",", [1250, -30, -4, -5]),
+        (["12,50 €", "3 €"], ";", [12.5, 3]),
+        (["12.5%", "100 %"], ",", [0.125, 1]),
+        (["\u22125", "7-", "１２"], ",", [-5, -7, 12]),
+        (["36 months", "1 month"], ",", [36, 1]),
+        (["inf", "-Infinity", "4e200", "1e-300"], ",", [math.inf, -math.inf, 4e200, 1e-300]),
+        (["1.5", "n/a", "?", "-", "#DIV/0!", "NULL", ""], ",", [1.5] + [math.nan] * 6),
+    ],
+)
+def test_numbers_are_read_as_people_write_them(cells, separator, numbers):
+    column = typed(cells, separator)
+    assert column.field.kind == "number"
+    np.testing.assert_array_equal(column.values.data, numbers)
+    assert column.warning is None
+
+
+def test_a_word_among_numbers_is_blank_and_reported():
+    column = typed([*map(str, range(40)), "about 12"])
+    assert np.isnan(column.values.data[-1])
+    assert '"about 12"' in column.warning
+
+
+def test_a_value_outside_the_sample_does_not_break_reading():
+    column = typed([*(f"{i}.5" for i in range(9000)), "oops", "1,234.5"])
+    assert column.values.data[-1] == 1234.5
+    assert "1 cell" in column.warning
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        *("2024-01-31", "2024/1/31", "31/01/2024", "1/31/2024", "31.01.2024", "31-Jan-24", "January 31st, 2024"),
+        *("Wed, 31 Jan 2024 00:00:00 GMT", "31. Januar 2024", "2024年1月31日", "2024-01-31T05:30:00+05:30"),
+        *("2024-01-30 19:00 -0500", "1/30/2024 7:00 PM EST", "1/31/2024 12:00 am"),
+    ],
+)
+def test_a_date_is_the_same_instant_in_any_spelling(cell):
+    column = typed([cell])
+    assert column.field.kind == "date"
+    assert column.values.data[0] == instant(2024, 1, 31)
+
+
+def test_the_order_of_day_and_month_is_remembered():
+    field = typed(["14/02/2023", "01/03/2023"]).field
+    assert field.read(Coded.of(["02/11/2023", "2023-11-02", 45232.0])).data.tolist() == [instant(2023, 11, 2)] * 3
+    with pytest.raises(InputError, match=r'"1/31/2024" .* "2/3/2024" could mean two things'):
+        field.read(Coded.of(["1/31/2024", "2/3/2024"]))
+
+
+def test_dates_that_show_no_order_are_refused_unless_it_is_given():
+    cells = ["01/02/2024", "03/04/2024"]
+    with pytest.raises(InputError, match=r'"01/02/2024" .* --date-order'):
+        typed(cells)
+    assert typed(cells, date_order="mdy").values.data[0] == instant(2024, 1, 2)
+
+
+def test_stored_numbers_are_not_reread_with_a_decimal_comma():
+    field = typed(["1.234,5", "0,25"], ";").field
+    assert field.read(Coded.of([1.234, "1.234", "1,234"])).data.tolist() == [1.234, 1234, 1.234]
+
+
+def test_a_file_with_other_regional_settings_is_read_by_its_own():
+    field = typed(["0.451", "1.5"]).field
+    assert field.read(Coded.of(["0,451", "1,234"]), ";").data.tolist() == [0.451, 1.234]
+    with pytest.raises(InputError, match="could mean two things"):
+        field.read(Coded.of(["0,451", "1,234"]))
+
+
+def test_percentages_match_with_or_without_their_sign():
+    assert typed(["12.5%", "40%"]).field.read(Coded.of(["20%", 0.2, "20"])).data.tolist() == [0.2] * 3
+    assert typed(["12.5", "40"]).field.read(Coded.of(["20%"])).data.tolist() == [20]
+
+
+def test_another_unit_is_not_taken_for_the_learned_one():
+    read = typed(["3 kg", "4 kg"]).field.read(Coded.of(["5", "5kg", "500 g"]))
+    assert read.unreadable.tolist() == [False, False, True]
+
+
+def test_categories_ignore_case_and_spaces_and_keep_their_commonest_spelling():
+    column = typed([" north", "North", "NORTH.", "North", "NA", "None", "Ｎｏｒｔｈ", ""])
+    assert column.field.categories == ["North", "NA", "None"]
+    assert column.values.data.tolist() == [0, 0, 0, 0, 1, 2, 0, -1]
+
+
+def test_codes_keep_their_zeros_and_still_match_a_number():
+    field = typed(["00412", "07030"] * 3).field
+    read = field.read(Coded.of(["00412", 7030.0, "412", "99999"]))
+    assert field.kind == "category"
+    assert read.data.tolist() == [0, 1, 0, -1]
+    assert read.unreadable.tolist() == [False, False, False, True]
+
+
+def test_yes_and_no_match_booleans():
+    assert typed(["yes", "yes", "no"]).field.read(Coded.of(["True", "FALSE", 1.0])).data.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    "scale",
+    [
+        ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"],
+        ["low", "medium", "high"],
+        ["S", "M", "L", "XL"],
+        ["Mon", "Tue", "Sun"],
+        ["under 18", "18-24", "25-64", "65+"],
+    ],
+)
+def test_ordinal_words_have_their_order(scale):
+    field = typed(sorted(scale) * 2).field
+    assert [name for _, name in sorted(zip(field.ranks, field.categories, strict=True))] == scale
+
+
+def test_words_are_found_in_any_script():
+    assert words_of("Refund, REFUND now!") == ["refund", "now"]
+    assert words_of("हिन्दी भाषा") == ["हिन्दी", "भाषा"]
+    assert {"退款", "发票"} <= set(words_of("请退款和发票"))

@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+
+import rowcast
+from rowcast import InputError
+from rowcast.history import planning
+from rowcast.history.candidates import AUTO, CLASSIC, CLASSIC_MODELS
+from rowcast.history.profiles import EVERY_RUN, Traits
+from rowcast.history.store import LocalHistory, NoHistory, shipped
+from rowcast.preparing.examples import prepare
+from rowcast.settings import Settings
+from rowcast.tables.reading import read_table
+from rowcast.training import surveying
+from rowcast.training.dataset import Dataset
+from rowcast.training.features import auto_encoding, classic_encoding
+from rowcast.training.fitting import fit_plan
+from tests.samples import PENGUINS, QUICK, customers, saved
+
+
+def examples_of(table):
+    return prepare(read_table(table), Settings()).examples
+
+
+def test_the_example_is_learned_with_its_gaps():
+    report = rowcast.train(PENGUINS).report
+    assert (report.rows, report.classes) == (344, ["Adelie", "Chinstrap", "Gentoo"])
+    assert report.metrics.accuracy > 0.97
+    assert np.sum(report.confusion) == 344
+    assert report.metrics.baseline_accuracy == 152 / 344
+
+
+@pytest.mark.parametrize("method", ["auto", "classic"])
+def test_the_same_table_and_seed_give_the_same_model_whatever_ran_between(method):
+    first = rowcast.train(customers(150), method=method)
+    rowcast.train(customers(150, seed=1), method=method)
+    assert rowcast.train(customers(150), method=method).contents.graph == first.contents.graph
+
+
+def test_every_run_adds_its_profiles_with_its_own_peak_memory():
+    ballast = np.ones(100_000_000)
+    heavy = rowcast.train(customers(60), model="naive_bayes").report.resources
+    del ballast
+    light = rowcast.train(customers(60), **QUICK).report
+    latest, earlier = LocalHistory().runs(EVERY_RUN, 5)
+    assert (latest.kind, earlier.kind) == ("auto", "classic")
+    assert [one.candidate for one in latest.executions] == [member.name for member in light.members]
+    assert latest.executions[0].peak_memory_mb == light.resources.peak_memory_mb < heavy.peak_memory_mb - 500
+
+
+@pytest.mark.parametrize("model", CLASSIC_MODELS)
+def test_classic_drops_rows_with_gaps_but_answers_every_row(model):
+    trained = rowcast.train(PENGUINS, model=model)
+    assert (trained.report.method, trained.report.rows, trained.report.dropped_rows) == ("classic", 333, 11)
+    assert [member.family for member in trained.report.members] == [model]
+    assert "10-fold" in trained.report.validation
+    assert len(trained.predict(PENGUINS)) == 344
+
+
+def test_classic_preprocessing_is_the_papers():
+    rows = [
+        ("F", "Tue", "March", "pear", 5, 2.5),
+        ("male", "Sun", "Jan", "apple", 9, 40),
+        ("F", "Mon", "Dec", "fig", 5, 7),
+    ]
+    examples = examples_of([dict(zip("abcdefz", (*row, i % 2), strict=True)) for i, row in enumerate(rows * 2)])
+    matrix = classic_encoding(examples).matrix(examples.values, None, examples.rows)
+    assert matrix[:3].tolist() == [[0, 2, 3, 2, 0, 2.5], [1, 7, 1, 0, 1, 40], [0, 1, 12, 1, 0, 7]]
+
+
+def test_suggest_shows_the_five_and_classic_takes_the_first():
+    found = rowcast.suggest(PENGUINS)
+    assert sorted(one.model for one in found.suggestions) == sorted(CLASSIC_MODELS)
+    assert found.auto.expected_accuracy == pytest.approx(0.99, abs=0.03)
+    report = rowcast.train(PENGUINS, method="classic").report
+    assert [member.name for member in report.members] == found.suggestions[0].candidates
+
+
+def test_held_out_labels_never_reach_a_folds_inputs():
+    table = customers(200).assign(plan=[f"plan {i % 25}x" for i in range(200)])
+    examples = examples_of(table)
+    dataset = Dataset(examples, auto_encoding(examples), 5, 0)
+    before = dataset.fold(0)
+    examples.y[dataset.held_out(0)] ^= 1
+    dataset._counts = [dataset._count(items, bag) for items, bag in dataset._bags]
+    after = dataset.fold(0)
+    assert dataset.encoding.evidence_start < before.x.shape[1]
+    np.testing.assert_array_equal(before.x, after.x)
+    np.testing.assert_array_equal(before.valid, after.valid)
+
+
+def test_a_run_that_is_out_of_time_still_gives_a_model():
+    plan = planning.Plan(["linear_gentle", "boosting_deep", "forest_full"], 300, 5, 5)
+    fitted = fit_plan(examples_of(customers()), plan, 0, deadline=0)
+    assert "stopped early" in fitted.warnings[0]
+    assert (fitted.probabilities.argmax(axis=1) == fitted.examples.y[fitted.scored]).mean() > 0.6
+
+
+def test_plans_keep_within_their_budget_and_grow_with_it():
+    profile = shipped().runs[0].traits.profile
+    for rows in (500, 30_000, 1_000_000):
+        traits = Traits(profile=profile, rows=rows, classes=3, width=25, gaps=0, cardinality=0)
+        plans = [planning.plan(traits, Settings(budget=b), NoHistory(), planning.Identity(""), 2) for b in (8, 30, 300)]
+        assert all(plan.candidates and plan.seconds <= b for plan, b in zip(plans, (8, 30, 300), strict=True))
+        assert plans[0].seconds <= plans[2].seconds
+
+
+def test_an_earlier_run_with_the_same_columns_leaves_out_what_did_not_help():
+    earlier = rowcast.train(customers()).report.members
+    (run,) = LocalHistory().runs(EVERY_RUN, 1)
+    run.portfolio = [max(earlier, key=lambda member: member.weight).name]
+    LocalHistory().add(run)
+    assert [member.name for member in rowcast.train(customers(seed=1)).report.members] == run.portfolio
+
+
+def test_a_survey_resumes_and_then_guides_tables_like_it(tmp_path, monkeypatch):
+    few = {name: AUTO[name] for name in ("linear_gentle", "boosting_stumps", "naive_bayes_gaussian")}
+    monkeypatch.setattr(surveying, "AUTO", few)
+    monkeypatch.setattr(surveying, "CLASSIC", {"classic_naive_bayes_gaussian": CLASSIC["classic_naive_bayes_gaussian"]})
+    saved(tmp_path, customers(), "shop.csv")
+    saved(tmp_path, "a,b\n1,x\n", "bad.csv")
+    survey = surveying.Survey(LocalHistory(), tmp_path / "scores")
+    classic, run = survey.build(tmp_path, lambda *_: None)
+    assert (classic.kind, [one.candidate for one in run.executions], list(survey.skipped)) == (
+        "classic",
+        list(few),
+        ["bad.csv"],
+    )
+    monkeypatch.setattr(surveying, "_measure", None)
+    assert survey.build(tmp_path, lambda *_: None) == [classic, run]
+    assert rowcast.suggest(customers(seed=3).rename(columns=str.upper)).auto.candidates == run.portfolio
+
+
+def test_exploring_adds_untried_candidates_yields_and_ends(monkeypatch):
+    table = customers(80)
+    tried = {member.name for member in rowcast.train(table).report.members}
+    untried = [name for name in AUTO if name not in tried][:2]
+    monkeypatch.setattr(surveying, "AUTO", {name: AUTO[name] for name in [*tried, *untried]})
+    assert surveying.explore(table, Settings(), LocalHistory(), 600, should_stop=lambda: True) is None
+    run = surveying.explore(table, Settings(), LocalHistory(), 600)
+    assert {one.candidate for one in run.executions} >= set(untried)
+    assert LocalHistory().runs(EVERY_RUN, 1) == [run]
+    assert surveying.explore(table, Settings(), LocalHistory(), 600) is None
+
+
+@pytest.mark.parametrize(
+    ("change", "settings", "message"),
+    [
+        (None, {"target": "churn"}, 'no column "churn".*Did you mean "churned"'),
+        (None, {"target": "spend"}, '"spend" has .* different numbers, so it is an amount.*"churned" or "plan"'),
+        (None, {"target": "joined"}, "a name or a note"),
+        (None, {"positive": "gone"}, 'no class "gone". Choose "left" or "stayed"'),
+        (None, {"exclude": ["churned"]}, "column to predict"),
+        (None, {"exclude": ["spend", "plan", "joined", "visits"]}, "No column is left"),
+        (None, {"time": "plan"}, "no dates or numbers"),
+        (None, {"budget": -1}, "budget cannot be"),
+        (None, {"colour": "red"}, 'no setting "colour"'),
+        (lambda table: table.assign(churned="left"), {}, 'every row says "left"'),
+        (lambda table: table.assign(churned=None), {}, "blank in every row"),
+        (lambda table: table[["churned"]], {}, "has 1 column"),
+        (lambda table: table[:0], {}, "no rows"),
+    ],
+)
+def test_unusable_input_gets_its_cause_and_remedy(change, settings, message):
+    with pytest.raises(InputError, match=message):
+        rowcast.train((change or (lambda table: table))(customers(100)), **settings)
