@@ -34,11 +34,9 @@ class SupportVectors(Classic):
         classes = int(y.max()) + 1
         if classes > MOST_SVM_CLASSES:
             raise InputError(f"A support vector machine takes up to {MOST_SVM_CLASSES} classes. Choose another model.")
-        # This is scikit-learn's gamma="scale", applied to the rows. libsvm keeps kernel values in float32, so
-        # rows with enormous values are shrunk further.
-        scale = min(float((x.shape[1] * x.var() + 1e-30) ** -0.5), 1e4 / float(np.abs(x).max() + 1e-30))
-        c = self.c / scale**2 if self.kernel == "linear" else self.c
-        machine = SVC(C=min(c, 1e12), kernel=self.kernel, gamma=1, max_iter=20 * len(x), decision_function_shape="ovo")
+        scale = min(1, 1e9 / float(np.abs(x).max() + 1e-30))  # libsvm keeps kernel values in float32.
+        gamma = 1 / (x.shape[1] * (x * scale).var() or 1)
+        machine = SVC(C=self.c, kernel=self.kernel, gamma=gamma, max_iter=10 * len(x), decision_function_shape="ovo")
         sides = np.array([np.eye(classes)[a] - np.eye(classes)[b] for a, b in combinations(range(classes), 2)])
         return _Fitted(machine.fit(x * scale, y), scale, -sides if classes == 2 else sides)
 
@@ -53,8 +51,9 @@ class SupportVectors(Classic):
 
     def export_shares(self, graph: Graph, x: str, fitted: _Fitted, columns: Integers) -> str:
         machine = fitted.machine
-        vectors = machine.support_vectors_
-        x = graph.op("Mul", x, np.float64(fitted.scale))
+        root = 1 if self.kernel == "linear" else np.sqrt(machine.gamma)
+        vectors = machine.support_vectors_ * root
+        x = graph.op("Mul", x, np.float64(fitted.scale * root))
         likeness = graph.op("MatMul", x, vectors.T)
         if self.kernel == "rbf":
             lengths = graph.op("Add", graph.op("ReduceSumSquare", x, [1]), np.square(vectors).sum(axis=1))

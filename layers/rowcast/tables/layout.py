@@ -242,12 +242,13 @@ def _likeliest_header(rows: Sequence[Row], body: _Body) -> int:
     full_run = 0
     for index, row in enumerate(rows[:_HEADER_WITHIN]):
         after_gap = index > 0 and row.line > rows[index - 1].line + 1
-        full = len(_filled(row.cells)) >= body.usual_filled
+        filled = min(len(_filled(row.cells)), body.usual_filled)
+        full = filled == body.usual_filled
         full_run = full_run + 1 if full and not after_gap else int(full)
-        if full_run > 6:
+        if full_run > (6 if body.usual_filled <= 2 else 2):  # Export details fill two cells a row.
             break
-        names = {key(row.cells[i]) for i in body.foreign(row.cells)}
-        merit.append((len(names), len(_filled(row.cells)), after_gap and bool(body.measured or body.closed)))
+        names = {key(row.cells[i]) for i in body.foreign(row.cells) if body.seen[i].total() > 1}
+        merit.append((len(names), filled, after_gap and bool(body.measured or body.closed)))
     return merit.index(max(merit))
 
 

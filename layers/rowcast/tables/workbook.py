@@ -69,9 +69,9 @@ def _choose_sheet(
     if wanted is not None:
         for sheet in worksheets:
             if name_key(sheet.name) == name_key(wanted):
-                return sheet.name, book.get_sheet_by_name(sheet.name)
+                return sheet.name, book.get_sheet_by_name(sheet.name, load_merged_cells=False)
         raise InputError(f"There is no sheet {quoted(wanted)} in {origin.name}. Choose {listed(origin.sheets, 'or')}.")
-    sheets = {name: book.get_sheet_by_name(name) for name in origin.sheets}
+    sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in origin.sheets}
     if not sheets:
         raise InputError(f"{origin.name} has no visible sheet. Unhide the one with the table.")
     keys = set(map(name_key, expected))
