@@ -1,0 +1,69 @@
+"""Models' names, and where each file is kept. No key holds a user's text except through `model_name`, or as dropped."""
+
+import re
+import unicodedata
+
+from rowcast.errors import InputError, quoted
+from rowcast.history.profiles import digest
+
+# A file that arrives under one of these starts a job. Nothing else does, and the service writes nothing there.
+UPLOADS, CLASSIFY, INCOMING = "uploads/", "classify/", "incoming/"
+TRIGGERS = (UPLOADS, CLASSIFY, INCOMING)
+JOBS, MODELS, REPORTS, CLASSIFIED = "jobs/", "models/", "reports/", "classified/"
+
+NAME_CHARACTERS = 60  # At four bytes each, still a legal name for a folder.
+_EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq))?(\.gz)?$", re.IGNORECASE)
+
+
+def base_name(filename: str) -> str:
+    return re.split(r"[/\\]", filename)[-1]
+
+
+def stem(filename: str) -> str:
+    return _EXTENSION.sub("", base_name(filename), count=1)
+
+
+def model_name(text: str) -> str:
+    """Lower-case letters and digits of any script, joined by hyphens or underscores: "Café sales" is café-sales."""
+    text = unicodedata.normalize("NFKC", text).lower()
+    name = "-".join("".join(c if c == "_" or unicodedata.category(c)[0] in "LMN" else " " for c in text).split())
+    if len(name) > NAME_CHARACTERS:
+        name = f"{name[: NAME_CHARACTERS - 9].rstrip('-')}-{digest(name)[:8]}"
+    return name or "model"
+
+
+def checked_name(name: str) -> str:
+    if model_name(name) != name.lower():
+        raise InputError(
+            f"A model cannot be called {quoted(name)}. Use up to {NAME_CHARACTERS} letters, digits, hyphens and "
+            f"underscores, such as {quoted(model_name(name))}."
+        )
+    return name.lower()
+
+
+def incoming(job_id: str) -> str:
+    return INCOMING + job_id
+
+
+def job_file(job_id: str, name: str = "") -> str:
+    """preview.json, run.json, summary.json or result.FORMAT; with no name, the folder."""
+    return f"{JOBS}{job_id}/{name}"
+
+
+def version_file(model: str, job_id: str, name: str = "") -> str:
+    """model.rowcast, report.json or form.json. A version is filed under its job, as its number is known only later."""
+    return f"{MODELS}{model}/{job_id}/{name}"
+
+
+def report_file(model: str, version: int | str = "latest") -> str:
+    return f"{REPORTS}{model}/{version}.json"
+
+
+def classified_file(dropped_key: str, format_: str) -> str:
+    """classify/churn/may.csv yields classified/churn/may.csv."""
+    model, _, path = dropped_key.removeprefix(CLASSIFY).partition("/")
+    return f"{CLASSIFIED}{model_name(model)}/{path}" + ("" if path.lower().endswith(f".{format_}") else f".{format_}")
+
+
+def model_folders(model: str) -> list[str]:
+    return [f"{top}{model}/" for top in (REPORTS, CLASSIFIED, MODELS)]

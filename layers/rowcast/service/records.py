@@ -1,0 +1,150 @@
+"""What the service stores. Records are small: reports, previews and models are files that they point to."""
+
+import time
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rowcast.history.planning import Identity
+from rowcast.history.profiles import Traits
+from rowcast.history.suggestions import Suggestions
+from rowcast.model.report import Metrics
+from rowcast.service.resources import Estimate, Placement
+from rowcast.settings import Method, Settings
+from rowcast.tables.writing import Format
+
+FORMAT = 1
+
+Status = Literal[
+    "awaiting_upload",
+    "queued",
+    "scanning",
+    "choosing",
+    "training",
+    "classifying",
+    "publishing",
+    "succeeded",
+    "failed",
+    "cancelled",
+]
+Machine = Literal["auto", "separate"]
+Promotion = Literal["auto", "always", "never"]
+Probability = Annotated[float, Field(ge=0, le=1)]
+VersionNumber = Annotated[int, Field(ge=1, le=10**9)]
+
+
+class Record(BaseModel):
+    format: int = FORMAT
+    id: str
+    created: float = Field(default_factory=time.time)
+
+
+class Upload(BaseModel):
+    key: str
+    version: str | None = None  # S3's, so that a later upload to the same key changes nothing.
+    size: int
+    time: float = Field(default_factory=time.time)
+
+
+class Scanned(BaseModel):
+    """What the start of a table showed, scaled to the whole."""
+
+    target: str
+    traits: Traits
+    identity: Identity
+
+
+class Scoring(BaseModel):
+    """How to classify a file."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    version: VersionNumber | None = Field(None, description="Default: the current one.")
+    reasons: bool = False
+    cutoff: Probability | None = None
+    sheet: str | None = None
+    format: Format = "csv"
+
+
+class Outcome(BaseModel):
+    """What a list shows of a trained model, and what decides whether it may replace another."""
+
+    target: str
+    rows: int
+    method: Method
+    headline: str
+    metrics: Metrics
+    ranks: str | None  # The outcome that a cut-off applies to.
+    classes_hash: str
+    inputs_hash: str
+
+
+class Job(Record):
+    kind: Literal["train", "classify"] = "train"
+    model: str  # The name of the model that it trains or uses.
+    filename: str
+    status: Status = "awaiting_upload"
+    progress: float = 0
+    doing: str = "Waiting for the file"
+    error: str | None = None
+    finished: float | None = None
+    upload: Upload | None = None
+    estimate: Estimate | None = None
+    placement: Placement | None = None
+    attempt: int = 1
+    version: int | None = None  # The one that it made or used.
+    # Training:
+    settings: Settings = Settings()
+    inherited_from: int | None = None  # The version that gave some of the settings.
+    choose: bool = False  # Until the choice is made.
+    machine: Machine = "auto"
+    promote: Promotion = "auto"
+    scanned: Scanned | None = None
+    suggestions: Suggestions | None = None
+    token: str | None = None
+    choose_by: float | None = None
+    outcome: Outcome | None = None
+    held: str | None = None  # Why its version did not become the current one.
+    explored: bool = False
+    # Classifying:
+    scoring: Scoring = Scoring()
+    result: str | None = None  # The scored file's key.
+
+    @property
+    def ended(self) -> bool:
+        return self.status in ("succeeded", "failed", "cancelled")
+
+
+class Version(Record):
+    """Never changed. Its id is its number."""
+
+    number: int
+    job: str
+    filename: str
+    uploaded: float
+    settings: Settings
+    outcome: Outcome
+
+
+class NamedModel(Record):
+    """Its id is its name. It holds a copy of the current version, so that classifying reads one record."""
+
+    current: Version
+    latest: int
+    held: dict[int, str] = {}  # Why each of the last few versions that wait for promotion does so.
+    cutoffs: dict[int, float] = {}  # By version, where the user has moved it.
+
+
+class Key(Record):
+    name: str
+    model: str | None  # The one model that it may classify with; None for everything.
+    secret_hash: str
+    expires: float | None = None
+
+
+class Leases(Record):
+    expiry: dict[str, float] = {}  # By job.
+
+
+class Tally(Record):
+    value: float = 0
