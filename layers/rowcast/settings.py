@@ -1,8 +1,10 @@
 """What a user can say about a training run. The command line, Python and HTTP all fill this one record."""
 
+import re
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic_core import PydanticCustomError
 
 from rowcast.errors import InputError, quoted
 
@@ -10,6 +12,7 @@ Method = Literal["auto", "classic", "deep"]
 ClassicModel = Literal["knn", "decision_tree", "neural_network", "svm", "naive_bayes"]
 Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["dmy", "mdy"]
+_STRUCTURE = re.compile(r"columns|image(:[1-9][0-9]{0,4}x[1-9][0-9]{0,4})?|sequence(:[1-9][0-9]{0,4})?")
 
 
 class Settings(BaseModel):
@@ -27,6 +30,19 @@ class Settings(BaseModel):
     time: str | None = Field(None, description="The column that puts the rows in time order.")
     types: dict[str, Kind] = Field({}, description="What a column holds, where Rowcast's reading is wrong.")
     date_order: DateOrder | None = Field(None, description="How to read 01/02/2024, where no date in the file shows.")
+    select_features: bool | None = Field(
+        None, description="Search for the fewest columns that do as well. Default: for deep, and where it pays."
+    )
+    structure: str | None = Field(
+        None, description="For deep: columns, image, image:HEIGHTxWIDTH, sequence or sequence:CHANNELS. Default: found."
+    )
+
+    @field_validator("structure")
+    @classmethod
+    def _known_structure(cls, value: str | None) -> str | None:
+        if value is not None and not _STRUCTURE.fullmatch(value):
+            raise PydanticCustomError("structure", "Use columns, image, image:28x28, sequence or sequence:6")
+        return value
 
     @field_validator("exclude", mode="before")
     @classmethod

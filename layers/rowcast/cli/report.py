@@ -14,18 +14,19 @@ def show_report(report: Report) -> None:
     say(report.headline, "bold")
     say()
     say(f"Predicting {quoted(report.target)} from {report.rows:,} rows. {report.validation}")
-    say(
-        f"Accuracy {metrics.accuracy:.1%}, beside {metrics.baseline_accuracy:.1%} for always guessing the commonest class."
-    )
+    guessing = f"{metrics.baseline_accuracy:.1%} for always guessing the commonest class"
+    say(f"Accuracy {metrics.accuracy:.1%}, beside {guessing}.")
     say(f"On as many new rows, expect {low:.1%} to {high:.1%}.")
     if metrics.auc is not None:
         say(f"AUC {metrics.auc:.3f} (how well it ranks: 0.5 is chance, 1 is perfect).")
     say(
-        f"Log loss {metrics.log_loss:.3f} (how good its probabilities are: 0 is perfect, guessing gets {metrics.baseline_log_loss:.3f})."
+        f"Log loss {metrics.log_loss:.3f} (how good its probabilities are: 0 is perfect, "
+        f"guessing gets {metrics.baseline_log_loss:.3f})."
     )
     if latest := report.latest_period:
         say(
-            f"Trained on the earlier rows only, it gets {latest.accuracy:.1%} of the {latest.rows:,} from {latest.start} on."
+            f"Trained on the earlier rows only, it gets {latest.accuracy:.1%} "
+            f"of the {latest.rows:,} from {latest.start} on."
         )
     if ranking := report.ranking:
         point = ranking.chosen
@@ -50,7 +51,10 @@ def show_report(report: Report) -> None:
         ],
         words=3,
     )
+    _show_ensemble(report)
     say()
+    if selection := report.selection:
+        say(f"Feature selection kept {selection.kept:,} of {selection.considered:,} columns.")
     reasons: dict[str, list[str]] = {}
     for excluded in report.excluded_columns:
         reasons.setdefault(excluded.reason, []).append(excluded.name)
@@ -60,8 +64,23 @@ def show_report(report: Report) -> None:
         say(rows.in_words())
     for warning in report.warnings:
         say(f"Warning: {warning}", "yellow")
+    for advice in report.advice:
+        say(advice)
     members = ", ".join(member.name for member in report.members if member.weight)
     say(f"Trained in {report.resources.seconds:.1f} s: {members or 'no model helped'}.")
+
+
+def _show_ensemble(report: Report) -> None:
+    if ensemble := report.ensemble:
+        table(
+            ["Network", "Accuracy", "Log loss", "Weight" if ensemble.rule == "vote" else "Rows answered"],
+            [
+                (one.name.upper(), f"{one.accuracy:.1%}", f"{one.log_loss:.3f}", f"{one.weight:.0%}")
+                for one in report.members
+            ],
+        )
+        say()
+        say(f"The networks read each row as {ensemble.structure}, and are combined by a {ensemble.rule}.")
 
 
 def _show_confusion(report: Report) -> None:

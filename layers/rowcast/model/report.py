@@ -1,6 +1,6 @@
 """The account of how good a model is. Every score is from rows that the scored model had not seen."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -107,6 +107,24 @@ class Member(BaseModel):
     log_loss: float
 
 
+class SelectionSummary(BaseModel):
+    """What feature selection did. The columns that it dropped are among the report's excluded ones."""
+
+    considered: int  # Columns. Those of an image or a sequence are never in question.
+    kept: int
+    rows: int  # Those that it chose on. None of them was scored.
+    partitions: int
+
+
+class EnsembleSummary(BaseModel):
+    """How the deep method's members are combined. Their own scores are the report's `members`."""
+
+    structure: str  # What the columns were taken for, in words.
+    rule: Literal["cascade", "vote"]
+    validation_log_loss: dict[str, float]  # Of each rule; the lower one was chosen.
+    device: str
+
+
 class Resources(BaseModel):
     seconds: float = 0
     cpu_seconds: float = 0
@@ -133,5 +151,8 @@ class Report(BaseModel):
     left_out_rows: list[LeftOutRows]
     warnings: list[str]
     members: list[Member]
+    selection: SelectionSummary | None = None
+    ensemble: EnsembleSummary | None = None
+    advice: list[str] = []  # What may give a better model.
     sheet: str | None = None
     resources: Resources = Resources()

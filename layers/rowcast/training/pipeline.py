@@ -1,28 +1,28 @@
 """One training run, from a source to a model and the run to remember. Every interface comes through here."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from rowcast.errors import InputError
 from rowcast.history import planning
-from rowcast.history.planning import Plan
-from rowcast.history.profiles import Execution, Run
+from rowcast.history.profiles import Run
 from rowcast.history.store import History
 from rowcast.model.model import Model
 from rowcast.model.report import Resources
-from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples, Prepared, prepare, without_gaps
 from rowcast.settings import Settings
 from rowcast.tables.reading import Source, read_table
-from rowcast.training.fitting import Fitted, Progress, fit_plan
+from rowcast.training.deep import planning as deep_planning
+from rowcast.training.fitting import Fitted, Progress
 from rowcast.training.latest import latest_period
+from rowcast.training.methods import Fitter, useful_members
 from rowcast.training.reporting import assemble
 from rowcast.training.resources import Meter, one_thread_each
+from rowcast.training.structure import structure_of
 
 _FITTING_SHARE = 0.8  # Of the budget; export and the report need the rest.
 _LATEST_SHARE = 0.25  # Of that, where the latest period is scored as well.
-_USEFUL_SHARE = 0.05
 
 
 @dataclass(frozen=True)
@@ -46,41 +46,40 @@ def train_model(
     """`name` is what messages and the history call the table."""
     if settings.model and settings.method == "deep":
         raise InputError(f"--model {settings.model} is a classic model, so it cannot go with --method deep.")
+    deep = settings.chosen_method == "deep"
+    if deep:
+        deep_planning.require_pytorch()
     with Meter() as meter, one_thread_each():
         progress(0, "Reading the table")
         prepared = load_examples(source, settings, name)
         if settings.chosen_method == "classic":
             prepared = without_gaps(prepared)
-        plan = planning.plan(prepared.traits, settings, history, prepared.identity, cores())
-        seconds = _FITTING_SHARE * planning.budget_seconds(prepared.traits, settings)
-        deadline = meter.started + seconds * (1 - _LATEST_SHARE * bool(prepared.time))
+        budget = (deep_planning if deep else planning).budget_seconds(prepared.traits, settings)
+        fitter = Fitter(prepared, settings, history, structure_of(prepared, settings))
+        end = meter.started + _FITTING_SHARE * budget
+        latest_share = _LATEST_SHARE * bool(prepared.time)
         progress(0.1, "Training")
-        fitted = fit_plan(
-            prepared.examples, plan, settings.seed, deadline, lambda done, doing: progress(0.1 + 0.8 * done, doing)
+        result = fitter.fit(
+            prepared.examples,
+            (1 - latest_share) * budget,
+            end - latest_share * _FITTING_SHARE * budget,
+            lambda done, doing: progress(0.1 + 0.8 * done, doing),
         )
         progress(0.9, "Writing the report")
+        fitted = result.fitted
 
         def refit(earlier: Examples) -> Fitted:
-            return fit_plan(earlier, _leaders(plan, fitted), settings.seed, meter.started + seconds)
+            return fitter.fit(earlier, latest_share * budget, end, like=result).fitted
 
         accuracy = float((fitted.probabilities.argmax(axis=1) == fitted.examples.y[fitted.scored]).mean())
         latest = prepared.time and latest_period(prepared.examples, prepared.time, accuracy, refit)
         model = assemble(prepared, fitted, settings, latest)
+        fitter.describe(result, model.report)
         model.report.resources = used = meter.reading()
-    return Trained(model, _run(prepared, fitted, settings, table_name(source, name), used, plan.seconds))
+    return Trained(model, run_of(prepared, fitted, settings, table_name(source, name), used, result.expected_seconds))
 
 
-def _useful(executions: list[Execution]) -> list[str]:
-    """The members that carried weight, the heaviest first."""
-    least = _USEFUL_SHARE * sum(one.weight for one in executions)
-    return [one.candidate for one in sorted(executions, key=lambda one: -one.weight) if one.weight >= least]
-
-
-def _leaders(plan: Plan, fitted: Fitted) -> Plan:
-    return replace(plan, candidates=_useful(fitted.executions)[:2], fitted_folds=min(3, plan.fitted_folds))
-
-
-def _run(prepared: Prepared, fitted: Fitted, settings: Settings, table: str, used: Resources, expected: float) -> Run:
+def run_of(prepared: Prepared, fitted: Fitted, settings: Settings, table: str, used: Resources, expected: float) -> Run:
     return Run(
         id=secrets.token_hex(12),
         kind=settings.chosen_method,
@@ -90,7 +89,7 @@ def _run(prepared: Prepared, fitted: Fitted, settings: Settings, table: str, use
         settings_hash=planning.settings_hash(settings),
         traits=prepared.traits,
         executions=[one.model_copy(update={"peak_memory_mb": used.peak_memory_mb}) for one in fitted.executions],
-        portfolio=_useful(fitted.executions) if settings.chosen_method == "auto" else [],
+        portfolio=useful_members(fitted.executions) if settings.chosen_method == "auto" else [],
         seconds=used.seconds,
         expected_seconds=expected,
     )

@@ -87,7 +87,8 @@ def _headline(
     if latest and latest.clearly_worse:
         return (
             f"On the latest rows, right about {_in_100(latest.accuracy)} times in 100; guessing gets "
-            f"{_in_100(latest.baseline_accuracy)}. Expect that, not the {_in_100(metrics.accuracy)} of all periods mixed."
+            f"{_in_100(latest.baseline_accuracy)}. Expect that, "
+            f"not the {_in_100(metrics.accuracy)} of all periods mixed."
         )
     if ranking and ranking.rare:
         return (

@@ -1,0 +1,173 @@
+"""The cascade and the vote, each tuned on the validation part by the hybrid search. Needs no PyTorch.
+
+Both take the members' calibrated probabilities, (members, rows, classes), and each is written twice: in numpy, and as
+ONNX operators.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal
+
+import numpy as np
+import scipy.optimize
+
+from rowcast.learners.base import log_probabilities
+from rowcast.learners.graph import FLOAT, Graph
+from rowcast.tables.columns import Floats, Integers
+from rowcast.training.scoring import losses
+from rowcast.training.selection.search import POPULATION, minimise
+
+_EVALUATIONS = 250
+_MOST_CELLS = 20_000
+_LEAST_WEIGHT = 0.04  # A member with less is not worth its final fit, or its place in the model file.
+_NEVER = 0.999  # A threshold above this takes the member out of the cascade.
+_DOUBT = 2.0  # How many rows' worth of loss it takes to move all the vote's weight away from where it started.
+
+
+@dataclass(frozen=True)
+class Cascade:
+    """The first member whose confidence passes its threshold answers, or else the last."""
+
+    name: ClassVar[Literal["cascade"]] = "cascade"
+    thresholds: Floats
+
+    @classmethod
+    def at(cls, point: Floats) -> "Cascade":
+        thresholds = np.append(1 - (1 - point) ** 2, 0)  # Finer near certainty, where most answers are.
+        return cls(np.where(thresholds > _NEVER, np.inf, thresholds))
+
+    def _answering(self, members: Floats) -> Integers:
+        return np.asarray((members.max(axis=2) >= self.thresholds[:, None]).argmax(axis=0))
+
+    def combine(self, members: Floats) -> Floats:
+        return members[self._answering(members), np.arange(members.shape[1])]
+
+    def shares(self, members: Floats) -> Floats:
+        return np.bincount(self._answering(members), minlength=len(members)) / members.shape[1]
+
+    def only(self, used: Integers) -> "Cascade":
+        return Cascade(np.append(self.thresholds[used][:-1], 0))
+
+    def settings(self, member: int) -> dict[str, float]:
+        return {"threshold": round(float(self.thresholds[member]), 4)}
+
+    def export(self, graph: Graph, members: Sequence[str]) -> str:
+        answer = members[-1]
+        for member, threshold in reversed(list(zip(members[:-1], self.thresholds.tolist(), strict=False))):
+            sure = graph.op("GreaterOrEqual", graph.op("ReduceMax", member, [1]), threshold)
+            answer = graph.op("Where", sure, member, answer)
+        return answer
+
+
+@dataclass(frozen=True)
+class Vote:
+    """Where members with a quorum of the weight name one class, they alone answer. Otherwise all do, by weight."""
+
+    name: ClassVar[Literal["vote"]] = "vote"
+    weights: Floats
+    quorum: float
+
+    @classmethod
+    def at(cls, point: Floats) -> "Vote":
+        weights = point[1:] ** 2 + 1e-9
+        weights = np.where(weights < _LEAST_WEIGHT * weights.sum(), 0, weights)
+        return cls(weights / weights.sum(), 0.501 + 0.498 * float(point[0]))
+
+    def combine(self, members: Floats) -> Floats:
+        choices = members.argmax(axis=2)
+        agreeing = np.einsum("m,mor->or", self.weights, choices[:, None] == choices) >= self.quorum
+        weights = self.weights[:, None] * (agreeing | ~agreeing.any(axis=0))
+        return np.asarray(np.einsum("mr,mrc->rc", weights / weights.sum(axis=0), members))
+
+    def shares(self, members: Floats) -> Floats:
+        return self.weights
+
+    def only(self, used: Integers) -> "Vote":
+        return Vote(self.weights[used], self.quorum)
+
+    def settings(self, member: int) -> dict[str, float]:
+        return {"quorum": round(self.quorum, 4)}
+
+    def export(self, graph: Graph, members: Sequence[str]) -> str:
+        stacked = graph.op("Concat", *(graph.op("Unsqueeze", member, [1]) for member in members), axis=1)
+        choices = graph.op("ArgMax", stacked, axis=2)  # (rows, members, 1)
+        same = graph.op("Cast", graph.op("Equal", choices, graph.op("Transpose", choices, perm=[0, 2, 1])), to=FLOAT)
+        weights = self.weights[:, None].astype(np.float32)
+        agreeing = graph.op(
+            "Cast", graph.op("GreaterOrEqual", graph.op("MatMul", same, weights), self.quorum), to=FLOAT
+        )
+        undecided = graph.op("Sub", 1.0, graph.op("ReduceMax", agreeing, [1]))
+        counted = graph.op("Mul", graph.op("Add", agreeing, undecided), weights)
+        counted = graph.op("Div", counted, graph.op("ReduceSum", counted, [1]))
+        return graph.op("ReduceSum", graph.op("Mul", stacked, counted), [1], keepdims=0)
+
+
+Rule = Cascade | Vote
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Scores to probabilities: sharpened or softened, and never quite certain."""
+
+    sharpness: float
+    floor: float
+
+    @classmethod
+    def of(cls, scores: Floats, y: Integers) -> "Calibration":
+        def loss(exponent: float) -> float:
+            # The square keeps a few easy rows, all answered rightly, from asking for endless confidence.
+            return float(losses(cls(np.exp(exponent), floor).apply(scores), y).sum()) + exponent**2
+
+        floor = 0.5 / (len(y) + 50)
+        return cls(float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-4, 2), method="bounded").x)), floor)
+
+    def apply(self, scores: Floats) -> Floats:
+        return (1 - self.floor) * np.exp(log_probabilities(self.sharpness * scores)) + self.floor / scores.shape[1]
+
+    def export(self, graph: Graph, scores: str, classes: int) -> str:
+        probabilities = graph.op("Softmax", graph.op("Mul", scores, self.sharpness))
+        return graph.op("Add", graph.op("Mul", probabilities, 1 - self.floor), self.floor / classes)
+
+
+def tuned_rule(members: Floats, y: Integers, seed: int) -> tuple[Rule, dict[str, float]]:
+    """The better rule, tuned on these rows, and the log loss of both.
+
+    Thresholds fit a few rows' luck more easily than weights do, so each rule is tuned on half the rows and judged on
+    the other half, both ways round.
+    """
+    random = np.random.default_rng(seed)
+    rows = random.permutation(len(y))[: max(1000, _MOST_CELLS // members.shape[2])]
+    halves = np.array_split(rows, 2)
+    tuners: dict[str, Callable[[Floats, Integers, np.random.Generator], Rule]] = {"vote": _vote, "cascade": _cascade}
+    judged = dict.fromkeys(tuners, 0.0)
+    for name, tune in tuners.items():
+        for one, other in (halves, halves[::-1]):
+            judged[name] += _loss(tune(members[:, one], y[one], random), members[:, other], y[other]) / 2
+    return tuners[min(judged, key=judged.__getitem__)](members[:, rows], y[rows], random), judged
+
+
+def _vote(members: Floats, y: Integers, random: np.random.Generator) -> Vote:
+    """Starts from the paper's weights, which are the members' accuracies, and from each member alone."""
+    accuracy = (members.argmax(axis=2) == y).mean(axis=1) + 1e-3
+
+    def loss(point: Floats) -> float:
+        vote = Vote.at(point)
+        moved = float(np.square(vote.weights - accuracy / accuracy.sum()).sum())
+        return _loss(vote, members, y) + _DOUBT * moved / len(y)
+
+    weights = np.vstack([np.sqrt(accuracy / accuracy.max()), np.eye(len(members))])
+    return Vote.at(_searched(loss, np.insert(weights, 0, 1, axis=1), random))
+
+
+def _cascade(members: Floats, y: Integers, random: np.random.Generator) -> Cascade:
+    alone = 1 - np.eye(len(members))[:, :-1]
+    return Cascade.at(_searched(lambda point: _loss(Cascade.at(point), members, y), alone, random))
+
+
+def _loss(rule: Rule, members: Floats, y: Integers) -> float:
+    return float(losses(rule.combine(members), y).mean())
+
+
+def _searched(loss: Callable[[Floats], float], known: Floats, random: np.random.Generator) -> Floats:
+    start = np.vstack([known, random.random((POPULATION - len(known), known.shape[1]))])
+    return minimise(loss, start, _EVALUATIONS, random).point

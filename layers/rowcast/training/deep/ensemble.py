@@ -1,0 +1,185 @@
+"""The deep ensemble, from examples to a graph and its answers on the test part."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from rowcast.errors import InputError, counted
+from rowcast.history.profiles import Execution
+from rowcast.learners.graph import Graph
+from rowcast.model.encoding import Encoding
+from rowcast.model.report import EnsembleSummary
+from rowcast.model.runtime import cores
+from rowcast.preparing.examples import Examples
+from rowcast.tables.columns import Floats, Integers
+from rowcast.training import scoring
+from rowcast.training.deep.combining import Calibration, tuned_rule
+from rowcast.training.deep.export import export
+from rowcast.training.deep.inputs import cell_columns, deep_encoding
+from rowcast.training.deep.members import Member, tensors
+from rowcast.training.deep.networks import recipes
+from rowcast.training.deep.planning import LEAST_UNITS, PLANNED_SHARE
+from rowcast.training.fitting import Fitted, Progress
+from rowcast.training.folds import sample_rows
+from rowcast.training.parts import for_training, split
+from rowcast.training.structure import Structure
+
+_MOST_VALIDATION_ROWS = 10_000
+_lock = threading.Lock()
+
+
+class Deep(NamedTuple):
+    fitted: Fitted
+    summary: EnsembleSummary
+    members: list[Member]  # Those in the graph.
+
+
+def fit_deep(
+    examples: Examples,
+    structure: Structure | None,
+    seed: int,
+    budget: float,
+    deadline: float = math.inf,
+    progress: Progress = lambda *_: None,
+    encoding: Encoding | None = None,
+) -> Deep:
+    """The steps are planned from `budget` alone. The deadline only matters on a machine slower than the plan's.
+
+    Partitions whose graphs are to be merged share an `encoding`, from `deep_encoding`.
+    """
+    if (units := len(np.unique(examples.units))) < LEAST_UNITS:
+        raise InputError(
+            f"--method deep needs {LEAST_UNITS} independent rows for its training, validation and test parts, and the "
+            f"table has {counted(units, 'such row')}. Use --method auto."
+        )
+    encoding = encoding or deep_encoding(examples, structure)
+    with _pytorch(seed):
+        return _fit(examples, structure, encoding, seed, PLANNED_SHARE * budget, deadline, progress)
+
+
+def _fit(
+    examples: Examples,
+    structure: Structure | None,
+    encoding: Encoding,
+    seed: int,
+    seconds: float,
+    deadline: float,
+    progress: Progress,
+) -> Deep:
+    parts, cells = split(examples, seed), cell_columns(examples, structure, encoding) if structure else None
+    fold, evidence = for_training(examples.take(parts.training), encoding, seed)
+    watched = parts.validation[sample_rows(examples.y[parts.validation], _MOST_VALIDATION_ROWS, seed)]
+    rows, validation, test = (
+        tensors(fold.x, fold.y),
+        *(
+            tensors(encoding.matrix(part.values, evidence, part.rows), part.y)
+            for part in (examples.take(watched), examples.take(parts.test))
+        ),
+    )
+    growth = examples.rows / len(parts.training)
+    members = [Member(recipe, fold, cells, seconds * recipe.share, growth) for recipe in recipes(cells)]
+    clock = _Clock(deadline, progress, 1 + growth)
+    spent = [clock.run(one, 1, lambda *timing, one=one: one.fit(rows, validation, *timing)) for one in members]
+
+    calibrations = [Calibration.of(member.scores(validation), examples.y[watched]) for member in members]
+    on_validation, on_test = (
+        np.stack([calibration.apply(one.scores(part)) for one, calibration in zip(members, calibrations, strict=True)])
+        for part in (validation, test)
+    )
+    rule, judged = tuned_rule(on_validation, examples.y[watched], seed)
+    shares = rule.shares(on_validation)
+    used = np.flatnonzero(shares)
+    rule, kept = rule.only(used), [members[index] for index in used]
+    settings = {index: rule.settings(place) for place, index in enumerate(used.tolist())}
+
+    fold, evidence = for_training(examples, encoding, seed)
+    rows, graph, answers = tensors(fold.x, fold.y), Graph(fold.x.shape[1]), []
+    clock.left = growth * sum(member.recipe.share for member in kept)
+    for index, one in zip(used, kept, strict=True):
+        spent[index] += clock.run(one, growth, lambda *timing, one=one: one.refit(fold, rows, *timing))
+        answers.append(calibrations[index].export(graph, export(one.network, graph), examples.classes))
+
+    hurried = "Training was shortened to keep to the time budget. A larger --budget may do better."
+    fitted = Fitted(
+        examples=examples,
+        encoding=encoding,
+        evidence=evidence,
+        graph=graph.finish(rule.export(graph, answers), examples.classes),
+        scored=parts.test,
+        probabilities=rule.combine(on_test[used]),
+        executions=[
+            _execution(
+                one, settings.get(index, {}), spent[index], shares[index], on_test[index], examples.y[parts.test]
+            )
+            for index, one in enumerate(members)
+        ],
+        holds_rows=False,
+        validation=f"{len(parts.test):,} rows were set aside and scored by networks that had not seen them. "
+        "The networks were then trained on all rows.",
+        warnings=[hurried] * any(member.hurried for member in members),
+    )
+    summary = EnsembleSummary(
+        structure=structure.in_words() if structure else "plain columns",
+        rule=rule.name,
+        validation_log_loss={name: round(loss, 4) for name, loss in judged.items()},
+        device=rows.x.device.type,
+    )
+    return Deep(fitted, summary, kept)
+
+
+class _Clock:
+    """Shares out the time that is left among the fits that are left, and reports how far they are."""
+
+    def __init__(self, deadline: float, progress: Progress, work: float) -> None:
+        self._deadline, self._progress = deadline, progress
+        self._work = self.left = work
+
+    def run(self, member: Member, size: float, fit: Callable[..., None]) -> Floats:
+        """Calls `fit(deadline, progress)`, and returns its seconds and its CPU seconds."""
+        work, started = member.recipe.share * size, np.array([time.monotonic(), time.process_time()])
+
+        def report(done: float) -> None:
+            self._progress(
+                1 - (self.left - min(1, done) * work) / self._work, f"Training the {member.recipe.name.upper()}"
+            )
+
+        report(0)
+        # A small member may take twice its share, so that a passing hiccup does not change the model.
+        share = min(1, work / self.left * (2 - work / self.left))
+        fit(self._deadline * share + time.monotonic() * (1 - share), report)
+        self.left -= work
+        return np.array([time.monotonic(), time.process_time()]) - started
+
+
+@contextmanager
+def _pytorch(seed: int) -> Iterator[None]:
+    """PyTorch's generator and threads are the process's, so runs take turns and leave them as they found them."""
+    with _lock, torch.random.fork_rng():
+        threads = torch.get_num_threads()
+        torch.set_num_threads(min(threads, cores()))
+        torch.manual_seed(seed)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
+
+def _execution(
+    member: Member, settings: dict[str, float], spent: Floats, share: float, probabilities: Floats, y: Integers
+) -> Execution:
+    return Execution(
+        candidate=member.recipe.name,
+        model=member.recipe.name,
+        hyperparameters=member.parameters | settings,
+        seconds=round(spent[0], 3),
+        cpu_seconds=round(spent[1], 3),
+        peak_memory_mb=0,
+        weight=max(round(share, 3), 0.001 * bool(share)),
+        **{name: round(value, 4) for name, value in scoring.summary(probabilities, y).items()},
+    )

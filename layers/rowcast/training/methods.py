@@ -1,0 +1,104 @@
+"""The chosen method, after feature selection where that applies: from examples to what the report is made from."""
+
+import time
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rowcast.history import planning
+from rowcast.history.planning import Plan
+from rowcast.history.profiles import Execution, Traits
+from rowcast.history.store import History
+from rowcast.model.report import EnsembleSummary, Report
+from rowcast.model.runtime import cores
+from rowcast.preparing.examples import Examples, Prepared
+from rowcast.settings import Settings
+from rowcast.training.deep import planning as deep_planning
+from rowcast.training.fitting import Fitted, Progress, fit_plan
+from rowcast.training.selection import policy
+from rowcast.training.selection.choosing import Selection, select
+from rowcast.training.structure import Structure
+
+_SELECTION_SHARE = 0.4  # The most of the time left that selection may take.
+_USEFUL_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Result:
+    fitted: Fitted
+    expected_seconds: float
+    selection: Selection | None
+    plan: Plan | None = None  # For auto and classic.
+    ensemble: EnsembleSummary | None = None  # For deep.
+
+
+@dataclass(frozen=True)
+class Fitter:
+    prepared: Prepared
+    settings: Settings
+    history: History
+    structure: Structure | None
+
+    def fit(
+        self,
+        examples: Examples,
+        budget: float,
+        deadline: float,
+        progress: Progress = lambda *_: None,
+        like: Result | None = None,
+    ) -> Result:
+        """`examples` are the prepared ones or some of their rows. `like` asks for a quick copy of an earlier fit."""
+        settings, traits, selection = self.settings, self.prepared.traits, None
+        if policy.wanted(traits, settings):
+            progress(0, "Choosing columns")
+            now = time.monotonic()
+            selection = select(examples, self.structure, settings.seed, now + _SELECTION_SHARE * (deadline - now))
+        if selection and not policy.accepted(selection.summary, settings):
+            selection = None
+        if selection:
+            examples = selection.examples
+            traits = Traits.of(traits.profile, traits.rows, traits.classes, examples.fields)
+        if settings.chosen_method == "deep":
+            from rowcast.training.deep.ensemble import fit_deep
+
+            deep = fit_deep(examples, self.structure, settings.seed, budget, deadline, progress)
+            return Result(deep.fitted, deep_planning.expected(traits, settings).seconds, selection, None, deep.summary)
+        if like and like.plan:
+            leaders = useful_members(like.fitted.executions)[:2]
+            plan = replace(like.plan, candidates=leaders, fitted_folds=min(3, like.plan.fitted_folds))
+        else:
+            plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
+        fitted = fit_plan(examples, plan, settings.seed, deadline, progress)
+        if selection:
+            fitted = _without_seen_rows(fitted, selection)
+        return Result(fitted, plan.seconds, selection, plan)
+
+    def describe(self, result: Result, report: Report) -> None:
+        """Add what selection and the method have to say."""
+        report.ensemble = result.ensemble
+        if result.selection:
+            report.selection = result.selection.summary
+            report.excluded_columns = [*report.excluded_columns, *result.selection.dropped]
+        elif self.settings.select_features and not self.structure:
+            report.warnings.append("The table has too few rows or columns for feature selection, so all were kept.")
+        if self.structure and self.settings.chosen_method == "auto":
+            report.advice.append(
+                f"Each row looks like {self.structure.in_words()}. The deep method (--method deep) takes a minute or "
+                "two, and is often more accurate on such data."
+            )
+
+
+def useful_members(executions: list[Execution]) -> list[str]:
+    """The members that carried weight, the heaviest first."""
+    least = _USEFUL_SHARE * sum(one.weight for one in executions)
+    return [one.candidate for one in sorted(executions, key=lambda one: -one.weight) if one.weight >= least]
+
+
+def _without_seen_rows(fitted: Fitted, selection: Selection) -> Fitted:
+    unseen = ~np.isin(fitted.examples.units[fitted.scored], selection.seen)
+    return replace(
+        fitted,
+        scored=fitted.scored[unseen],
+        probabilities=fitted.probabilities[unseen],
+        validation=f"{unseen.sum():,} rows were scored, which neither feature selection nor the models had seen.",
+    )

@@ -1,0 +1,35 @@
+"""Training, validation and test parts, for the steps that cannot afford a fit in every fold."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rowcast.learners.base import Fold
+from rowcast.model.encoding import Encoding
+from rowcast.preparing.examples import Examples
+from rowcast.tables.columns import Floats, Integers
+from rowcast.training.dataset import Dataset
+from rowcast.training.folds import assign_folds
+
+_SHARES = 7
+_EVIDENCE_FOLDS = 5
+
+
+class Parts(NamedTuple):
+    """Five sevenths of the rows, one and one. A unit is never parted."""
+
+    training: Integers
+    validation: Integers
+    test: Integers
+
+
+def split(examples: Examples, seed: int) -> Parts:
+    share = assign_folds(examples.y, examples.units, _SHARES, seed)
+    last = share.max()
+    return Parts(np.flatnonzero(share < last - 1), np.flatnonzero(share == last - 1), np.flatnonzero(share == last))
+
+
+def for_training(examples: Examples, encoding: Encoding, seed: int) -> tuple[Fold, dict[int, Floats]]:
+    """All the rows, shuffled and with evidence that is not from their own labels; and the evidence for other rows."""
+    dataset = Dataset(examples, encoding, _EVIDENCE_FOLDS, seed)
+    return dataset.fold(dataset.folds), dataset.evidence

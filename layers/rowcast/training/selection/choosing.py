@@ -1,0 +1,80 @@
+"""Feature selection on one machine: partition the rows, map, reduce, and check the result."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from rowcast.learners.base import Fold
+from rowcast.model.report import ExcludedColumn, SelectionSummary
+from rowcast.model.runtime import cores
+from rowcast.preparing.examples import Examples
+from rowcast.tables.columns import Floats, Integers, Mask
+from rowcast.training.features import auto_encoding
+from rowcast.training.folds import sample_rows
+from rowcast.training.parts import for_training, split
+from rowcast.training.selection.partitions import LEAST_ROWS, Verdict, merge_verdicts, search_partition
+from rowcast.training.structure import Structure
+
+DROPPED = "feature selection found that the other columns do as well without it"
+_PARTITION_ROWS, _MOST_PARTITIONS = 5000, 4
+_CHECK_ROWS, _CHECK_TREES = 2500, 40
+
+
+@dataclass(frozen=True)
+class Selection:
+    examples: Examples  # All the rows, with the inputs that were kept.
+    dropped: list[ExcludedColumn]
+    seen: Integers  # The units whose rows the choice was made on. They must not be scored.
+    summary: SelectionSummary
+
+
+def select(examples: Examples, structure: Structure | None, seed: int, deadline: float) -> Selection | None:
+    """Reads the training part only. None if it has too few rows, or too few columns outside the structure."""
+    whole = structure.names if structure else set()
+    free = np.array([index for index, field in enumerate(examples.fields) if field.name not in whole], dtype=np.intp)
+    rows = split(examples, seed).training
+    if len(free) < 2 or len(rows) < LEAST_ROWS:
+        return None
+    rows = rows[sample_rows(examples.y[rows], _PARTITION_ROWS * _MOST_PARTITIONS, seed)]
+    sample = examples.only(free.tolist()).take(rows)
+    encoding = auto_encoding(sample)
+    fold, _ = for_training(sample, encoding, seed)
+    count = max(1, round(len(rows) / _PARTITION_ROWS))
+
+    def search(index: int) -> Verdict | None:
+        part = slice(index * len(rows) // count, (index + 1) * len(rows) // count)
+        seconds = deadline - time.monotonic()
+        return search_partition(fold.x[part], fold.y[part], encoding.owners, len(free), seed + index, seconds)
+
+    with ThreadPoolExecutor(cores()) as pool:
+        kept = merge_verdicts(list(pool.map(search, range(count))), len(free))
+    if not kept.all() and (time.monotonic() > deadline or _loses_something(fold, kept[encoding.owners])):
+        kept[:] = True
+    dropped = free[~kept].tolist()
+    return Selection(
+        examples=examples.only(sorted(set(range(len(examples.fields))) - set(dropped))),
+        dropped=[ExcludedColumn(name=examples.fields[index].name, reason=DROPPED) for index in dropped],
+        seen=np.unique(sample.units),
+        summary=SelectionSummary(considered=len(free), kept=int(kept.sum()), rows=len(rows), partitions=count),
+    )
+
+
+def _loses_something(fold: Fold, kept: Mask) -> bool:
+    """Whether trees do clearly worse without the dropped columns, which then hold what the judge cannot see."""
+    from sklearn.ensemble import ExtraTreesClassifier
+
+    x, y = fold.x[:_CHECK_ROWS], fold.y[:_CHECK_ROWS]
+
+    def errors(columns: Mask) -> Floats:
+        """Each row's Brier score, from the trees that did not draw it."""
+        forest = ExtraTreesClassifier(
+            _CHECK_TREES, min_samples_leaf=3, bootstrap=True, oob_score=lambda *_: 0, random_state=fold.seed
+        ).fit(x[:, columns], y)
+        return np.asarray(np.square(forest.oob_decision_function_ - np.equal.outer(y, forest.classes_)).sum(axis=1))
+
+    with ThreadPoolExecutor(cores()) as pool:
+        with_kept, with_all = pool.map(errors, [kept, np.ones_like(kept)])
+    harm = with_kept - with_all
+    return bool(harm.mean() > 2 * harm.std() / np.sqrt(len(harm)))
