@@ -4,12 +4,12 @@ The page keeps its place in the address's fragment, so `/` is its only page. Non
 and a browser must be able to load them before it has signed in.
 """
 
+import hashlib
 from collections.abc import Sequence
-from importlib.resources import files
 from pathlib import Path
 
 from fastapi import FastAPI
-from fastapi.responses import FileResponse, JSONResponse, Response
+from fastapi.responses import HTMLResponse, JSONResponse, Response
 from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.types import Scope
@@ -26,7 +26,7 @@ class SignIn(BaseModel):
 
 
 def mount(app: FastAPI, sign_in: SignIn | None = None, origins: Sequence[str] = ()) -> None:
-    """Adds `/`, `/config.json`, `/example/penguins.csv` and `/static/` to the app.
+    """Adds `/`, `/config.json` and `/static/` to the app.
 
     `origins` are the other hosts that the page may call, such as the bucket that takes uploads; the sign-in's domain
     is allowed already. Without `sign_in`, the page asks for a token when the API answers 401.
@@ -43,25 +43,27 @@ def mount(app: FastAPI, sign_in: SignIn | None = None, origins: Sequence[str] = 
         "Cache-Control": "no-cache",
     }
 
+    paths = sorted(path for path in _STATIC.rglob("*") if path.is_file())
+    # The folder is named after its contents, so browsers keep the files, and an upgrade never mixes old with new.
+    folder = "static/" + hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
+    index = (_STATIC / "index.html").read_text(encoding="utf-8").replace("{static}", folder)
+    modules = [path.relative_to(_STATIC).as_posix() for path in paths if path.suffix == ".js"]
+
     @app.get("/", include_in_schema=False)
     def page() -> Response:
-        return FileResponse(_STATIC / "index.html", headers=headers)
+        return HTMLResponse(index, headers=headers)
 
     @app.get("/config.json", include_in_schema=False)
     def config() -> Response:
-        return JSONResponse({"sign_in": sign_in and sign_in.model_dump()}, headers=headers)
+        return JSONResponse({"sign_in": sign_in and sign_in.model_dump(), "modules": modules}, headers=headers)
 
-    @app.get("/example/penguins.csv", include_in_schema=False)
-    def example() -> Response:
-        return Response(files("rowcast").joinpath("examples/penguins.csv").read_bytes(), media_type="text/csv")
-
-    app.mount("/static", _Revalidated(directory=_STATIC), name="static")
+    app.mount(f"/{folder}", _Kept(directory=_STATIC), name="static")
 
 
-class _Revalidated(StaticFiles):
-    """Browsers ask before reusing a file, so an upgrade never leaves them with a mixture of old and new modules."""
-
+class _Kept(StaticFiles):
     async def get_response(self, path: str, scope: Scope) -> Response:
         response = await super().get_response(path, scope)
-        response.headers["Cache-Control"] = "no-cache"
+        response.headers["Cache-Control"] = "max-age=31536000, immutable"
+        if path.endswith(".js"):  # Python takes types from the Windows registry, which may call a module plain text.
+            response.headers["Content-Type"] = "text/javascript; charset=utf-8"
         return response

@@ -1,0 +1,59 @@
+// Figures and names, as a person would write them.
+
+export const KINDS = { number: "Number", category: "Category", date: "Date", text: "Text" };
+
+/** By model family: a name, and how it works. */
+export const FAMILIES = {
+  auto: ["Automatic blend", "Trains several models and combines the best."],
+  boosting: ["Boosted trees"],
+  cnn: ["Convolutional network"],
+  dbn: ["Deep belief network"],
+  decision_tree: ["Decision tree", "Asks a series of yes-or-no questions."],
+  dnn: ["Deep network"],
+  elm: ["Extreme learning machine"],
+  forest: ["Forest of trees"],
+  kernel: ["Similarity model"],
+  knn: ["Nearest neighbours", "Answers as the most similar rows did."],
+  linear: ["Weighted sum"],
+  lstm: ["Sequence network (LSTM)"],
+  naive_bayes: ["Naive Bayes", "Adds up each column's evidence separately."],
+  network: ["Neural network"],
+  neural_network: ["Neural network", "Learns how the columns work together."],
+  svm: ["Support vector machine", "Draws the widest boundary between outcomes."],
+};
+
+export const familyName = (family) => FAMILIES[family]?.[0] ?? family.replaceAll("_", " ");
+export const quoted = (text) => `“${text}”`;
+export const whole = (number) => Math.round(number).toLocaleString("en");
+export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const moment = (seconds) => new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+
+/** Never rounded up to a perfect 100. */
+export const in100 = (share) => Math.min(Math.round(100 * share), share === 1 ? 100 : 99);
+
+/** Near either end it keeps a decimal, so that "nearly always" does not read as "always". */
+export function percent(share, decimals = 0) {
+  if (share === 0 || share === 1) return `${100 * share}%`;
+  if (share < 0.0005) return "<0.1%";
+  if (share >= 0.9995) return ">99.9%";
+  return `${(100 * share).toFixed(share < 0.01 || share > 0.99 ? 1 : decimals)}%`;
+}
+
+/** A column's value, to about three figures. Years get no thousands separator. */
+export function amount(number) {
+  const size = Math.abs(number);
+  const digits = size >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
+  return number.toLocaleString("en", { ...digits, useGrouping: size >= 10000 });
+}
+
+export function duration(seconds, about = "") {
+  if (seconds < 0.95) return "under 1 s";
+  if (seconds < 90) return `${about}${Math.round(seconds)} s`;
+  return about + (seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`);
+}
+
+export function listed(names, most = 12) {
+  const shown = names.slice(0, most).map(quoted);
+  if (names.length > most) shown.push(`${whole(names.length - most)} more`);
+  return new Intl.ListFormat("en-GB").format(shown);
+}

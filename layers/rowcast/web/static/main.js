@@ -1,0 +1,67 @@
+// The app's frame, and which page an address shows.
+
+import { whenRefused } from "./lib/api.js";
+import { html, render, useErrorBoundary, useLayoutEffect, useRef, useState } from "./lib/html.js";
+import { usePlace } from "./lib/place.js";
+import { hasProvider, isSignedIn, resume, signOut } from "./lib/session.js";
+import { HistoryPage } from "./pages/history.js";
+import { JobPage } from "./pages/job.js";
+import { ModelPage } from "./pages/model.js";
+import { ModelsPage } from "./pages/models.js";
+import { SignInPage } from "./pages/sign-in.js";
+import { StartPage } from "./pages/start.js";
+import { Problem, Title } from "./parts/basics.js";
+
+const SECTIONS = { "": "New", models: "Models", history: "History" };
+const ICON = new URL("icon.svg", import.meta.url);
+
+export async function start(config) {
+  const error = await resume(config.sign_in).catch((failure) => failure);
+  render(html`<${App} firstRefusal=${hasProvider() && !isSignedIn() ? { error } : null} />`, document.body);
+}
+
+function App({ firstRefusal }) {
+  const place = usePlace();
+  const [refusal, setRefusal] = useState(firstRefusal);
+  const main = useRef(null);
+  const page = place.path.slice(0, 2).join("/");
+  const shown = useRef(page);
+  whenRefused((error) => setRefusal({ error }));
+  useLayoutEffect(() => {
+    if (shown.current === page) return;
+    shown.current = page;
+    main.current.focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }, [page]);
+  return html`
+    <header class="top"><div>
+      <button class="skip" onClick=${() => main.current.focus()}>Skip to the page</button>
+      <a class="brand" href="#/"><img src=${ICON} alt="" width="28" height="28" />Rowcast</a>
+      <nav aria-label="Main">
+        ${Object.entries(SECTIONS).map(([section, name]) => html`
+          <a href="#/${section}" aria-current=${section === place.path[0] ? "page" : null}>${name}</a>
+        `)}
+        ${isSignedIn() && html`<button onClick=${signOut}>Sign out</button>`}
+      </nav>
+    </div></header>
+    <main class="stack" ref=${main} tabindex="-1">
+      ${refusal
+        ? html`<${SignInPage} error=${refusal.error} onDone=${() => setRefusal(null)} />`
+        : html`<${Page} key=${page} ...${place} />`}
+    </main>
+  `;
+}
+
+function Page({ path: [section, name, tab], options }) {
+  const [fault] = useErrorBoundary(console.error);
+  if (fault) return html`<${Problem} error=${{ message: "This page could not be shown. Reload it to try again." }} />`;
+  if (section === "") return html`<${StartPage} />`;
+  if (section === "jobs" && name) return html`<${JobPage} id=${name} />`;
+  if (section === "models" && name) return html`<${ModelPage} name=${name} tab=${tab} options=${options} />`;
+  if (section === "models") return html`<${ModelsPage} />`;
+  if (section === "history") return html`<${HistoryPage} options=${options} />`;
+  return html`<div class="card stack empty">
+    <${Title} text="There is no such page" />
+    <p>Check that the link is whole, or <a href="#/models">see your models</a>.</p>
+  </div>`;
+}

@@ -1,0 +1,49 @@
+// The answer for one row: its class, every class's chance, and what pushed it.
+
+import { html } from "../lib/html.js";
+import { percent, quoted } from "../lib/words.js";
+import { Warnings } from "../parts/basics.js";
+import { Bars } from "../parts/charts.js";
+
+const CLASSES_SHOWN = 12;
+const LEAST_EFFECT = 0.0005;
+
+export function Chances({ prediction, form }) {
+  const { label, probabilities, flag, unusual = [] } = prediction;
+  const bars = Object.entries(probabilities)
+    .sort((a, b) => b[1] - a[1])
+    .map(([name, share]) => ({ name, share, figure: percent(share), tone: name === label ? "right" : "rest" }));
+  const others = bars.slice(CLASSES_SHOWN);
+  return html`
+    <div><p class="hint">Most likely ${form.target}</p>${" "}<p class="label">${label}</p>${" "}</div>
+    <${Bars} bars=${bars.slice(0, CLASSES_SHOWN)} />
+    ${others.length > 0 && html`<details><summary>Less likely outcomes</summary><${Bars} bars=${others} /></details>`}
+    ${flag !== undefined && html`<p class="small">
+      <span class="badge ${flag ? "warn" : ""}">${flag ? "Flagged" : "Not flagged"}</span>
+      ${` The chance of ${quoted(form.positive)} ${flag ? "reaches" : "is below"} the cut-off.`}
+    </p>`}
+    <${Warnings} title="Unlike anything in training"
+      warnings=${unusual.map(({ column, value, note }) => `${column}: ${quoted(value)} ${note}.`)} />
+  `;
+}
+
+export function Reasons({ prediction }) {
+  const reasons = prediction.reasons.filter(({ effect }) => Math.abs(effect) >= LEAST_EFFECT);
+  return html`<div class="stack close">
+    <h3>What pushed it</h3>
+    <ul class="reasons">${reasons.map(({ column, value, effect }) => html`<li>
+      <span>${column} is <strong>${value || "blank"}</strong></span>${" "}
+      <span class="push ${effect > 0 ? "right" : "wrong"}">
+        <i aria-hidden="true">${effect > 0 ? "▲" : "▼"}</i>${points(effect)} ${effect > 0 ? "for" : "against"}
+      </span>
+    </li>`)}</ul>
+    <p class="hint">${reasons.length
+      ? `Points of chance for or against ${quoted(prediction.label)}, beside an ordinary value in that column.`
+      : "No single value moves this answer."}</p>
+  </div>`;
+}
+
+function points(effect) {
+  const size = Math.abs(100 * effect);
+  return size.toFixed(size < 1 ? 1 : 0);
+}

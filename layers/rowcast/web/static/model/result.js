@@ -1,0 +1,33 @@
+// How good the model is, and the form that asks it.
+
+import { put } from "../lib/api.js";
+import { html } from "../lib/html.js";
+import { Warnings } from "../parts/basics.js";
+import { Importance, LeftOut } from "../report/columns.js";
+import { Ensemble, Outcomes, Technical } from "../report/details.js";
+import { Mistakes } from "../report/mistakes.js";
+import { Automation, Cutoff } from "../report/thresholds.js";
+import { Verdict } from "../report/verdict.js";
+import { TryIt } from "./form.js";
+
+export function ResultTab({ name, version, form, to, reload }) {
+  const { report } = version;
+  const save = (cutoff) => put(["models", name, "cutoff"], { cutoff, version: version.number }).then(reload);
+  const retrain = html`<a href=${to(["data"])}>Change the settings and train again</a>`;
+  return html`
+    <${Verdict} report=${report} />
+    ${report.ranking && report.better_than_guessing && html`<${Cutoff} ranking=${report.ranking} cutoff=${version.cutoff} save=${save} />`}
+    <${Warnings} title="Before you rely on it" warnings=${report.warnings}>${retrain}<//>
+    <${Warnings} title="Worth a try" kind="info" warnings=${report.advice}>${retrain}<//>
+    <${TryIt} form=${form} />
+    <div class="pair">
+      <${Importance} columns=${report.columns} />
+      <${Mistakes} report=${report} />
+      <${Automation} points=${report.automation} />
+      <${Outcomes} scores=${report.by_class} />
+    </div>
+    <${LeftOut} report=${report} />
+    ${report.ensemble && html`<${Ensemble} report=${report} />`}
+    <${Technical} report=${report} jobId=${version.job} />
+  `;
+}

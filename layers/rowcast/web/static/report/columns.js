@@ -1,0 +1,42 @@
+// What the model leans on, and what training left out.
+
+import { html, useState } from "../lib/html.js";
+import { inPageWords } from "../lib/remedies.js";
+import { counted, listed, percent } from "../lib/words.js";
+import { Card } from "../parts/basics.js";
+import { Bars } from "../parts/charts.js";
+
+const COLUMNS_SHOWN = 8;
+
+export function Importance({ columns }) {
+  const [all, setAll] = useState(false);
+  const bars = columns.map(({ name, importance }) => ({ name, share: importance, figure: percent(importance) }));
+  return html`<${Card} title="The columns that matter" about="Each column's share in moving the answers. It shows a link, not a cause.">
+    <${Bars} bars=${all ? bars : bars.slice(0, COLUMNS_SHOWN)} full=${columns[0]?.importance} />
+    ${bars.length > COLUMNS_SHOWN && html`<div><button class="small" aria-expanded=${all} onClick=${() => setAll(!all)}>
+      ${all ? `Show the top ${COLUMNS_SHOWN}` : `Show all ${bars.length} columns`}
+    </button></div>`}
+  <//>`;
+}
+
+export function rowsLeftOut({ count, lines, reason }) {
+  const where = lines.length ? ` (line${count > 1 ? "s" : ""} ${lines.join(", ")}${count > lines.length ? ", …" : ""})` : "";
+  return `${counted(count, "row")}${where}: ${reason}.`;
+}
+
+/** A sentence for each reason. */
+export function columnsLeftOut(columns) {
+  return [...Map.groupBy(columns, ({ reason }) => reason)].map(([reason, group]) => (
+    `Column${group.length > 1 ? "s" : ""} ${listed(group.map(({ name }) => name), 50)}: ${reason}.`
+  ));
+}
+
+export function LeftOut({ report }) {
+  const points = [...columnsLeftOut(report.excluded_columns), ...report.left_out_rows.map(rowsLeftOut)];
+  if (!points.length) return null;
+  const { selection } = report;
+  const about = selection && `The search for columns that help kept ${selection.kept} of ${selection.considered}.`;
+  return html`<${Card} title="Left out of training" about=${about}>
+    <ul class="points">${points.map((point) => html`<li>${inPageWords(point)}</li>`)}</ul>
+  <//>`;
+}

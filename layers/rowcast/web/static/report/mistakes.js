@@ -1,0 +1,50 @@
+// The confusion matrix; where there are too many classes to draw one, the commonest mistakes.
+
+import { html } from "../lib/html.js";
+import { counted, percent, quoted, whole } from "../lib/words.js";
+import { Card, Scroll } from "../parts/basics.js";
+import { Bars } from "../parts/charts.js";
+
+const CLASSES_IN_A_MATRIX = 10;
+const MISTAKES_LISTED = 8;
+
+export function Mistakes({ report }) {
+  const { classes, confusion } = report;
+  const mistakes = confusion
+    .flatMap((counts, row) => counts.map((count, column) => ({ really: classes[row], said: classes[column], count })))
+    .filter(({ really, said, count }) => count && really !== said)
+    .sort((a, b) => b.count - a.count);
+  const [worst] = mistakes;
+  const about = worst
+    ? `Its commonest mistake is to take ${quoted(worst.really)} for ${quoted(worst.said)}: ${counted(worst.count, "row")}.`
+    : "It made no mistake on the rows that were tested.";
+  const bars = mistakes.slice(0, MISTAKES_LISTED).map(({ really, said, count }) => (
+    { name: `${really} taken for ${said}`, share: count, figure: whole(count), tone: "wrong" }
+  ));
+  return html`<${Card} title="Where it goes wrong" about=${about}>
+    ${classes.length <= CLASSES_IN_A_MATRIX
+      ? html`<${Matrix} classes=${classes} confusion=${confusion} />`
+      : html`<${Bars} bars=${bars} full=${worst?.count} />`}
+  <//>`;
+}
+
+function Matrix({ classes, confusion }) {
+  const cells = (counts, row) => {
+    const total = counts.reduce((sum, count) => sum + count) || 1;
+    return counts.map((count, column) => html`<td
+      class="${row === column ? "right" : "wrong"} ${count ? "" : "none"}"
+      style=${{ "--share": Math.sqrt(count / total) }}
+      title="${percent(count / total)} of ${quoted(classes[row])}">${whole(count)}</td>`);
+  };
+  return html`<${Scroll} label="Rows by their real outcome and the model's answer">
+    <table class="matrix" style=${{ "--classes": classes.length }}>
+      <thead>
+        <tr><td /><th scope="colgroup" colspan=${classes.length}>The model said</th></tr>
+        <tr><th scope="col">Really</th>${classes.map((label) => html`<th scope="col" title=${label}>${label}</th>`)}</tr>
+      </thead>
+      <tbody>${confusion.map((counts, row) => html`<tr>
+        <th scope="row" title=${classes[row]}>${classes[row]}</th>${cells(counts, row)}
+      </tr>`)}</tbody>
+    </table>
+  <//>`;
+}

@@ -1,0 +1,44 @@
+// The one sentence that a result leads with, and its picture.
+
+import { html } from "../lib/html.js";
+import { counted, in100, quoted } from "../lib/words.js";
+import { Hundred } from "../parts/charts.js";
+
+export function Verdict({ report }) {
+  const { better_than_guessing: useful, latest_period: latest, ranking } = report;
+  // The picture shows the same figures as the sentence, which training chose in this order.
+  const scores = useful && latest?.clearly_worse ? latest : report.metrics;
+  const ranked = useful && scores === report.metrics && ranking?.rare;
+  const [low, high] = scores.accuracy_interval.map(in100);
+  let meaning = `On new rows like these, expect between ${low} and ${high} right in 100.`;
+  if (ranked) meaning = `${quoted(ranking.positive)} is rare, so use the model to decide which rows to look at first.`;
+  if (!useful) {
+    meaning = `The other columns say too little about ${quoted(report.target)}, so do not rely on these answers. ` +
+      "Add columns that bear on it, or more rows, and train again.";
+  }
+  return html`<section class="card verdict ${useful ? "" : "useless"}" aria-label="Result">
+    <div class="stack close">
+      <h2>${report.headline}</h2>
+      <p class="muted">${meaning} Learned from ${counted(report.rows, "row")}, and tested only on rows it had not seen.</p>
+    </div>
+    <${Hundred} parts=${ranked ? casesFound(ranking) : timesRight(scores, useful)} />
+  </section>`;
+}
+
+function timesRight(scores, useful) {
+  const right = in100(scores.accuracy);
+  const lucky = useful ? Math.min(right, in100(scores.baseline_accuracy)) : right;
+  return [
+    { tone: "lucky", size: lucky, label: `${lucky} right ${useful ? "by guessing" : "anyway"}` },
+    { tone: "right", size: right - lucky, label: `${right - lucky} more by the model` },
+    { tone: "wrong", size: 100 - right, label: `${100 - right} wrong` },
+  ];
+}
+
+function casesFound(ranking) {
+  const found = in100(ranking.top_tenth_recall);
+  return [
+    { tone: "right", size: found, label: `${found} cases in 100 are in the likeliest tenth` },
+    { tone: "rest", size: 100 - found, label: `${100 - found} are not` },
+  ];
+}

@@ -1,0 +1,88 @@
+"""Signing in through a hosted page, against a stand-in that checks what OAuth's PKCE flow requires."""
+
+import base64
+import hashlib
+import socket
+import threading
+from urllib.parse import urlencode
+
+import pytest
+import uvicorn
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse, RedirectResponse
+from playwright.sync_api import expect
+
+from rowcast.web import SignIn, mount
+
+
+def stand_in(site, provider):
+    """The app, an API with no models, and the provider. The first access token is about to expire."""
+    app, asked = FastAPI(), {}
+    app.state.revoked = []
+    mount(app, SignIn(domain=provider, client_id="web"))
+
+    @app.get("/oauth2/authorize")
+    def authorize(request: Request):
+        asked.update(request.query_params)
+        assert (asked["response_type"], asked["code_challenge_method"], asked["redirect_uri"]) == ("code", "S256", site)
+        return RedirectResponse(f"{site}?{urlencode({'code': 'once', 'state': asked['state']})}")
+
+    @app.post("/oauth2/{endpoint}")
+    async def oauth(endpoint: str, request: Request):
+        form, tokens = await request.form(), {}
+        assert form["client_id"] == "web"
+        if endpoint == "revoke":
+            app.state.revoked.append(form["token"])
+        elif form["grant_type"] == "refresh_token":
+            assert form["refresh_token"] == "again"
+            tokens = {"access_token": "renewed", "expires_in": 3600}
+        else:
+            challenge = base64.urlsafe_b64encode(hashlib.sha256(form["code_verifier"].encode()).digest()).rstrip(b"=")
+            assert (challenge.decode(), form["code"], form["redirect_uri"]) == (asked["code_challenge"], "once", site)
+            tokens = {"access_token": "first", "refresh_token": "again", "expires_in": 1}
+        return JSONResponse(tokens, headers={"Access-Control-Allow-Origin": "*"})
+
+    @app.get("/logout")
+    def logout(logout_uri: str):
+        return RedirectResponse(logout_uri)
+
+    @app.get("/v1/{things}")
+    def nothing(things: str, request: Request):
+        if request.headers.get("authorization") != "Bearer renewed":
+            return JSONResponse({"message": "Sign in."}, 401)
+        return {things: [], "next": None}
+
+    return app
+
+
+@pytest.fixture(scope="module")
+def hosted(browser):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port = listener.getsockname()[1]
+        site = f"http://127.0.0.1:{port}/"
+        app = stand_in(site, f"http://localhost:{port}")
+        server = uvicorn.Server(uvicorn.Config(app, log_level="error"))
+        thread = threading.Thread(target=server.run, args=([listener],))
+        thread.start()
+        yield site, app.state
+        server.should_exit = True
+        thread.join()
+
+
+def test_signing_in_returns_to_the_shared_link_and_signing_out_revokes(page, hosted):
+    site, state = hosted
+    page.goto(f"{site}#/models")
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.get_by_text("No models yet")).to_be_visible()
+    assert page.url == f"{site}#/models"
+
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("button", name="Sign in")).to_be_visible()
+    assert state.revoked == ["again"]
+
+
+def test_a_code_that_the_page_did_not_ask_for_signs_nobody_in(page, hosted, check_page):
+    page.goto(f"{hosted[0]}?code=once&state=other")
+    expect(page.get_by_role("alert")).to_contain_text("Sign in again")
+    assert page.evaluate("sessionStorage['rowcast.session']") is None
+    check_page()
