@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 
 import pandas as pd
 import pytest
@@ -63,7 +64,11 @@ def test_predict_prints_or_writes_the_rows_with_their_answers(run, model_file, t
     path = saved(tmp_path, customers(5).drop(columns="churned"))
     header = run("predict", model_file, path)[1].splitlines()[0]
     assert header == "spend,plan,joined,visits,prediction,confidence,probability_left,probability_stayed,unusual"
-    for name, read in (("o.xlsx", pd.read_excel), ("o.parquet", pd.read_parquet), ("o.csv.gz", pd.read_csv)):
+    for name, read in (
+        ("o.xlsx", partial(pd.read_excel, engine="openpyxl")),
+        ("o.parquet", pd.read_parquet),
+        ("o.csv.gz", pd.read_csv),
+    ):
         assert run("predict", model_file, path, "-o", tmp_path / name)[0] == 0
         assert read(tmp_path / name).prediction.tolist() == customers(5).churned.tolist()
 

@@ -63,7 +63,8 @@ def test_rows_that_are_not_data_are_left_out_and_listed(tmp_path, way):
     [
         ("cp1252", ["pâté", "bœuf braisé", "crème brûlée"]),
         ("cp1251", ["Москва", "Новосибирск", "Екатеринбург"]),
-        ("cp1250", ["Łódź", "Częstochowa", "Białystok"]),
+        ("cp1252", ["£12.50", "£3.00", "£1.99"]),
+        ("cp1252", ["Größe", "25°C", "naïve"]),
         ("shift_jis", ["東京都の店", "大阪府の店", "さっぽろ"]),
         ("gbk", ["北京市", "上海市", "广州市"]),
     ],

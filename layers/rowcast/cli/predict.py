@@ -51,11 +51,11 @@ def run(arguments: Namespace) -> None:
     if not arguments.json:
         if output:
             print(f"Wrote {counted(summary.rows, 'row')} to {output}.")
-        for note in _notes(summary):
+        for note in notes_on(summary):
             print(note, file=sys.stderr)
 
 
-def _notes(summary: FileSummary) -> list[str]:
+def notes_on(summary: FileSummary) -> list[str]:
     notes = summary.warnings + [rows.in_words() for rows in summary.left_out_rows]
     notes += [f"Column {quoted(drift.column)} {drift.note}." for drift in summary.drift]
     if summary.unusual_rows:

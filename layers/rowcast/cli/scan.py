@@ -4,12 +4,15 @@ from argparse import Namespace
 
 from rowcast.cli import display
 from rowcast.tables.reading import read_table
-from rowcast.tables.scanner import scan_table
+from rowcast.tables.scanner import Scan, scan_table
 
 
 def run(arguments: Namespace) -> None:
-    scan = scan_table(read_table(arguments.file, arguments.sheet))
-    if arguments.json:
+    show_scan(scan_table(read_table(arguments.file, arguments.sheet)), arguments.json)
+
+
+def show_scan(scan: Scan, as_json: bool) -> None:
+    if as_json:
         print(scan.model_dump_json())
         return
     display.say(f"{scan.rows:,} rows, of which {scan.sampled_rows:,} were scanned.")

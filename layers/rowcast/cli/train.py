@@ -2,13 +2,16 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rowcast.cli import display
 from rowcast.cli.report import show_report
 from rowcast.errors import InputError, quoted
 from rowcast.files import check_destination, existing_file
 from rowcast.settings import Settings
+
+if TYPE_CHECKING:
+    from rowcast.model.model import Model
 
 
 def settings_of(arguments: Namespace) -> dict[str, Any]:
@@ -30,7 +33,11 @@ def run(arguments: Namespace) -> None:
 
         model = train(arguments.file, progress=progress, **settings)
         model.save(output)
-    if arguments.json:
+    show_model(model, output, arguments.json)
+
+
+def show_model(model: "Model", output: Path, as_json: bool) -> None:
+    if as_json:
         print(model.report.model_dump_json())
         return
     show_report(model.report)

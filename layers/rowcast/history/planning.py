@@ -54,11 +54,18 @@ def budget_seconds(traits: Traits, settings: Settings) -> float:
 def usual_cpu_seconds(traits: Traits) -> float:
     """What is worth spending when no budget is given; beyond it, the history shows little gain."""
     work = traits.rows * math.sqrt(max(1, traits.width) / 20) * math.sqrt(traits.classes / 2)
-    return 1.3 + 0.9 * (work / 4000) ** 0.7
+    return 1.3 + 0.9 * math.pow(work / 4000, 0.7)
 
 
 def settings_hash(settings: Settings) -> str:
-    return digest(settings.chosen_method, settings.model, settings.budget, settings.seed)
+    return digest(
+        settings.chosen_method,
+        settings.model,
+        settings.budget,
+        settings.seed,
+        settings.select_features,
+        settings.structure,
+    )
 
 
 def plan(traits: Traits, settings: Settings, history: History, identity: Identity, cores: int) -> Plan:

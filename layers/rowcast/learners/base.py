@@ -87,7 +87,7 @@ class Learner(ABC):
 def chances(scores: Floats) -> Floats:
     """Probabilities in the shape of the scores."""
     if scores.shape[1] == 1:
-        return 0.5 + 0.5 * np.tanh(0.5 * scores)
+        return np.asarray(0.5 + 0.5 * np.tanh(0.5 * scores))
     raised = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
     return np.asarray(raised / raised.sum(axis=1, keepdims=True))
 

@@ -100,8 +100,12 @@ class Boosting(Learner):
 
     def _pairs(self, fold: Fold) -> Integers:
         measures = fold.columns.measures
-        best = measures[np.argsort(-relevance(fold)[measures], kind="stable")[: self.paired]] if self.paired else []
-        pairs = [(first, second, sign) for first, second in combinations(sorted(best), 2) for sign in (1, -1)]
+        ranked = measures[np.argsort(-relevance(fold)[measures], kind="stable")] if self.paired else measures
+        pairs = [
+            (first, second, sign)
+            for first, second in combinations(sorted(ranked[: self.paired]), 2)
+            for sign in (1, -1)
+        ]
         return np.array(pairs, dtype=np.intp).reshape(-1, 3)
 
     def export(self, graph: Graph, states: Sequence[_State]) -> str:

@@ -12,18 +12,18 @@ import numpy as np
 import scipy.linalg
 
 from rowcast.learners.base import Fold, Learner, Stage
-from rowcast.learners.basis import basis_of, emphasis
+from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
 from rowcast.learners.linear import Additive, Linear, export_additive
 from rowcast.learners.logistic import logistic_path
 from rowcast.model.encoding import Matrix
-from rowcast.tables.columns import Integers
 
 _STRENGTHS = (3, 0.8, 0.2, 0.05, 0.01, 0.002, 0.0003)
 _MOST_ROWS = 30_000
 _METRIC_ROWS = 2000
 _METRIC_LANDMARKS = 200
 _ROTATED_COLUMNS = 256
+_DIRECTIONS = 64
 _ROUNDING = np.float32(0.02)  # Rounds off the exponential kernel's peak, where float32 distances are noise.
 
 
@@ -31,7 +31,7 @@ _ROUNDING = np.float32(0.02)  # Rounds off the exponential kernel's peak, where 
 class _Space:
     """Where rows are placed, and the landmarks there."""
 
-    columns: Integers
+    basis: Basis
     centre: Matrix
     scales: Matrix
     rotation: Matrix | None
@@ -39,7 +39,7 @@ class _Space:
     gaussian: bool
 
     def place(self, x: Matrix) -> Matrix:
-        points = (x.take(self.columns, axis=1) - self.centre) * self.scales
+        points = (self.basis.expand(x) - self.centre) * self.scales
         return points if self.rotation is None else points @ self.rotation
 
     def distances(self, points: Matrix) -> Matrix:
@@ -48,7 +48,7 @@ class _Space:
         squares += np.square(points).sum(axis=1, keepdims=True)
         squares += np.square(self.landmarks).sum(axis=1) + (0 if self.gaussian else _ROUNDING)
         np.abs(squares, out=squares)
-        return np.minimum(squares, 40, out=squares) if self.gaussian else np.sqrt(squares, out=squares)
+        return np.asarray(np.minimum(squares, 40, out=squares) if self.gaussian else np.sqrt(squares, out=squares))
 
     def likeness(self, points: Matrix) -> Matrix:
         exponents = self.distances(points)
@@ -67,17 +67,20 @@ class Kernel(Learner):
     width: float = 1.5  # In units of the usual distance between two rows.
     gaussian: bool = False
     focus: float = 0.5
-    learn_metric: bool = False
+    ramps: int = 0  # With ramps, two values are as far apart as there are rows between them.
+    metric_steps: int = 0
     additive: float = 0  # How freely the additive curves are used, beside the kernel.
 
     holds_rows = True
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         x = fold.x[:_MOST_ROWS]
-        columns = fold.columns.for_smooth
-        centre = x[:_METRIC_ROWS].take(columns, axis=1).mean(axis=0)
-        space = _Space(columns, centre, emphasis(fold, self.focus)[columns], None, centre, self.gaussian)
-        if self.learn_metric:
+        basis = basis_of(fold, self.ramps)
+        centre, scales = basis.expand(x[:_METRIC_ROWS]).mean(axis=0), emphasis(fold, self.focus)[basis.sources]
+        scales[np.isin(basis.sources, basis.curved)] *= 0.6
+        scales[len(basis.straight) :] *= (16 / max(1, self.ramps)) ** 0.5
+        space = _Space(basis, centre, scales, None, centre, self.gaussian)
+        for _ in range(self.metric_steps):
             space = _learned(self._sized(space, x, _METRIC_LANDMARKS), fold)
         space = self._sized(space, x, self.landmarks)
         train, valid = space.likeness(space.place(x)), space.likeness(space.place(fold.valid))
@@ -103,7 +106,7 @@ class Kernel(Learner):
         def stacked(arrays: Sequence[Matrix]) -> Matrix:  # Small folds differ in their number of landmarks.
             return np.stack([np.pad(array, ((0, count - len(array)), (0, 0))) for array in arrays])
 
-        points = graph.op("Sub", graph.columns(spaces[0].columns), np.stack([s.centre for s in spaces])[:, None])
+        points = graph.op("Sub", spaces[0].basis.export(graph), np.stack([s.centre for s in spaces])[:, None])
         points = graph.op("Mul", points, np.stack([space.scales for space in spaces])[:, None])
         if rotations := [space.rotation for space in spaces if space.rotation is not None]:
             points = graph.op("MatMul", points, np.stack(rotations))
@@ -144,7 +147,8 @@ def _learned(space: _Space, fold: Fold) -> _Space:
         sizes = np.square(gradients).sum(axis=0)
         return replace(space, scales=(space.scales * _stretch(sizes)).astype(np.float32))
     sizes, directions = np.linalg.eigh(gradients.T @ gradients)
-    return replace(space, rotation=(directions * _stretch(sizes)).astype(np.float32))
+    rotation = (directions * _stretch(sizes))[:, -_DIRECTIONS:].astype(np.float32)
+    return replace(space, rotation=rotation if space.rotation is None else space.rotation @ rotation)
 
 
 def _stretch(sizes: np.ndarray) -> np.ndarray:

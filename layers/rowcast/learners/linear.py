@@ -27,7 +27,8 @@ class Additive(NamedTuple):
 
 
 def export_additive(graph: Graph, states: Sequence[Additive]) -> str:
-    weights, intercepts = (np.mean([state[part] for state in states], axis=0) for part in (1, 2))
+    weights = np.mean([state.weights for state in states], axis=0)
+    intercepts = np.mean([state.intercepts for state in states], axis=0)
     return graph.op("Add", graph.op("MatMul", states[0].basis.export(graph), weights), intercepts)
 
 

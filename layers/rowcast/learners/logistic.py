@@ -32,6 +32,7 @@ def logistic_path(
     x -= means
     sample = x[: max(_GRAM_ROWS, 4 * width)]
     gram = (sample.T @ sample if width <= _GRAM_COLUMNS else np.square(sample).sum(axis=0)) * (rows / len(sample))
+    curvature = float(targets.var(axis=0).mean()) + 1e-3
     corner = slice(width - (0 if block is None else len(block)), width)
 
     def penalised(weights: Floats) -> Floats:
@@ -68,7 +69,6 @@ def logistic_path(
         return partial(scipy.linalg.cho_solve, factor, check_finite=False)
 
     weights: Floats = np.vstack([np.zeros((width, fold.outputs)), fold.prior])
-    curvature = float(targets.var(axis=0).mean()) + 1e-3
     for strength in strengths:
         weights = _minimise(partial(evaluate, strength=strength), weights, inverse_hessian(strength))
         single = weights.astype(np.float32)

@@ -39,6 +39,11 @@ class DriftWatch:
             self._counts += np.bincount(np.minimum(present, _CATEGORIES), minlength=len(self._counts))
             self._counts[-1] += unseen
 
+    def merge(self, other: "DriftWatch") -> None:
+        self.rows += other.rows
+        self.blank += other.blank
+        self._counts += other._counts
+
     def drift(self) -> Drift | None:
         if self.rows < _LEAST_ROWS:
             return None

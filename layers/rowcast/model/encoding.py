@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict
 
 from rowcast.tables.columns import Coded, Floats, Integers
 from rowcast.tables.dates import DAY
-from rowcast.tables.fields import Values
+from rowcast.tables.fields import MISSING, Values
 from rowcast.tables.words import words_of
 
 Matrix = NDArray[np.float32]
@@ -50,7 +50,7 @@ class Measure(BaseModel):
             return data.astype(np.float64) % DAY / 3600
         days = np.floor(data.astype(np.float64) / DAY)
         if self.part == "weekday":
-            return (days + 3) % 7
+            return np.asarray((days + 3) % 7)
         moments = np.nan_to_num(days).astype(np.int64).astype("datetime64[D]")
         start = moments.astype("datetime64[Y]" if self.part == "season" else "datetime64[M]")
         return np.where(np.isnan(days), np.nan, (moments - start).astype(np.float64))
@@ -80,12 +80,13 @@ class Items(BaseModel):
     field: int
     count: int  # How many are known. Item `count` stands for a blank or an unseen category.
     vocabulary: list[str] | None = None  # For text.
+    levels: list[float] | None = None  # For numbers that act like categories, in order.
     slots: list[int] = []  # The items that have a column of their own.
     evidence: list[int] = []  # The classes for which there is a column of evidence.
 
     def bag(self, values: Values) -> Bag:
         if not isinstance(values.data, Coded):
-            codes = values.data.astype(np.intp)
+            codes = self.codes(values.data).astype(np.intp)
             return Bag(np.arange(len(codes)), np.where(codes < 0, self.count, codes), len(codes))
         known = self._word_numbers
         found = [
@@ -93,10 +94,21 @@ class Items(BaseModel):
         ]
         lengths = np.array([len(items) for items in found], dtype=np.intp)
         flat = np.array([item for items in found for item in items], dtype=np.intp)
-        codes = values.data.codes
-        rows = np.repeat(np.arange(len(codes)), lengths[codes])
-        shift = np.cumsum(lengths)[codes] - np.cumsum(lengths[codes])
-        return Bag(rows, flat[np.arange(len(rows)) + shift[rows]], len(codes))
+        cells = values.data.codes
+        rows = np.repeat(np.arange(len(cells)), lengths[cells])
+        shift = np.cumsum(lengths)[cells] - np.cumsum(lengths[cells])
+        return Bag(rows, flat[np.arange(len(rows)) + shift[rows]], len(cells))
+
+    def codes(self, data: Floats | Integers) -> Integers:
+        """Each row's item, or MISSING."""
+        if self.levels is None:
+            return np.asarray(data)
+        nearest = np.minimum(self._levels.searchsorted(data), self.count - 1)
+        return np.where(self._levels[nearest] == data, nearest, MISSING)
+
+    @cached_property
+    def _levels(self) -> Floats:
+        return np.array(self.levels, dtype=np.float64)
 
     @cached_property
     def _word_numbers(self) -> dict[str, int]:
@@ -140,8 +152,9 @@ class Encoding(BaseModel):
                 in_rows, slots = bag.rows, items.slot_of[bag.items]
                 shown = None if table is None else bag.evidence(table)
             else:  # One item a row, and MISSING indexes the last.
-                in_rows, slots = np.arange(rows), items.slot_of[given.data]
-                shown = None if table is None else np.arcsinh(table[given.data].astype(np.float64))
+                codes = items.codes(given.data)
+                in_rows, slots = np.arange(rows), items.slot_of[codes]
+                shown = None if table is None else np.arcsinh(table[codes].astype(np.float64))
             has_slot = slots >= 0
             matrix[in_rows[has_slot], start + slots[has_slot]] = 1
             if shown is not None:

@@ -13,11 +13,14 @@ _LEAST_SHARED_ROWS = 64
 
 
 def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """OMP_NUM_THREADS lowers it, which is how Spark and batch schedulers give a task its share of a machine."""
+    present = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    share = os.environ.get("OMP_NUM_THREADS", "")
+    return min(present, int(share) or present) if share.isdecimal() else present
 
 
 class Runtime:
-    """Each chunk of rows runs on one thread, so one row needs no hand-over and a row's answer is the same in any batch."""
+    """Each chunk of rows runs on one thread, so one row needs no hand-over, and sums are made in one order."""
 
     def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()

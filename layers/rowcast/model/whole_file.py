@@ -1,5 +1,6 @@
 """Classifying a whole file as a stream, in flat memory, and what is learned about the file on the way."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import BinaryIO
 
@@ -35,6 +36,60 @@ class FileSummary(BaseModel):
     warnings: list[str]
 
 
+class Tally:
+    """What the answers so far show about a file. The tallies of its pieces can be merged."""
+
+    def __init__(self, model: Model) -> None:
+        self._watches = [DriftWatch(field) for field in model.fields]
+        self._counts = np.zeros(len(model.classes), dtype=np.int64)
+        self._sums = Counter[str]()
+        self._loss = 0.0
+
+    def answer(self, model: Model, table: Table, reasons: bool, cutoff: float | None) -> Predictions:
+        columns, values = model.read(table)
+        predictions = model.answer(columns, values, reasons, cutoff)
+        for watch, read in zip(self._watches, values, strict=True):
+            watch.add(read)
+        self._counts += np.bincount(predictions.chosen, minlength=len(self._counts))
+        self._sums["flagged"] += 0 if predictions.flags is None else int(predictions.flags.sum())
+        self._sums["unusual"] += len(predictions.unusual)
+        target = model.manifest.target
+        if len(found := table.matches(target.name)) == 1:
+            truth = target.read(table.columns[found[0]])
+            known = np.flatnonzero(~truth.missing())
+            new_classes = 0 if truth.unreadable is None else int(truth.unreadable.sum())
+            given = np.concatenate([predictions.probabilities[known, truth.array[known]], np.zeros(new_classes)])
+            self._sums["labelled"] += len(given)
+            self._sums["right"] += int((predictions.chosen == truth.array).sum())
+            self._loss -= float(np.log(np.maximum(given, 1e-6)).sum())
+        return predictions
+
+    def merge(self, other: "Tally") -> None:
+        for watch, theirs in zip(self._watches, other._watches, strict=True):
+            watch.merge(theirs)
+        self._counts += other._counts
+        self._sums += other._sums
+        self._loss += other._loss
+
+    def check_filled(self, model: Model) -> None:
+        model.check_filled(int(self._counts.sum()), [watch.blank == watch.rows for watch in self._watches])
+
+    def summary(self, model: Model, origin: Origin) -> FileSummary:
+        score = None
+        if rows := self._sums["labelled"]:
+            score = FileScore(rows=rows, accuracy=self._sums["right"] / rows, log_loss=self._loss / rows)
+        return FileSummary(
+            rows=int(self._counts.sum()),
+            counts=dict(zip(model.classes, self._counts.tolist(), strict=True)),
+            flagged_rows=self._sums["flagged"] if model.report.ranking else None,
+            unusual_rows=self._sums["unusual"],
+            left_out_rows=left_out_lines(origin),
+            drift=sorted(filter(None, (watch.drift() for watch in self._watches)), key=lambda drift: -drift.moved),
+            score=score,
+            warnings=origin.warnings,
+        )
+
+
 class FileClassifier:
     """Go through `parts()` or call `write()`, once; `summary()` is then complete."""
 
@@ -50,53 +105,18 @@ class FileClassifier:
     ) -> None:
         self._model, self._reasons, self._cutoff = model, reasons, cutoff
         self._tables = stream_file(path, sheet, model.inputs, name)
-        self._watches = [DriftWatch(field) for field in model.fields]
-        self._counts = np.zeros(len(model.classes), dtype=np.int64)
-        self._origin = Origin()
-        self._flagged = self._unusual = self._labelled = self._right = 0
-        self._loss = 0.0
+        self._tally, self._origin = Tally(model), Origin()
 
     def parts(self) -> Iterator[tuple[Table, Predictions]]:
         """A wholly blank column is known only at the end, so publish nothing before this has run out."""
         for table in self._tables:
-            columns, values = self._model.read(table)
-            predictions = self._model.answer(columns, values, self._reasons, self._cutoff)
-            for watch, read in zip(self._watches, values, strict=True):
-                watch.add(read)
-            self._count(table, predictions)
-            yield table, predictions
-        self._model.check_filled(int(self._counts.sum()), [watch.blank == watch.rows for watch in self._watches])
+            self._origin = table.origin
+            yield table, self._tally.answer(self._model, table, self._reasons, self._cutoff)
+        self._tally.check_filled(self._model)
 
     def write(self, file: BinaryIO, format_: Format = "csv") -> FileSummary:
         write_table((predictions.beside(table) for table, predictions in self.parts()), file, format_)
         return self.summary()
 
     def summary(self) -> FileSummary:
-        score = None
-        if rows := self._labelled:
-            score = FileScore(rows=rows, accuracy=self._right / rows, log_loss=self._loss / rows)
-        return FileSummary(
-            rows=int(self._counts.sum()),
-            counts=dict(zip(self._model.classes, self._counts.tolist(), strict=True)),
-            flagged_rows=self._flagged if self._model.report.ranking else None,
-            unusual_rows=self._unusual,
-            left_out_rows=left_out_lines(self._origin),
-            drift=sorted(filter(None, (watch.drift() for watch in self._watches)), key=lambda drift: -drift.moved),
-            score=score,
-            warnings=self._origin.warnings,
-        )
-
-    def _count(self, table: Table, predictions: Predictions) -> None:
-        self._origin = table.origin
-        self._counts += np.bincount(predictions.chosen, minlength=len(self._counts))
-        self._flagged += 0 if predictions.flags is None else int(predictions.flags.sum())
-        self._unusual += len(predictions.unusual)
-        target = self._model.manifest.target
-        if len(found := table.matches(target.name)) == 1:
-            truth = target.read(table.columns[found[0]])
-            known = np.flatnonzero(~truth.missing())
-            new_classes = 0 if truth.unreadable is None else int(truth.unreadable.sum())
-            given = np.concatenate([predictions.probabilities[known, truth.array[known]], np.zeros(new_classes)])
-            self._labelled += len(given)
-            self._right += int((predictions.chosen == truth.array).sum())
-            self._loss -= float(np.log(np.maximum(given, 1e-6)).sum())
+        return self._tally.summary(self._model, self._origin)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rowcast.tables.cells import key
-from rowcast.tables.columns import Integers
+from rowcast.tables.columns import Coded, Integers
 from rowcast.tables.fields import Field
 from rowcast.tables.inference import Typed
 from rowcast.tables.table import name_words
@@ -50,21 +50,26 @@ def useless(column: Typed) -> str | None:
 
 
 def is_row_id(column: Typed) -> bool:
-    field = column.field
+    field, words = column.field, name_words(column.name)
+    named = bool(_ID_WORDS.intersection(words[-1:]) or _SURE_ID_WORDS.intersection(words)) or _names_an_owner(words)
+    if column.all_different:
+        return True
+    if isinstance(cells := column.values.data, Coded):  # "Order 1234"
+        numbered = len({re.sub(r"\d+", "", key(cell)) for cell in cells.values[:200]}) <= 3
+        return (named or numbered) and len(cells.values) >= 0.95 * len(cells)
     if field.kind == "category":
         filled = sum(field.counts)
         return filled >= 10 and len(field.counts) >= 0.95 * filled and field.filled > 0.5
-    if field.kind != "number" or field.filled < 0.9 or not all(value.is_integer() for value in field.quantiles):
+    if field.kind != "number" or field.filled < 0.9 or not _whole(field):
         return False
     data = column.values.array[~column.values.missing()]
     start = data[:2000]
     if len(data) < 10 or len(np.unique(start)) < 0.5 * len(start) or np.any(start != np.floor(start)):
         return False
     different = np.unique(data)
-    words = name_words(field.name)
     if len(different) < 0.95 * len(data):
         return False
-    if _ID_WORDS.intersection(words[-1:]) or _SURE_ID_WORDS.intersection(words) or _names_an_owner(words):
+    if named:
         return True
     steps = np.diff(data)
     counts_up = max(np.mean(steps > 0), np.mean(steps < 0)) > 0.98 and np.median(np.abs(steps)) <= 3
@@ -94,7 +99,7 @@ def is_key(column: Typed, others: Sequence[Typed], y: Integers) -> bool:
     """Whether the column says whose row it is, where one customer, patient or device has several rows."""
     field = column.field
     words = name_words(field.name)
-    if field.kind == "date" or field.filled < 0.5 or not all(value.is_integer() for value in field.quantiles):
+    if field.kind == "date" or field.filled < 0.5 or not _whole(field):
         return False
     if field.kind == "category" and len(field.counts) < _LEAST_KEYS:
         return False
@@ -112,8 +117,12 @@ def is_key(column: Typed, others: Sequence[Typed], y: Integers) -> bool:
     keys = len(np.unique(data))
     if not _LEAST_KEYS <= keys < 0.95 * len(data):
         return False
-    if owner or (len(words) == 1 and words[0] in _SURE_ID_WORDS):
-        return True
+    if (owner and len(words) > 1) or (
+        words and words[-1].endswith(("id", "nr", "nummer")) and (owner or len(words) == 1)
+    ):
+        return owner or words[0] in _SURE_ID_WORDS or _same_within(data, y) > 0.5
+    if owner:  # "Company" may as well be one of a few insurers, and "family" its size.
+        return keys >= max(30, len(data) / 50) or _same_within(data, y) > 0.5
     if field.kind == "text" or keys < 20 or len(data) > 100 * keys:
         return False
     # Unnamed, a key shows itself by its looks, and by the label or a customer's details staying the same with it.
@@ -125,6 +134,10 @@ def is_key(column: Typed, others: Sequence[Typed], y: Integers) -> bool:
     if numbered or (coded and not field.ranks):
         return _same_within(data, y) > 0.5 or _decides_details(column, others)
     return _same_within(data, y) > 0.9 and _decides_details(column, others)
+
+
+def _whole(field: Field) -> bool:
+    return all(value.is_integer() and abs(value) < 1e30 for value in field.quantiles)
 
 
 def _names_an_owner(words: list[str]) -> bool:

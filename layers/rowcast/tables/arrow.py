@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,9 +14,10 @@ import pyarrow.csv
 
 from rowcast import limits
 from rowcast.tables.cells import to_cell, written
-from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric, code_type
+from rowcast.tables.columns import Bulk, Coded, Column, Integers, Numeric, code_type
 
 _PROBE_ROWS = 1000
+_NO_VALUE = pa.array(["NA", "N/A", "n/a", "NULL", "null", "None", "?", "-", "#N/A"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,13 +54,40 @@ class ArrowText:
         values = [value or "" for value in encoded.dictionary.to_pylist()]
         return Coded(values, encoded.indices.to_numpy().astype(code_type(len(values))))
 
-    def plain_numbers(self, points_are_decimal: bool) -> Floats | None:
-        if not points_are_decimal:
-            return None
-        try:
-            return np.asarray(self.strings.cast(pa.float64()).to_numpy())
-        except pa.ArrowInvalid:
-            return None
+    def plain_numbers(self, decimal: str = ".", unit: str = "") -> Bulk:
+        if decimal == "." and not unit and (numbers := self._cast(pa.float64())) is not None:
+            return Bulk(numbers.to_numpy())
+        group = "," if decimal == "." else "."
+        symbol = unit if unit in ("$", "€", "£") else ""
+        mark = f"[{symbol}]?" if symbol else ""
+        usual = pc.match_substring_regex(
+            self.strings, rf"^-?{mark}(\d+|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{decimal}]\d+)?( ?{mark})$"
+        )
+        digits = pc.if_else(usual, self.strings, None)
+        for old, new in ((group, ""), (symbol, ""), (" ", ""), (decimal, ".")):
+            digits = pc.replace_substring(digits, old, new) if old and old != new else digits
+        return Bulk(digits.cast(pa.float64()).to_numpy(), np.flatnonzero(~usual.fill_null(True).to_numpy()))
+
+    def plain_instants(self) -> Bulk | None:
+        for zone in (None, "UTC"):
+            if (moments := self._cast(pa.timestamp("us", zone))) is not None:
+                return Bulk(moments.cast(pa.int64()).to_numpy() / 1e6)
+        return None
+
+    def different(self) -> int:
+        return int(pc.count_distinct(self.strings, "all").as_py())
+
+    def _cast(self, kind: pa.DataType) -> pa.ChunkedArray | None:
+        """None unless every cell is a plain value of this kind, or a usual word for none."""
+        with suppress(pa.ArrowInvalid):
+            if not pc.any(pc.is_in(self.strings[:_PROBE_ROWS], _NO_VALUE)).as_py():
+                self.strings[:20].cast(kind)  # Failing on every cell of a long column is slow.
+                return self.strings.cast(kind)
+        with suppress(pa.ArrowInvalid):
+            strings = pc.if_else(pc.is_in(self.strings, _NO_VALUE), None, self.strings)
+            strings[:20].cast(kind)
+            return strings.cast(kind)
+        return None
 
 
 def column_of(values: pa.ChunkedArray) -> Column:

@@ -72,6 +72,10 @@ def key(cell: Cell) -> str:
     return text[:-1] if text[-1] == "." and text[-2:-1].isalpha() else text
 
 
+def has_no_value(cell: Cell) -> bool:
+    return isinstance(cell, str) and (len(cell) < 12 or not cell[0].isalnum()) and not key(cell)
+
+
 def is_placeholder(cell: Cell) -> bool:
     return isinstance(cell, str) and key(cell) in _PLACEHOLDERS
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,8 +22,19 @@ class Column(Protocol):
     def coded(self) -> "Coded":
         """The same cells, with each different one listed once."""
 
-    def plain_numbers(self, points_are_decimal: bool) -> Floats | None:
-        """The values (NaN for blank) if they can be had without looking at each cell's spelling."""
+    def plain_numbers(self, decimal: str = ".", unit: str = "") -> "Bulk | None":
+        """The numbers that can be read without looking at each cell's spelling; None if that gains nothing."""
+
+    def plain_instants(self) -> "Bulk | None":
+        """Likewise for dates."""
+
+    def different(self) -> int:
+        """How many different cells there are."""
+
+
+class Bulk(NamedTuple):
+    values: Floats  # NaN for blanks, and for the rest.
+    rest: Integers | None = None  # The rows that still have to be read one by one.
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +68,14 @@ class Coded:
     def coded(self) -> "Coded":
         return self
 
-    def plain_numbers(self, points_are_decimal: bool) -> None:
+    def plain_numbers(self, decimal: str = ".", unit: str = "") -> None:
         return None
+
+    def plain_instants(self) -> None:
+        return None
+
+    def different(self) -> int:
+        return len(self.values)
 
     def counts(self) -> Integers:
         return np.bincount(self.codes, minlength=len(self.values))
@@ -83,8 +100,14 @@ class Numeric:
         values, codes = np.unique(self.values, return_inverse=True)
         return Coded([value if value == value else "" for value in values.tolist()], codes)
 
-    def plain_numbers(self, points_are_decimal: bool) -> Floats:
-        return self.values
+    def plain_numbers(self, decimal: str = ".", unit: str = "") -> Bulk:
+        return Bulk(self.values)
+
+    def plain_instants(self) -> None:
+        return None
+
+    def different(self) -> int:
+        return len(np.unique(self.values))
 
 
 def code_type(values: int) -> type[np.signedinteger[Any]]:

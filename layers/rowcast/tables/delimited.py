@@ -28,6 +28,11 @@ _BLOCK = 8_000_000
 _WORTH_ARROW = 200_000
 _NO_SEPARATOR = "\x1f"
 _SEPARATORS = ("\t", ";", "|", ",")  # On a tie the comma loses, as it may be a decimal comma.
+# What spreadsheets save. Windows-1252 stands for all Latin code pages: offered more, detectors read £ as Ł.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "gb18030"),
+)
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 
@@ -57,11 +62,22 @@ def _encoding(path: Path) -> str:
             if len(telling) < 500 and not block.isascii():
                 telling += islice((line for line in block.split(b"\n") if not line.isascii()), 500)
             block = file.read(_BLOCK // 8) + file.readline(_BLOCK)
-    sample = start[:4096] if b"\0" in start[:8] else b"\n".join(telling)
-    return chardet.detect(sample or "é".encode())["encoding"] or "utf-8"
+    return encoding_of(start[:4096] if b"\0" in start[:8] else b"\n".join([start.partition(b"\n")[0], *telling]))
+
+
+def encoding_of(sample: bytes) -> str:
+    # Each word once: a category repeated in every row would outweigh all other evidence. NULs are UTF-16's.
+    words = sample if b"\0" in sample[:8] else b" ".join(dict.fromkeys(re.findall(rb"[^,;.\s\d]+", sample)))
+    return chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def _tables(stream: TextIO, origin: Origin, expected: Sequence[str]) -> Iterator[Table]:
+    layout, width, rows = read_start(stream, origin, expected)
+    yield from layout.tables(chain((row for row, _ in rows), records(stream, rows[-1][1], layout, width)))
+
+
+def read_start(stream: TextIO, origin: Origin, expected: Sequence[str]) -> tuple[Layout, int, list[tuple[Row, int]]]:
+    """The layout, the usual number of cells in a line, and the records that were read to find them."""
     lines = _lines(stream, origin)
     head = list(islice(lines, HEAD_ROWS))
     if sum(line.count("\0") for line in head) > 10 * len(head):
@@ -72,8 +88,7 @@ def _tables(stream: TextIO, origin: Origin, expected: Sequence[str]) -> Iterator
         origin.separator = _separator(head, expected)
     rows = list(_rows(head, lines, 0, origin))
     layout = Layout.find([row for row, _ in rows], origin, expected)
-    rest = _records(stream, rows[-1][1], layout, Counter(len(row.cells) for row, _ in rows).most_common(1)[0][0])
-    yield from layout.tables(chain((row for row, _ in rows), rest))
+    return layout, Counter(len(row.cells) for row, _ in rows).most_common(1)[0][0], rows
 
 
 def _lines(stream: TextIO, origin: Origin) -> Iterator[str]:
@@ -139,7 +154,8 @@ def _well_quoted(lines: list[str], separator: str) -> bool:
     return True
 
 
-def _records(stream: TextIO, before: int, layout: Layout, width: int) -> Iterator[Row | list[Column]]:
+def records(stream: TextIO, before: int, layout: Layout, width: int) -> Iterator[Row | list[Column]]:
+    """The rest of a stream, for `Layout.tables`. `before` lines of the file have been read."""
     origin = layout.origin
     later = _lines(stream, origin)
     while text := stream.read(_BLOCK) + next(later, ""):

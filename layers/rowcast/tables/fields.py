@@ -2,15 +2,16 @@
 
 import math
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from rowcast.errors import InputError, quoted
 from rowcast.settings import DateOrder, Kind
 from rowcast.tables import dates, numbers
-from rowcast.tables.cells import Cell, is_placeholder, key, written
+from rowcast.tables.cells import Cell, has_no_value, is_placeholder, key, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
 
 MISSING = -1
@@ -25,7 +26,7 @@ class Values(NamedTuple):
     unreadable: Mask | None = None  # Filled, but with no number, no date or no known category. None if none is.
 
     @property
-    def array(self) -> Floats | Integers:
+    def array(self) -> NDArray[Any]:
         return self.data.codes if isinstance(self.data, Coded) else self.data
 
     def take(self, rows: Integers) -> "Values":
@@ -34,7 +35,7 @@ class Values(NamedTuple):
 
     def missing(self) -> Mask:
         if isinstance(self.data, Coded):
-            return np.array([not key(cell) for cell in self.data.values], dtype=bool)[self.data.codes]
+            return np.array(list(map(has_no_value, self.data.values)), dtype=bool)[self.data.codes]
         return np.isnan(self.data) if self.data.dtype.kind == "f" else np.equal(self.data, MISSING)
 
     def is_blank(self) -> bool:
@@ -64,8 +65,9 @@ class Field(BaseModel):
     def read(self, column: Column, separator: str | None = None) -> Values:
         """The column's values. `separator` is that of the CSV file that it came from, if it did."""
         if self.kind == "number":
-            plain = None if self.unit == "%" else column.plain_numbers(self.decimal == ".")
-            return Values(plain) if plain is not None else self._read_numbers(column.coded(), separator)
+            return self._bulk_numbers(column) or self._read_numbers(column.coded(), separator)
+        if self.kind == "date" and (bulk := column.plain_instants()):
+            return Values(bulk.values)
         coded = column.coded()
         if self.kind == "date":
             return self._read_dates(coded)
@@ -99,7 +101,7 @@ class Field(BaseModel):
 
     @cached_property
     def _codes_by_number(self) -> dict[float | None, int]:
-        """Spreadsheets and JSON turn the code 00412 into 412, and yes into true; they match if only one can be meant."""
+        """Spreadsheets turn the code 00412 into 412, and yes into true; they match if only one can be meant."""
         codes: dict[float | None, int] = {}
         for code, name in enumerate(self.categories):
             number = _number_in(key(name))
@@ -107,6 +109,19 @@ class Field(BaseModel):
         if not all(key(name) in _TRUTH or is_placeholder(name) for name in self.categories):
             codes = {n: c for n, c in codes.items() if c < 0 or key(self.categories[c])[:1] not in "tfyn"}
         return codes | {None: _UNSEEN}
+
+    def _bulk_numbers(self, column: Column) -> Values | None:
+        bulk = None if self.unit == "%" else column.plain_numbers(self.decimal, self.unit)
+        if bulk is None or bulk.rest is None or not len(bulk.rest):
+            return bulk and Values(bulk.values)
+        rest = column.take(bulk.rest).coded()
+        if any(one and one.shows not in (None, self.decimal) for one in map(numbers.spelled_number, rest.values)):
+            return None  # The other decimal mark casts doubt on the cells that seemed plain.
+        read = self._read_numbers(rest, None)
+        values, unreadable = bulk.values.copy(), np.zeros(len(bulk.values), dtype=bool)
+        values[bulk.rest] = read.array
+        unreadable[bulk.rest] = False if read.unreadable is None else read.unreadable
+        return Values(values, None if read.unreadable is None else unreadable)
 
     def _read_numbers(self, coded: Coded, separator: str | None) -> Values:
         spelled = [numbers.spelled_number(cell) for cell in coded.values]

@@ -18,6 +18,7 @@ from rowcast.tables import dates, numbers, ordinals
 from rowcast.tables.cells import Cell, is_placeholder, key, tidy, written
 from rowcast.tables.columns import Coded, Column, Numeric, code_type
 from rowcast.tables.fields import MISSING, Field, Values
+from rowcast.tables.numbers import Decimal
 from rowcast.tables.table import Table, name_words
 from rowcast.tables.words import words_of
 
@@ -32,6 +33,7 @@ class Typed:
     field: Field
     values: Values
     warning: str | None = None
+    all_different: bool = False  # Then a long column's categories are not even listed.
 
     @property
     def name(self) -> str:
@@ -74,7 +76,7 @@ class _Sample:
         return unit if unit != "%" or 2 * units[unit] > units.total() else ""
 
     @property
-    def decimals(self) -> Counter[numbers.Decimal]:
+    def decimals(self) -> Counter[Decimal]:
         return Counter(number.shows for number in self.numbers if number and number.shows)
 
     @property
@@ -90,9 +92,13 @@ def type_table(
     decimals = sum((sample.decimals for sample in samples if sample.share(sample.numbers) > 0.5), Counter())
     orders = sum((sample.orders for sample in samples), Counter())
 
+    kept = kinds or {}
+
     def typed(name: str, column: Column, sample: _Sample) -> Typed:
-        kind = (kinds or {}).get(name) or _kind(name, sample)
+        kind = kept.get(name) or _kind(name, sample)
         if kind == "category":
+            if len(column) > _QUANTILE_ROWS and name not in kept and column.different() > 0.98 * len(column):
+                return Typed(Field(name=name, kind=kind), Values(np.arange(len(column), dtype=np.int32)), None, True)
             return type_categories(name, column.coded())
         field = Field(name=name, kind=kind)
         if kind == "number":
@@ -140,7 +146,7 @@ def _is_prose(cell: Cell) -> bool:
     return several and (not text.isascii() or any(mark in text for mark in " ,;|"))
 
 
-def _decimal(sample: _Sample, elsewhere: Counter[numbers.Decimal], separator: str | None) -> numbers.Decimal:
+def _decimal(sample: _Sample, elsewhere: Counter[Decimal], separator: str | None) -> Decimal:
     """The decimal mark that the column shows, or else the rest of the table, or else the file's separator."""
     doubtful = [written(cell) for cell, one in zip(sample.cells, sample.numbers, strict=True) if one and one.ambiguous]
     if sample.decimals:
@@ -175,7 +181,8 @@ def _described(field: Field, column: Column) -> Typed:
     field.filled = 1 - float(missing.mean()) if len(missing) else 0.0
     if isinstance(values.data, Coded):
         return Typed(field, values)
-    finite = values.data[:: max(1, len(missing) // _QUANTILE_ROWS)]
+    finite = values.array[:: max(1, len(missing) // _QUANTILE_ROWS)]
+    finite = finite if np.isfinite(finite).any() else values.array
     finite = np.sort(finite[np.isfinite(finite)])
     if len(finite):
         field.quantiles = finite[np.linspace(0, len(finite) - 1, 21).round().astype(int)].tolist()

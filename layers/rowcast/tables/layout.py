@@ -18,9 +18,12 @@ from rowcast.tables.table import Origin, Table, name_key, unique_names
 HEAD_ROWS = 100
 TAIL_ROWS = 20
 _HEADER_WITHIN = 40
+_ROWS_THAT_SHOW_RARE_WORDS = 40
 _BATCH_CELLS = 200_000
 _TOTAL_WORDS = "(sub-? ?|grand )?totals?|sum|summe|gesamt(summe)?|totaa?le?|average|mean|合計|合计|总计|итого"
-_TOTAL = re.compile(rf"^\s*(({_TOTAL_WORDS})( ?[:(].*| for .*| general| général)?|.+ (sub)?total)\s*$", re.IGNORECASE)
+_TOTAL = re.compile(
+    rf"^\s*(({_TOTAL_WORDS})( ?[:(].*| for .*| general| général)?|(\S+ ){{1,2}}(sub)?total)\s*$", re.IGNORECASE
+)
 _NOTE = re.compile(
     r"\s*([*†#©(\[]|```|(source|notes?|generated|exported|printed|page|copyright|end of|quelle)\b)", re.I
 )
@@ -45,6 +48,7 @@ class _Body:
     def __init__(self, rows: Sequence[Row]) -> None:
         width = max(len(row.cells) for row in rows)
         rows = rows[: max(12, 20_000 // width)]
+        self.rows = rows
         self.seen: list[Counter[str]] = [Counter() for _ in range(width)]
         for row in rows:
             for index in _filled(row.cells):
@@ -74,6 +78,19 @@ class _Body:
                 else self.seen[index][key(cells[index])] <= 1
             )
         ]
+
+    def adds_up(self, cells: Sequence[Cell]) -> bool:
+        """Whether a row may sum up the others. In a short file, where any word can be rare, its numbers must show it."""
+        if len(self.rows) > _ROWS_THAT_SHOW_RARE_WORDS:
+            return True
+        for index in self.measured.intersection(_filled(cells)):
+            above = [
+                plain_number(row.cells[index]) for row in self.rows if row.cells is not cells and row.cells[index:]
+            ]
+            known, given = [number for number in above if number is not None], plain_number(cells[index])
+            if given and len(known) > 1 and any(abs(sum(known) / n / given - 1) < 0.002 for n in (1, len(known))):
+                return True
+        return False
 
     def is_data(self, cells: Sequence[Cell]) -> bool:
         """Whether the first full row of a file is already data, so that there is no header."""
@@ -158,6 +175,9 @@ class Layout:
             is_plain = len(cells) == width and cells[-1] != "" and width > 1
             if not is_plain or (isinstance(first, str) and special.match(first)):
                 filled = _filled(cells)
+                if not filled and width == 1 and list(cells) == [""] and self.origin.separator:
+                    batch += [*self._as_data(doubtful), cells]  # A line of just "" is a row with a blank.
+                    continue
                 if not filled:
                     after_gap = True
                     continue
@@ -217,15 +237,18 @@ class Layout:
         first = filled[0]
         if first not in self.body.foreign(cells):
             return None
-        if self._is_total(cells, filled) and (len(self.names) > 1 or first in self.body.measured):
-            return "a totals row"
+        if self._is_total(cells, filled):
+            sure = apart or bool(self.body.closed - set(filled))
+            if first in self.body.measured or (len(self.names) > 1 and (sure or self.body.adds_up(cells))):
+                return "a totals row"
         text = written(cells[first])
         if len(self.names) == 1:
             return "a note below the table" if text.startswith("```") else None
         cut_short = len(cells) < len(self.names) and not any(_is_value(cells[i]) for i in filled)
-        alone = len(filled) == 1 and (apart or cut_short or first in self.body.measured or bool(_NOTE.match(text)))
+        noted = bool(_NOTE.match(text))
+        alone = len(filled) == 1 and (cut_short or first in self.body.measured)
         sparse = 2 * len(filled) <= len(self.names) or cut_short
-        return "a note below the table" if alone or (sparse and (apart or _NOTE.match(text))) else None
+        return "a note below the table" if alone or (sparse and (apart or noted)) else None
 
 
 def _named_row(rows: Sequence[Row], expected: Sequence[str]) -> int | None:

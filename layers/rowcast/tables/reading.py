@@ -70,7 +70,7 @@ def read_table(
     """The whole table, or with `most_rows` the start of a file: reading stops once that many have been seen."""
     if isinstance(source, Table):
         return source
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, (str, os.PathLike)):
         parts: list[Table] = []
         with closing(stream_file(source, sheet, expected, name)) as stream:
             for part in stream:

@@ -56,10 +56,15 @@ def scan_table(table: Table) -> Scan:
     if sample_size(table.rows) < table.rows:
         rows = np.random.default_rng(0).choice(table.rows, sample_size(table.rows), replace=False)
         sample = table.take(np.sort(rows))
+    return scan_sample(sample, table.rows)
+
+
+def scan_sample(sample: Table, rows: int) -> Scan:
+    """The scan of a table of so many rows."""
     columns = list(map(_scan_column, sample.names, sample.columns))
     counts = Counter(trait for column in columns for trait in (column.type, column.scale, *column.formats))
     profile = {name: counts[name] for name in PROFILE_KEYS}
-    return Scan(rows=table.rows, sampled_rows=sample.rows, profile=profile, columns=columns)
+    return Scan(rows=rows, sampled_rows=sample.rows, profile=profile, columns=columns)
 
 
 def _scan_column(name: str, column: Column) -> ColumnScan:
@@ -83,8 +88,10 @@ def _scan_column(name: str, column: Column) -> ColumnScan:
 
 def _numbers(column: Column) -> np.ndarray | None:
     """The different numbers in order, or None if a cell holds anything but a number or a placeholder."""
-    values = column.plain_numbers(True)
-    if values is None:
+    bulk = column.plain_numbers()
+    if bulk and (bulk.rest is None or not len(bulk.rest)):
+        values = bulk.values
+    else:
         found = []
         for cell in column.coded().values:
             if spelled := spelled_number(cell):

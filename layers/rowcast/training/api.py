@@ -10,7 +10,7 @@ from rowcast.settings import Settings
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.scanner import Scan, scan_table
 from rowcast.training.fitting import Progress
-from rowcast.training.pipeline import load_examples, train_model
+from rowcast.training.pipeline import Trained, load_examples, train_model
 from rowcast.training.probing import suggestions_for
 
 
@@ -21,7 +21,10 @@ def train(table: Source, target: str | None = None, *, progress: Progress = lamb
     Raises `InputError`, with the cause and the remedy, if the table or a setting cannot be used.
     """
     history = LocalHistory()
-    trained = train_model(table, Settings.checked(target=target, **settings), history, progress)
+    return remembered(train_model(table, Settings.checked(target=target, **settings), history, progress), history)
+
+
+def remembered(trained: Trained, history: LocalHistory) -> Model:
     try:
         history.add(trained.run)
     except (OSError, sqlite3.OperationalError) as error:  # The model matters more than the memory of it.

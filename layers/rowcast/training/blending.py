@@ -31,11 +31,11 @@ class Quadratic(NamedTuple):
     gradient: Floats
     hessian: Floats
 
-    def best(self, members: Sequence[int] | Integers) -> Floats:
+    def best(self, members: list[int] | Integers) -> Floats:
         """The best weights if only these members may have any."""
         count = len(members)
         precision = (np.eye(count) - 1 / (count + (count * _SPREAD / _SUM_SPREAD) ** 2)) / _SPREAD**2
-        curvature = self.hessian[np.ix_(members, members)] + precision
+        curvature = self.hessian[members][:, members] + precision
         pull = (self.hessian @ self.weights - self.gradient)[members] + precision.sum(axis=1) / count
         root = np.linalg.cholesky(curvature)
         weights = np.zeros(len(self.weights))
@@ -77,7 +77,7 @@ class Pool:
             spread = ((moves - expected[:, :, None]) * np.sqrt(probabilities)).reshape(len(moves), -1)
         return Quadratic(weights, float(row_losses(scores, y).sum()), gradient, spread @ spread.T)
 
-    def optimum(self, members: Sequence[int] | Integers, start: Floats | None = None) -> Quadratic:
+    def optimum(self, members: list[int] | Integers, start: Floats | None = None) -> Quadratic:
         rows = slice(None, None, max(1, self.moves[0].size // _MOST_CELLS))
         if start is None:
             start = np.zeros(len(self.moves))

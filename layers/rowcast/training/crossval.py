@@ -16,8 +16,8 @@ from typing import Any
 import numpy as np
 
 from rowcast.history.candidates import Candidate
-from rowcast.learners import make_learner
 from rowcast.learners.base import Fold, Learner, Stage, row_losses
+from rowcast.learners.families import FAMILIES
 from rowcast.model.runtime import cores
 from rowcast.tables.columns import Floats, Integers
 from rowcast.training.dataset import Dataset
@@ -86,7 +86,7 @@ def cross_validate(
 def _drive(
     candidate: Candidate, folds: Sequence[Fold], labels: Sequence[Integers], workers: Executor, clock: _Clock
 ) -> Outcome | None:
-    learner = make_learner(candidate.family, candidate.parameters)
+    learner = FAMILIES[candidate.family](**candidate.parameters)
     cpu, wall = np.zeros((2, len(folds)))
 
     def advance(index: int, stages: Iterator[Stage]) -> tuple[Stage, float] | None:

@@ -70,8 +70,10 @@ def classic_encoding(examples: Examples) -> Encoding:
             if len(set(quantiles)) == 2 and len(np.unique(examples.values[index].array)) == 2:
                 centre, scale = low, high - low
             elif high - low < 1e-4 * abs(low):  # float32 could not tell these apart.
-                centre = low
-            limit = 1e15 * scale
+                centre, scale = low, scale if 1e-6 < high - low < 1e12 else (high - low) or 1
+            elif high > low and not 1e-6 < (size := abs(quantiles[10]) or high - low) < 1e12:
+                scale = min(size, 1e280)  # Nor could it hold these, or scikit-learn's trees tell them apart.
+            limit = min(1e15 * scale, 1e300)
             fill = float(np.clip((quantiles[10] - centre) / scale, -1e15, 1e15))
             measures.append(
                 Measure(field=index, low=centre - limit, high=centre + limit, centre=centre, scale=scale, fill=fill)
@@ -98,7 +100,7 @@ def column_roles(encoding: Encoding, matrix: Matrix) -> Columns:
 
 def _scaled(measure: Measure, values: list[Values], field: Field) -> Measure | None:
     raw = measure.raw(values).astype(np.float64)
-    finite = np.sort(np.clip(raw[np.isfinite(raw)], -1e150, 1e150))
+    finite = np.sort(np.clip(raw[np.isfinite(raw)], -1e300, 1e300))
     is_main = measure.part in ("value", "lookup") and measure.since is None
     if not is_main and (not len(finite) or finite[0] == finite[-1]):
         return None
@@ -108,11 +110,11 @@ def _scaled(measure: Measure, values: list[Values], field: Field) -> Measure | N
         if len(sizes) > 10:
             small, usual, large = sizes[(np.array([0.1, 0.5, 0.99]) * len(sizes)).astype(int)]
             if large > 10 * usual or (usual > 1000 * small):  # Amounts and rates whose ratios matter.
-                update["soften"] = soften = max(float(small if finite[0] >= 0 else usual), 1e-150)
+                update["soften"] = soften = max(float(small if finite[0] >= 0 else usual), float(sizes[-1]) * 1e-300)
                 finite = np.arcsinh(finite / soften)
         edge = len(finite) // 100
         trimmed = np.clip(finite, finite[edge], finite[-1 - edge])
-        centre = float(trimmed.mean())
+        centre = float((trimmed / len(trimmed)).sum())
         spread = _spread(trimmed - centre) or 0.5 * float(finite[-1] - finite[0]) or 1.0
         quartiles = float(finite[len(finite) * 3 // 4] - finite[len(finite) // 4])
         if 0 < 30 * quartiles < spread:  # A few absurd values, such as 999999 for "unknown", must not set the scale.
@@ -129,19 +131,22 @@ def _spread(deviations: np.ndarray) -> float:
     return largest and largest * float((deviations / largest).std())
 
 
+def evidence_classes(examples: Examples, most: int = _EVIDENCE_CLASSES) -> list[int]:
+    commonest: list[int] = np.argsort(np.negative(examples.target.counts), kind="stable").tolist()
+    return [1] if examples.classes == 2 else commonest[:most]
+
+
 def _items(index: int, examples: Examples, room: int) -> Items:
     field, data = examples.fields[index], examples.values[index].data
-    commonest = np.argsort(np.negative(examples.target.counts), kind="stable").tolist()
-    classes = [1] if examples.classes == 2 else commonest
     blanks = round((1 - field.filled) * examples.rows)
     if isinstance(data, Coded):
         uses = Counter(word for cell in data.values[: 5 * _SAMPLE_ROWS] for word in words_of(cell))
         vocabulary = [word for word, count in uses.most_common(_VOCABULARY) if count > 1]
-        slots = list(range(min(len(vocabulary), _WORD_SLOTS, room, examples.rows // 4))) + [len(vocabulary)]
-        evidence = classes[:_TEXT_EVIDENCE_CLASSES]
+        slots = [*range(min(len(vocabulary), _WORD_SLOTS, room, examples.rows // 4)), len(vocabulary)]
+        evidence = evidence_classes(examples, _TEXT_EVIDENCE_CLASSES)
         return Items(field=index, count=len(vocabulary), vocabulary=vocabulary, slots=slots, evidence=evidence)
     count = len(field.categories)
     least = 1 if count < _MANY_CATEGORIES else 3
     slots = [code for code, uses in enumerate(field.counts[: min(_CATEGORY_SLOTS, room)]) if uses >= least]
-    evidence = classes[:_EVIDENCE_CLASSES] if count >= _MANY_CATEGORIES else []
+    evidence = evidence_classes(examples) if count >= _MANY_CATEGORIES else []
     return Items(field=index, count=count, slots=slots + [count] * (blanks > 0), evidence=evidence)

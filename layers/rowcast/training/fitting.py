@@ -21,7 +21,8 @@ from rowcast.training.blending import Blend, blend
 from rowcast.training.crossval import Outcome, Outcomes, cross_validate
 from rowcast.training.dataset import Dataset
 from rowcast.training.features import auto_encoding, classic_encoding
-from rowcast.training.folds import sample_rows
+from rowcast.training.folds import assign_folds, sample_rows
+from rowcast.training.telling_values import with_telling_values
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 
@@ -67,7 +68,8 @@ def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
     if plan.rows < examples.rows:
         examples = examples.take(sample_rows(examples.y, plan.rows, seed))
     if not is_classic(plan):
-        return Dataset(examples, auto_encoding(examples), plan.folds, seed)
+        fold_of = assign_folds(examples.y, examples.units, plan.folds, seed)
+        return Dataset(examples, with_telling_values(auto_encoding(examples), examples, fold_of), plan.folds, seed)
     examples = _text_as_categories(examples)
     return Dataset(examples, classic_encoding(examples), plan.folds, seed)
 

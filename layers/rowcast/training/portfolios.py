@@ -55,8 +55,8 @@ def learn_costs(runs: Sequence[Run]) -> dict[str, list[float]]:
     for run in runs:
         folds, traits = 10 if run.kind == "classic" else 5, run.traits
         for one in run.executions:
-            terms = costs.terms(one.candidate, traits.rows * (1 - 1 / folds), traits.width, traits.classes)
-            seen.setdefault(one.candidate, []).append((terms, max(one.cpu_seconds, 1e-3) / folds))
+            sizes = costs.terms(one.candidate, traits.rows * (1 - 1 / folds), traits.width, traits.classes)
+            seen.setdefault(one.candidate, []).append((sizes, max(one.cpu_seconds, 1e-3) / folds))
     weights = {}
     for name, samples in seen.items():
         terms, seconds = np.array([terms for terms, _ in samples]), np.array([seconds for _, seconds in samples])

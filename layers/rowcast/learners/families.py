@@ -1,0 +1,26 @@
+"""The learner for each family of candidates."""
+
+from collections.abc import Callable
+
+from rowcast.learners.base import Learner
+from rowcast.learners.boosting import Boosting
+from rowcast.learners.classic import DecisionTree, NaiveBayes, NeuralNetwork
+from rowcast.learners.forest import Forest
+from rowcast.learners.kernel import Kernel
+from rowcast.learners.linear import Linear
+from rowcast.learners.neighbours import Neighbours
+from rowcast.learners.network import Network
+from rowcast.learners.svm import SupportVectors
+
+FAMILIES: dict[str, Callable[..., Learner]] = {
+    "boosting": Boosting,
+    "forest": Forest,
+    "linear": Linear,
+    "kernel": Kernel,
+    "network": Network,
+    "knn": Neighbours,
+    "decision_tree": DecisionTree,
+    "neural_network": NeuralNetwork,
+    "naive_bayes": NaiveBayes,
+    "svm": SupportVectors,
+}
