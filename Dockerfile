@@ -1,0 +1,19 @@
+# Only where the deployer has turned Spark on. PySpark itself comes with EMR.
+FROM public.ecr.aws/emr-serverless/spark/emr-7.13.0:latest AS spark
+USER root
+RUN dnf install --assumeyes libgomp python3.11 && dnf clean all
+COPY . /opt/rowcast
+WORKDIR /opt/rowcast
+RUN touch README.md && python3.11 -m venv venv && venv/bin/pip install --no-cache-dir --constraint constraints.txt '.[aws]'
+WORKDIR /home/hadoop
+USER hadoop:hadoop
+
+# Trains and classifies files on Lambda, Fargate and EC2.
+FROM public.ecr.aws/lambda/python:3.12 AS job
+RUN dnf install --assumeyes libgomp && dnf clean all
+COPY constraints.txt /tmp/
+RUN pip install --no-cache-dir --constraint /tmp/constraints.txt --index-url https://download.pytorch.org/whl/cpu --no-deps torch
+COPY . /tmp/rowcast
+RUN cd /tmp/rowcast && touch README.md && pip install --no-cache-dir --constraint constraints.txt '.[aws,deep]' \
+    && cp -r functions "$LAMBDA_TASK_ROOT" && rm -rf /tmp/rowcast
+CMD ["functions.train.handler.handler"]

@@ -1,0 +1,1 @@
+"""Every other route, and the web app."""

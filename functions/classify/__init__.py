@@ -1,0 +1,1 @@
+"""Answers rows of JSON, from models that stay loaded between calls."""

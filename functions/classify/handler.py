@@ -1,0 +1,3 @@
+from rowcast.aws.gateway import adapter, routes
+
+handler = adapter(routes(only_classify=True))

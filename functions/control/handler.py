@@ -1,0 +1,27 @@
+from typing import Any
+
+from rowcast.aws import control
+from rowcast.aws.states import Step, run_step, traced
+from rowcast.service import steps
+
+STEPS: dict[str, Step] = {
+    "offer": control.offer,
+    "take_best": steps.take_best,
+    "admit": control.admit,
+    "start_machine": control.start_machine,
+    "check_machine": control.check_machine,
+    "retry_larger": control.retry_larger,
+    "remember": steps.remember,
+    "publish": steps.publish,
+    "fail": control.fail,
+    "close": control.close,
+}
+
+
+def handler(event: dict[str, Any], context: object) -> dict[str, Any]:
+    if event.get("step") == "sweep":
+        traced("sweep", control.sweep)
+        return {}
+    if execution := event.get("detail"):
+        event = {"step": "close", "job": execution["name"], "status": execution["status"]}
+    return run_step(event, STEPS)

@@ -1,0 +1,1 @@
+"""Chooses the models to try, from the history, and the smallest place that fits them."""

@@ -1,0 +1,1 @@
+"""The CDK app, one construct a concern, and the commands that go with a deployment."""

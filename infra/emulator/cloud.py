@@ -1,0 +1,235 @@
+"""The running stack. It plays the parts that moto leaves out: Lambda's runtime, machines, EventBridge, API Gateway."""
+
+import copy
+import importlib
+import importlib.util
+import json
+import os
+import re
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+import boto3
+from botocore.client import BaseClient
+from moto import mock_aws
+from moto.awslambda.models import LambdaFunction
+from moto.stepfunctions.parser.asl.component.common.retry import retrier_decl
+from moto.stepfunctions.parser.asl.component.state.wait.wait_function.wait_function import WaitFunction
+
+from infra.emulator.deploying import REGION, Deployed, connect_bucket, deploy
+from infra.emulator.machines import STARTED_BY, Machine
+from infra.emulator.templates import Template
+from rowcast.aws.clients import client
+from rowcast.aws.deployment import deployment
+
+DUMMY_ACCOUNT = {
+    "AWS_ACCESS_KEY_ID": "testing",
+    "AWS_SECRET_ACCESS_KEY": "testing",
+    "AWS_DEFAULT_REGION": REGION,
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "AWS_CONFIG_FILE": os.devnull,
+}
+_QUICK = {"MOTO_EC2_LOAD_DEFAULT_AMIS": "false"}
+_CONFIG: Any = {"stepfunctions": {"execute_state_machine": True}}
+_MOMENT = 0.25  # What every Wait state and every pause before a retry takes here.
+
+
+class Call(NamedTuple):
+    role: str  # The start of its logical id.
+    service: str
+    operation: str
+    request: dict[str, Any]
+
+
+class Cloud:
+    def __init__(self, deployed: Deployed) -> None:
+        self.deployed = deployed
+        self.bucket = deployed.outputs["Bucket"]
+        self.calls: list[Call] = []
+        self.machines: list[Machine] = []
+        self._s3, self._states = boto3.client("s3"), boto3.client("stepfunctions")
+
+    def upload(self, key: str, content: bytes, **metadata: str) -> str:
+        """Returns the id of the newest job, which is this upload's if it started one."""
+        self._s3.put_object(Bucket=self.bucket, Key=key, Body=content, Metadata=metadata)
+        return next(iter(self.executions()), "")
+
+    def executions(self) -> dict[str, dict[str, Any]]:
+        """By job, the newest first."""
+        pages = self._states.get_paginator("list_executions").paginate(
+            stateMachineArn=os.environ["ROWCAST_STATE_MACHINE"]
+        )
+        return {one["name"]: one for one in pages.search("executions[]")}
+
+    def finish(self, job_id: str, seconds: float = 300) -> list[str]:
+        """Waits for the job's execution to end, and returns the states that it entered."""
+        arn, deadline = self.executions()[job_id]["executionArn"], time.monotonic() + seconds
+        while self._states.describe_execution(executionArn=arn)["status"] == "RUNNING":
+            if time.monotonic() > deadline:
+                raise TimeoutError(f"Job {job_id} is still running.")
+            time.sleep(_MOMENT)
+        events = self._states.get_paginator("get_execution_history").paginate(executionArn=arn)
+        return list(events.search("events[].stateEnteredEventDetails.name"))
+
+    def invoke(self, name: str, event: Any) -> Any:
+        with _acting_as(f"Functions{name.title()}Role"):
+            return self.run_handler(name, event)
+
+    def run_handler(self, name: str, event: Any) -> Any:
+        module, _, function = self.deployed.function(name)["Handler"].rpartition(".")
+        return getattr(importlib.import_module(module), function)(event, None)
+
+    def run_command(self, machine: Machine) -> int | None:
+        """The exit status of `python -m MODULE ...`, or None to leave the machine running."""
+        _, _, module, job_id, *_ = machine.command
+        spec = importlib.util.find_spec(module)
+        is_package = spec and spec.submodule_search_locations
+        return int(importlib.import_module(f"{module}.__main__" if is_package else module).main(job_id))
+
+    def request(self, method: str, path: str, token: str | None = None, body: Any = None) -> tuple[int, Any]:
+        """As API Gateway: by the template's routes, and past the authoriser where a route has it."""
+        path, _, query = path.partition("?")
+        routes = sorted(self.deployed.all("ApiGatewayV2::Route"), key=lambda route: "+}" in route["RouteKey"])
+        route = next((one for one in routes if re.fullmatch(_pattern(one["RouteKey"]), f"{method} {path}")), None)
+        if route is None:
+            return 404, {"message": "Not Found"}
+        headers = {"host": "api.example", "content-type": "application/json"}
+        headers |= {"authorization": f"Bearer {token}"} if token else {}
+        if route["AuthorizationType"] == "CUSTOM":
+            if not token:
+                return 401, {"message": "Unauthorized"}
+            if not self.invoke("authorise", {"identitySource": [headers["authorization"]]})["isAuthorized"]:
+                return 403, {"message": "Forbidden"}
+        integration = self.deployed.resolved["Resources"][route["Target"].removeprefix("integrations/")]
+        name = _function_of(integration["Properties"]["IntegrationUri"])
+        answer = self.invoke(name, http_event(method, path, query, headers, body))
+        is_json = "json" in answer["headers"].get("content-type", "") and answer["body"]
+        return answer["statusCode"], json.loads(answer["body"]) if is_json else answer
+
+    def announce(self, job_id: str, status: str) -> None:
+        """Delivers the event of an execution's end to the rules that match it."""
+        detail = {"name": job_id, "status": status, "stateMachineArn": os.environ["ROWCAST_STATE_MACHINE"]}
+        for rule in self.deployed.all("Events::Rule"):
+            wanted = rule.get("EventPattern", {}).get("detail")
+            if wanted and all(detail[field] in values for field, values in wanted.items()):
+                self.invoke(_function_of(rule["Targets"][0]["Arn"]), {"detail": detail})
+
+    def tick(self) -> None:
+        """Runs each schedule once."""
+        for rule in self.deployed.all("Events::Rule"):
+            if "ScheduleExpression" in rule:
+                self.invoke(_function_of(rule["Targets"][0]["Arn"]), json.loads(rule["Targets"][0]["Input"]))
+
+    def _as_lambda(self, function: LambdaFunction, event: Any) -> tuple[str, bool, str]:
+        try:
+            return json.dumps(self.invoke(_function_of(function.function_name), event)), False, ""
+        except Exception as error:
+            kind = getattr(error, "error_type", type(error).__name__)
+            return json.dumps({"errorType": kind, "errorMessage": str(error)}), True, ""
+
+    def _after(self, operation: str, request: dict[str, Any], response: dict[str, Any]) -> None:
+        if operation in STARTED_BY:
+            self.machines.append(machine := STARTED_BY[operation](self.deployed, request, response))
+            threading.Thread(target=self._boot, args=[machine], daemon=True).start()
+        elif operation == "StopExecution":
+            self.announce(request["executionArn"].rpartition(":")[2], "ABORTED")
+
+    def _boot(self, machine: Machine) -> None:
+        status: int | None = 1
+        try:
+            with _acting_as(machine.role):
+                status = self.run_command(machine)
+        finally:
+            if status is not None and machine.is_running():
+                machine.end(status)
+
+
+@contextmanager
+def emulated(whole: Template) -> Iterator[Cloud]:
+    """No request leaves the process, whatever account the environment names."""
+    outside = {name: value for name, value in os.environ.items() if not name.startswith("AWS_")}
+    with ExitStack() as stack:
+        stack.enter_context(patch.dict(os.environ, outside | DUMMY_ACCOUNT | _QUICK, clear=True))
+        stack.enter_context(mock_aws(config=_CONFIG))
+        stack.callback(_forget)
+        _forget()
+        cloud = Cloud(deploy(whole))
+        for function in cloud.deployed.all("Lambda::Function"):
+            os.environ |= {name: str(value) for name, value in function["Environment"]["Variables"].items()}
+        for replaced in _stand_ins(cloud):
+            stack.enter_context(patch.object(*replaced))
+        connect_bucket(cloud.deployed)
+        yield cloud
+
+
+def http_event(method: str, path: str, query: str, headers: dict[str, str], body: Any) -> dict[str, Any]:
+    return {
+        "version": "2.0",
+        "rawPath": path,
+        "rawQueryString": query,
+        "headers": headers,
+        "requestContext": {"http": {"method": method, "path": path, "sourceIp": "127.0.0.1"}},
+        "body": None if body is None else json.dumps(body),
+    }
+
+
+def _stand_ins(cloud: Cloud) -> list[tuple[Any, str, Any]]:
+    make_call, start_thread = BaseClient._make_api_call, threading.Thread.start
+    one_at_a_time = threading.RLock()  # moto's conditional writes are not atomic.
+
+    def call(self: BaseClient, operation: str, request: dict[str, Any]) -> Any:
+        service, asked = self.meta.service_model.service_name, copy.copy(request)
+        if role := _role():
+            cloud.calls.append(Call("WorkflowJobsRole" if service == "lambda" else role, service, operation, asked))
+        with one_at_a_time if service == "dynamodb" else ExitStack():
+            response = make_call(self, operation, request)
+        cloud._after(operation, asked, response)
+        return response
+
+    def start(thread: threading.Thread) -> None:
+        vars(thread)["role"] = _role()
+        start_thread(thread)
+
+    return [
+        (BaseClient, "_make_api_call", call),
+        (threading.Thread, "start", start),
+        (LambdaFunction, "_invoke_lambda", lambda function, event=None: cloud._as_lambda(function, event)),
+        (WaitFunction, "_wait_interval", lambda *_, **__: time.sleep(_MOMENT)),
+        (retrier_decl, "time", SimpleNamespace(sleep=lambda _: time.sleep(_MOMENT / 10))),
+    ]
+
+
+def _role() -> str | None:
+    return vars(threading.current_thread()).get("role")
+
+
+@contextmanager
+def _acting_as(role: str) -> Iterator[None]:
+    before, vars(threading.current_thread())["role"] = _role(), role
+    try:
+        yield
+    finally:
+        vars(threading.current_thread())["role"] = before
+
+
+def _forget() -> None:
+    """Handlers keep their clients and routes for as long as they are loaded."""
+    client.cache_clear()
+    deployment.cache_clear()
+    for name in ("functions.api.handler", "functions.classify.handler"):
+        sys.modules.pop(name, None)
+
+
+def _function_of(arn: str) -> str:
+    """CloudFormation names a function after its logical id."""
+    return re.findall("Functions([A-Z][a-z]+)", arn)[0].lower()
+
+
+def _pattern(route_key: str) -> str:
+    return route_key.replace("ANY", r"\w+").replace(".", r"\.").replace("{proxy+}", ".+").replace("{name}", "[^/]+")

@@ -1,0 +1,49 @@
+"""`python -m infra.first_user EMAIL`: invites someone to the deployed stack, and makes a key for their scripts."""
+
+import argparse
+import sys
+
+from botocore.exceptions import BotoCoreError, ClientError
+
+from rowcast.aws.clients import client, error_code
+from rowcast.aws.dynamo import DynamoRecords
+from rowcast.service import access
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="python -m infra.first_user", description=__doc__)
+    parser.add_argument("email")
+    parser.add_argument("--stack", default="Rowcast")
+    parser.add_argument("--no-key", action="store_true", help="for someone who will use only the web app")
+    given = parser.parse_args(arguments)
+    try:
+        (stack,) = client("cloudformation").describe_stacks(StackName=given.stack)["Stacks"]
+        outputs = {one["OutputKey"]: one["OutputValue"] for one in stack["Outputs"]}
+        print(_invite(outputs["UserPool"], given.email), f"Sign in at {outputs['Address']}/", sep="\n")
+    except (BotoCoreError, ClientError) as error:
+        print(f"{error}\nCheck the address, --stack, and your AWS profile and region.", file=sys.stderr)
+        return 2
+    if not given.no_key:
+        _, secret = access.create_key(DynamoRecords(outputs["Records"]), given.email)
+        print(f"A key for scripts, shown only now: {secret}")
+    return 0
+
+
+def _invite(pool: str, email: str) -> str:
+    # A verified address is what lets them reset a forgotten password.
+    attributes = [{"Name": "email", "Value": email}, {"Name": "email_verified", "Value": "true"}]
+    request = {"UserPoolId": pool, "Username": email, "DesiredDeliveryMediums": ["EMAIL"]}
+    cognito = client("cognito-idp")
+    try:
+        cognito.admin_create_user(**request, UserAttributes=attributes)
+    except ClientError as error:
+        if error_code(error) != "UsernameExistsException":
+            raise
+        if cognito.admin_get_user(UserPoolId=pool, Username=email)["UserStatus"] != "FORCE_CHANGE_PASSWORD":
+            return f"{email} already has a password."
+        cognito.admin_create_user(**request, MessageAction="RESEND")
+    return f"{email} has been sent a temporary password."
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

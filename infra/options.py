@@ -1,0 +1,19 @@
+"""What a deployer can choose, in cdk.json's context or with `cdk deploy -c NAME=VALUE`."""
+
+from pydantic import BaseModel, Field, field_validator
+
+from rowcast.aws.machines import WORKER_CORES
+
+
+class Options(BaseModel):
+    name: str = Field("Rowcast", pattern=r"^[A-Za-z][A-Za-z0-9-]{0,39}$")
+    jobs_at_once: int = Field(3, ge=1, le=100)
+    explore_minutes: int = Field(60, ge=0, le=720)  # A minute an hour: a third of Lambda's free allowance.
+    spark_vcpus: int = Field(0, ge=0, le=4000)
+
+    @field_validator("spark_vcpus")
+    @classmethod
+    def _holds_a_cluster(cls, vcpus: int) -> int:
+        if 0 < vcpus < 2 * WORKER_CORES:
+            raise ValueError(f"a driver and one executor need {2 * WORKER_CORES}; give that or more, or 0 for no Spark")
+        return vcpus

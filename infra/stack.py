@@ -1,0 +1,76 @@
+"""The one stack."""
+
+from typing import Any
+
+from aws_cdk import ArnFormat, CfnOutput, Stack, Tags
+from constructs import Construct
+
+from infra.alerts import Alerts
+from infra.bundles import Bundles
+from infra.gateway import Gateway
+from infra.images import image
+from infra.lambdas import Lambdas
+from infra.machines import Machines
+from infra.options import Options
+from infra.roles import allow
+from infra.sign_in import SignIn
+from infra.spark import Spark
+from infra.storage import Storage
+from infra.triggers import Triggers
+from infra.workflow import Workflow
+
+
+class RowcastStack(Stack):
+    def __init__(self, scope: Construct, options: Options, bundles: Bundles, **properties: Any) -> None:
+        super().__init__(scope, options.name, description="Rowcast: a table in, a classifier out.", **properties)
+        Tags.of(self).add("rowcast", options.name)
+        gateway = Gateway(self)
+        storage = Storage(self, gateway.address)
+        sign_in = SignIn(self, gateway.address)
+
+        # By its name, since the state machine refers to the functions that must refer to it.
+        name = f"{options.name}-jobs"
+        state_machine, executions = self._states("stateMachine", name), self._states("execution", f"{name}:*")
+        environment = {
+            "ROWCAST_BUCKET": storage.bucket.bucket_name,
+            "ROWCAST_RECORDS": storage.records.table_name,
+            "ROWCAST_HISTORY": storage.history.table_name,
+            "ROWCAST_STATE_MACHINE": state_machine,
+            "ROWCAST_JOBS_AT_ONCE": str(options.jobs_at_once),
+            "ROWCAST_SPARK_VCPUS": str(options.spark_vcpus),
+        }
+        job_image = image(self, "job")
+        functions = Lambdas(self, bundles, job_image, storage, environment | sign_in.environment)
+        machines = Machines(self, job_image, storage, environment, functions.control)
+        if options.spark_vcpus:
+            Spark(self, options.spark_vcpus, storage, machines.log, functions.control)
+        workflow = Workflow(self, name, functions, bool(options.spark_vcpus))
+        Triggers(self, functions, storage, state_machine, options.explore_minutes)
+        gateway.route_to(functions)
+        for function, on_machine, on_executions in (
+            (functions.scan, ["StartExecution"], []),
+            (functions.control, ["SendTaskSuccess"], ["DescribeExecution"]),
+            (functions.api, ["StartExecution", "SendTaskSuccess"], ["StopExecution"]),
+        ):
+            assert function.role
+            allow(function.role, "states", on_machine, [state_machine])
+            allow(function.role, "states", on_executions, [executions])
+
+        alerts = Alerts(self)
+        failed = "A job failed. GET /v1/jobs, the web app or the bucket's reports/ folder says why."
+        alerts.on_any("JobFailed", workflow.machine.metric_failed(), failed)
+        alerts.on_any("JobTimedOut", workflow.machine.metric_timed_out(), failed)
+        alerts.on_any("ApiFailed", gateway.api.metric_server_error(), "The API answered 5xx. See its functions' logs.")
+        lost = storage.dead_letters.metric_approximate_number_of_messages_visible()
+        alerts.on_any("EventLost", lost, "An event could not be handled. Redrive the stack's DeadLetters queue.")
+
+        CfnOutput(self, "Address", value=gateway.address)
+        CfnOutput(self, "Bucket", value=storage.bucket.bucket_name)
+        CfnOutput(self, "Records", value=storage.records.table_name)
+        CfnOutput(self, "History", value=storage.history.table_name)
+        CfnOutput(self, "UserPool", value=sign_in.pool.user_pool_id)
+
+    def _states(self, resource: str, name: str) -> str:
+        return self.format_arn(
+            service="states", resource=resource, resource_name=name, arn_format=ArnFormat.COLON_RESOURCE_NAME
+        )
