@@ -1,0 +1,172 @@
+"""The second pass: read every row with the sample's fields, and deal it to the held-out rows or to a partition.
+
+A unit (one key's rows, or the copies of one row) is held out whole or not at all. The other rows are dealt at random
+one by one, so partitions are alike and equally large however the file is sorted and however large a unit is.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rowcast.mapreduce import hashing
+from rowcast.mapreduce.cluster import Split
+from rowcast.mapreduce.hashing import Hashes, fractions
+from rowcast.mapreduce.sampling import WITNESSES, Sample
+from rowcast.preparing.examples import Examples
+from rowcast.preparing.units import copy_units
+from rowcast.tables.columns import Coded, Floats, Integers, Mask
+from rowcast.tables.fields import Field, Values
+from rowcast.tables.table import Table
+from rowcast.training.deep.planning import LEAST_UNITS
+
+HELD_OUT = 0  # The partitions that train are numbered from 1.
+_MOST_HELD_SHARE = 0.2
+_LEAST_HELD_UNITS = 50  # Where units are few and large, a score must still rest on many.
+_CLASS_ROWS = 1000  # A class that would have fewer rows in a partition is copied to several ...
+_COPIED_SHARE = 0.25  # ... while such copies stay within this share of a partition.
+_MOST_PURGED_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class Rows:
+    values: list[Values]
+    y: Integers
+    positions: Integers
+    links: Hashes  # (rows, ways of belonging together). The first way is the unit.
+    counted: Mask  # False in every copy of a row but one.
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def take(self, rows: Integers) -> "Rows":
+        values = [Values(one.take(rows).data) for one in self.values]
+        return Rows(values, self.y[rows], self.positions[rows], self.links[rows], self.counted[rows])
+
+    @classmethod
+    def joined(cls, pieces: Iterable["Rows"]) -> "Rows":
+        """In the table's order, whatever the order in which the pieces arrived."""
+        ordered = sorted(pieces, key=lambda piece: piece.positions[:1].tolist())
+        return cls(
+            [_joined(parts) for parts in zip(*(piece.values for piece in ordered), strict=True)],
+            np.concatenate([piece.y for piece in ordered]),
+            np.concatenate([piece.positions for piece in ordered]),
+            np.concatenate([piece.links for piece in ordered]),
+            np.concatenate([piece.counted for piece in ordered]),
+        )
+
+
+def _joined(parts: Sequence[Values]) -> Values:
+    texts = [part.data for part in parts if isinstance(part.data, Coded)]
+    return Values(Coded.joined(texts) if texts else np.concatenate([part.array for part in parts]))
+
+
+@dataclass(frozen=True)
+class Reader:
+    fields: list[Field]
+    target: Field
+    keys: list[str]
+    twins: bool  # Whether rows with the same inputs belong together, as they do unless they coincide by chance.
+
+    @classmethod
+    def of(cls, sample: Sample) -> "Reader":
+        examples = sample.prepared.examples
+        different = len(np.unique(hashing.of_rows(examples.values)))
+        twins = copy_units(examples.values, examples.y).max() < different
+        return cls(examples.fields, examples.target, sample.keys, bool(twins))
+
+    def read(self, positions: Integers, table: Table) -> tuple[Rows, int]:
+        """The rows that have a label, and a sum of their hashes."""
+        y = self.target.read(table.columns[table.position(self.target.name)]).array.astype(np.int16)
+        if len(labelled := np.flatnonzero(y >= 0)) < len(y):
+            table, positions, y = table.take(labelled), positions[labelled], y[labelled]
+        values = [
+            field.read(table.columns[table.position(field.name)], table.origin.separator) for field in self.fields
+        ]
+        contents = hashing.of_rows(values)
+        links = [hashing.of_cells(table.columns[table.position(name)].coded(), positions) for name in self.keys]
+        links = [*links, contents] if self.twins else links or [hashing.mixed(positions, 0)]
+        rows = Rows(values, y, positions, np.column_stack(links), np.ones(len(y), dtype=bool))
+        return rows, int(hashing.mixed(contents, y).sum())
+
+    def examples(self, rows: Rows) -> Examples:
+        units = np.unique(rows.links[:, 0], return_inverse=True)[1]
+        return Examples(self.fields, rows.values, self.target, rows.y.astype(np.intp), units)
+
+
+@dataclass(frozen=True)
+class Dealer:
+    reader: Reader
+    seed: int
+    held_below: float  # Units whose fraction is less are held out ...
+    held_kept: float  # ... and this share of their rows is scored, which is less than all only if units are large.
+    partitions: int
+    step: float  # The share of the training rows that a partition gets.
+    partition_rows: int
+
+    @classmethod
+    def of(cls, sample: Sample, seed: int, held_rows: int, partition_rows: int, most_partitions: int) -> "Dealer":
+        reader = Reader.of(sample)
+        drawn, _ = reader.read(sample.positions, sample.table)
+        draws = fractions(drawn.links[:, 0], seed, "hold out")
+        units = np.unique(draws)
+        wanted = min(_LEAST_HELD_UNITS, math.ceil(_MOST_HELD_SHARE * len(units)))
+        least = units[min(wanted, len(units) - 1)]
+        below = min(units[-1], max(least, min(_MOST_HELD_SHARE, held_rows / sample.rows)))
+        held = max(1.0, np.mean(draws < below) * sample.rows)
+        needed = max(1.0, (sample.rows - held) / partition_rows)
+        partitions = min(most_partitions, math.ceil(needed))
+        step = 1 / max(partitions, needed)
+        kept = min(1.0, 1.25 * held_rows / held)
+        return cls(reader, seed, float(below), kept, partitions, step, max(1, round(step * (sample.rows - held))))
+
+    @property
+    def rates(self) -> Floats:
+        """For each class, the share of its training rows that one partition gets."""
+        counts = np.maximum(1, self.reader.target.counts)
+        least = max(WITNESSES, min(_CLASS_ROWS, _COPIED_SHARE * self.partition_rows / len(counts)))
+        return np.asarray(np.clip(least / counts, self.step, 1))
+
+    def holds_out(self, rows: Rows) -> Mask:
+        """A class of a few rows cannot spare one: held out, it might never be learned."""
+        can_spare = np.array(self.reader.target.counts) >= WITNESSES
+        return np.asarray((fractions(rows.links[:, 0], self.seed, "hold out") < self.held_below) & can_spare[rows.y])
+
+    def training_part(self, sample: Sample) -> Examples:
+        rows, _ = self.reader.read(sample.positions, sample.table)
+        return self.reader.examples(rows.take(np.flatnonzero(~self.holds_out(rows))))
+
+    def deal(self, split: Split) -> Iterator[tuple[int, Rows | tuple[Rows, int]]]:
+        rates = self.rates
+        for positions, table in split.blocks():
+            rows, checksum = self.reader.read(positions, table)
+            held, draws = self.holds_out(rows), fractions(rows.positions, self.seed, "deal")
+            yield HELD_OUT, (rows.take(np.flatnonzero(held & (draws < self.held_kept))), checksum)
+            rate, dealt = np.where(held, 0, rates[rows.y]), np.zeros(len(rows), dtype=bool)
+            for index in range(self.partitions):
+                taken = np.flatnonzero((draws - index * self.step) % 1 < rate)
+                if len(taken):
+                    yield index + 1, replace(rows.take(taken), counted=~dealt[taken])
+                    dealt[taken] = True
+
+
+def gather_held_out(_: int, pieces: Iterable[tuple[Rows, int]]) -> tuple[Rows, int]:
+    """The held-out rows, and a checksum of the whole table's values."""
+    rows, checksums = zip(*pieces, strict=True)
+    return Rows.joined(rows), sum(checksums) % 2**64
+
+
+def training_examples(reader: Reader, held_links: Hashes, pieces: Iterable[Rows]) -> tuple[Examples, int]:
+    """A partition, less the rows that belong with held-out rows in some way other than the unit; and its own rows.
+
+    As on one machine, a way that would tie up much of the table is no sign of a leak, and is ignored.
+    """
+    rows = Rows.joined(pieces)
+    linked = [np.isin(own, held) for own, held in zip(rows.links.T[1:], held_links.T[1:], strict=True)]
+    if purged := [mask for mask in linked if 0 < mask.mean() <= _MOST_PURGED_SHARE]:
+        rows = rows.take(np.flatnonzero(~np.any(purged, axis=0)))
+    examples = reader.examples(rows)
+    if examples.units.max() < LEAST_UNITS:  # These folds only decide when to stop, and need rows on both sides.
+        examples = replace(examples, units=np.arange(examples.rows))
+    return examples, int(rows.counted.sum())

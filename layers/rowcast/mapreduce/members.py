@@ -1,0 +1,162 @@
+"""The map that trains on one partition, and the reduce that makes one graph of all partitions' graphs.
+
+Every partition trains the same candidates on the same encoding. A candidate's scores are averaged over the partitions,
+as one machine averages them over folds, and the candidates are then blended on the held-out rows.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import onnx
+import onnx.compose
+
+from rowcast.errors import InputError
+from rowcast.history.candidates import Candidate
+from rowcast.history.profiles import Execution
+from rowcast.learners.base import log_probabilities
+from rowcast.learners.graph import Graph
+from rowcast.mapreduce.cluster import Cluster
+from rowcast.mapreduce.dealing import Rows
+from rowcast.model.encoding import Encoding, Matrix
+from rowcast.model.report import EnsembleSummary, Resources
+from rowcast.model.runtime import Runtime
+from rowcast.preparing.examples import Examples
+from rowcast.tables.columns import Floats, Integers
+from rowcast.training import scoring
+from rowcast.training.blending import blend
+from rowcast.training.fitting import Fitted
+from rowcast.training.folds import assign_folds
+from rowcast.training.resources import Meter, one_thread_each
+
+_BLENDING_FOLDS = 5
+
+
+class Member(NamedTuple):
+    """One candidate as one partition trained it."""
+
+    candidate: Candidate
+    graph: bytes  # To scores, shaped as a learner's are.
+    outputs: int
+    seconds: float
+    cpu_seconds: float
+    holds_rows: bool
+
+
+class Lesson(NamedTuple):
+    """What a method made of one partition."""
+
+    members: list[Member]
+    evidence: dict[int, Floats]
+    cut_short: bool
+    networks: Sequence[Execution] = ()  # Those inside a deep ensemble.
+    ensemble: EnsembleSummary | None = None
+
+
+class Learned(NamedTuple):
+    lesson: Lesson
+    rows: int  # Not counting those that an earlier partition also had.
+    used: Resources
+
+
+Teacher = Callable[[Examples, int], Lesson]  # From a partition's examples and a seed.
+Gather = Callable[[Iterable[Rows]], tuple[Examples, int]]
+
+
+def learn_partition(
+    gather: Gather, teach: Teacher, inputs: Sequence[int], seed: int, partition: int, pieces: Iterable[Rows]
+) -> Learned:
+    with Meter() as meter, one_thread_each():
+        examples, rows = gather(pieces)
+        return Learned(teach(examples.only(inputs), seed + 20 * partition), rows, meter.reading())
+
+
+class _Outer(Graph):
+    def included(self, graph: bytes) -> str:
+        """Adds a finished graph that has the same input, and returns the name of its output."""
+        prefix = f"g{len(self._graph.node)}_"
+        inner = onnx.compose.add_prefix_graph(onnx.load_from_string(graph).graph, prefix, inplace=True)
+        self._graph.node.add(op_type="Identity", input=[self.x], output=[inner.input[0].name])
+        self._graph.node.extend(inner.node)
+        self._graph.initializer.extend(inner.initializer)
+        return str(inner.output[0].name)
+
+
+def as_scores(probabilities: bytes, width: int, classes: int) -> bytes:
+    graph = _Outer(width)
+    return graph.finish(graph.op("Log", graph.op("Max", graph.included(probabilities), 1e-7)), classes)
+
+
+def _averaged(members: Sequence[Member], width: int, rates: Floats) -> Member:
+    """A class that was copied to several partitions seemed commoner than it is, which Bayes' rule undoes."""
+    graph, outputs = _Outer(width), members[0].outputs
+    shift = np.log(rates.min() / rates).astype(np.float32)
+    mean = graph.mean([graph.included(member.graph) for member in members])
+    return members[0]._replace(
+        graph=graph.finish(graph.op("Add", mean, shift[1:] - shift[0] if outputs == 1 else shift), outputs),
+        seconds=sum(member.seconds for member in members),
+        cpu_seconds=sum(member.cpu_seconds for member in members),
+    )
+
+
+def _scores(graphs: Sequence[bytes], matrix: Matrix) -> list[Matrix]:
+    return [Runtime(graph).run(matrix) for graph in graphs]
+
+
+@dataclass(frozen=True)
+class Merger:
+    encoding: Encoding
+    held_out: Examples
+    rates: Floats  # For each class, the share of its rows that a partition got.
+    seed: int
+
+    def merge(self, lessons: Sequence[Lesson], cluster: Cluster) -> Fitted:
+        by_name: dict[str, list[Member]] = {}
+        for member in (member for lesson in lessons for member in lesson.members):
+            by_name.setdefault(member.candidate.name, []).append(member)
+        if not by_name:
+            raise InputError("No model could be fitted to the table's values. Train it without --spark.")
+        width = len(self.encoding.owners)
+        means = [_averaged(members, width, self.rates) for members in by_name.values()]
+        evidence: dict[int, Floats] = {
+            field: np.mean([lesson.evidence[field] for lesson in lessons], axis=0) for field in lessons[0].evidence
+        }
+        fold_of = assign_folds(self.held_out.y, self.held_out.units, _BLENDING_FOLDS, self.seed)
+        scored = np.argsort(fold_of, kind="stable")
+        matrix, y = self.encoding.matrix(self.held_out.values, evidence, len(scored))[scored], self.held_out.y[scored]
+        chunks = np.array_split(matrix, min(cluster.cores, len(lessons), len(matrix)))
+        answers = cluster.map(partial(_scores, [mean.graph for mean in means]), chunks)
+        scores = [np.concatenate(parts) for parts in zip(*answers, strict=True)]
+        counts = np.array(self.held_out.target.counts) + 0.1
+        blended = blend(scores, y, np.cumsum([0, *np.bincount(fold_of)]), counts / counts.sum())
+        weights = blended.weights.tolist()
+        kept = [pair for pair in zip(means, weights, strict=True) if pair[1] > 0] or [(means[0], 0.0)]
+        graph = _Outer(width)
+        output = blended.export(graph, [(graph.included(mean.graph), mean.outputs, weight) for mean, weight in kept])
+        return Fitted(
+            examples=self.held_out,
+            encoding=self.encoding,
+            evidence=evidence,
+            graph=graph.finish(output, self.held_out.classes),
+            scored=scored,
+            probabilities=blended.probabilities,
+            executions=[_execution(*one, y) for one in zip(means, weights, scores, strict=True)],
+            holds_rows=any(mean.holds_rows for mean, _ in kept),
+            validation=f"{len(scored):,} rows were held out from training, and scored.",
+            warnings=[],
+        )
+
+
+def _execution(member: Member, weight: float, scores: Floats, y: Integers) -> Execution:
+    return Execution(
+        candidate=member.candidate.name,
+        model=member.candidate.family,
+        hyperparameters=member.candidate.parameters,
+        seconds=round(member.seconds, 3),
+        cpu_seconds=round(member.cpu_seconds, 3),
+        peak_memory_mb=0,
+        weight=round(weight, 3),
+        **{name: round(value, 4) for name, value in scoring.summary(np.exp(log_probabilities(scores)), y).items()},
+    )

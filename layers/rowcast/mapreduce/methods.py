@@ -1,0 +1,57 @@
+"""What each method trains on one partition. All partitions share one encoding, so that their graphs can be joined."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from rowcast.history.candidates import EVERY, Candidate
+from rowcast.history.planning import Plan
+from rowcast.learners.graph import Graph
+from rowcast.mapreduce.members import Lesson, Member, as_scores
+from rowcast.model.encoding import Encoding
+from rowcast.preparing.examples import Examples
+from rowcast.training.crossval import cross_validate
+from rowcast.training.dataset import Dataset
+from rowcast.training.structure import Structure
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    encoding: Encoding
+    plan: Plan
+    seconds: float | None  # Only a budget that the user gave lets the clock step in.
+
+    def __call__(self, examples: Examples, seed: int) -> Lesson:
+        deadline, plan = time.monotonic() + (self.seconds or math.inf), self.plan
+        dataset = Dataset(examples, self.encoding, plan.folds, seed)
+        candidates = [EVERY[name] for name in plan.candidates]
+        result = cross_validate(dataset, candidates, plan.fitted_folds, deadline, at_once=1)
+        members = []
+        for one in result.outcomes:
+            graph, outputs = Graph(len(self.encoding.owners)), one.scores.shape[1]
+            scores = graph.finish(one.learner.export(graph, one.states), outputs)
+            members.append(Member(one.candidate, scores, outputs, one.seconds, one.cpu_seconds, one.learner.holds_rows))
+        return Lesson(members, dataset.evidence, result.cut_short)
+
+
+@dataclass(frozen=True)
+class DeepEnsemble:
+    encoding: Encoding
+    structure: Structure | None
+    budget: float
+    seconds: float | None
+
+    def __call__(self, examples: Examples, seed: int) -> Lesson:
+        from rowcast.training.deep.ensemble import fit_deep
+
+        deadline = time.monotonic() + (self.seconds or math.inf)
+        fitted, summary, _ = fit_deep(examples, self.structure, seed, self.budget, deadline, encoding=self.encoding)
+        member = Member(
+            Candidate("deep_ensemble", "ensemble", {}),
+            as_scores(fitted.graph, len(self.encoding.owners), examples.classes),
+            examples.classes,
+            sum(one.seconds for one in fitted.executions),
+            sum(one.cpu_seconds for one in fitted.executions),
+            fitted.holds_rows,
+        )
+        return Lesson([member], fitted.evidence, bool(fitted.warnings), fitted.executions, summary)

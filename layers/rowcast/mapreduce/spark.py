@@ -1,0 +1,133 @@
+"""The jobs on a Spark session. Each raises `InputError`, on the driver, if the table cannot be used."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import tee
+
+import pyarrow as pa
+from pyspark import Accumulator, AccumulatorParam
+from pyspark.sql import SparkSession
+from pyspark.sql.types import DoubleType, StringType, StructField, StructType
+
+from rowcast.errors import InputError, quoted
+from rowcast.history.store import History
+from rowcast.mapreduce import sampling
+from rowcast.mapreduce.classifying import LINE_END, Classifier, Findings, as_text
+from rowcast.mapreduce.job import Sizes
+from rowcast.mapreduce.spark_table import Batches, Reading, SparkTable, base_name, literal, plain_errors
+from rowcast.mapreduce.training import check_settings, train_by_partition
+from rowcast.model.model import Model
+from rowcast.model.whole_file import FileSummary, Tally
+from rowcast.settings import Settings
+from rowcast.tables.arrow import ArrowText
+from rowcast.tables.columns import Numeric
+from rowcast.tables.scanner import Scan
+from rowcast.tables.table import Origin, Table, unique_names
+from rowcast.tables.writing import Format, format_of
+from rowcast.training.fitting import Progress
+from rowcast.training.pipeline import Trained
+
+__all__ = ["classify_on_spark", "literal", "scan_on_spark", "train_on_spark"]
+
+
+def scan_on_spark(spark: SparkSession, uri: str) -> Scan:
+    """`uri` is a CSV or Parquet file, a folder of parts or a Hadoop glob, on any file system that the cluster reads."""
+    with plain_errors(base_name(uri)):
+        return sampling.scan(SparkTable(spark, uri, base_name(uri)))
+
+
+def train_on_spark(
+    spark: SparkSession,
+    uri: str,
+    settings: Settings,
+    history: History,
+    progress: Progress = lambda *_: None,
+    name: str | None = None,
+    sizes: Sizes | None = None,
+) -> Trained:
+    """As `pipeline.train_model`: the caller keeps the model, and adds the run to the history."""
+    check_settings(settings)
+    name = name or base_name(uri)
+    expected = [] if settings.target is None else [settings.target]
+    with plain_errors(name):
+        connect = partial(SparkTable, spark, uri, name, expected)
+        return train_by_partition(connect, settings, history, progress, name, sizes)
+
+
+def classify_on_spark(
+    spark: SparkSession, model: Model, uri: str, output: str, *, reasons: bool = False, cutoff: float | None = None
+) -> FileSummary:
+    """Writes the rows with their answers to a new folder of parts, in the format that `output`'s ending asks for."""
+    format_ = format_of(output.rstrip("/"))
+    if format_ == "xlsx":
+        raise InputError("Spark cannot write a workbook. Name an output that ends in .csv, .tsv, .csv.gz or .parquet.")
+    with plain_errors(base_name(output)):
+        path = spark.sparkContext._gateway.jvm.org.apache.hadoop.fs.Path(output)  # type: ignore[union-attr]
+        files = path.getFileSystem(spark.sparkContext._jsc.hadoopConfiguration())
+        if files.exists(path):
+            raise InputError(f"{quoted(base_name(output))} already exists. Name a new folder for the result.")
+    try:
+        with plain_errors(base_name(uri)):
+            table = SparkTable(spark, uri, base_name(uri), model.inputs)
+            if not table.lines:
+                raise InputError(f"{table.header.origin.name} has column names but no rows. Save it with its data.")
+            # Spark counts a task of the stage that writes only once, however often it is run.
+            found = spark.sparkContext.accumulator(Findings(Tally(model)), _Merging())
+            _write(table, Classifier(model, reasons, cutoff), found, output, format_)
+        found.value.tally.check_filled(model)
+    except InputError:
+        files.delete(path, True)
+        raise
+    return found.value.summary(model, table.header.origin)
+
+
+class _Merging(AccumulatorParam[Findings]):
+    def zero(self, value: Findings) -> Findings:
+        return value  # Tasks are sent the driver's value, which is empty until they report.
+
+    def addInPlace(self, value1: Findings, value2: Findings) -> Findings:
+        value1 += value2
+        return value1
+
+
+def _write(
+    table: SparkTable, classifier: Classifier, found: Accumulator[Findings], output: str, format_: Format
+) -> None:
+    frame, example, reading = table.frame(), classifier.example(table.header), table.reading
+    answered = partial(_answered, reading, classifier, found)
+    if format_ != "parquet":
+        separated: Format = "tsv" if format_ == "tsv" else "csv"
+
+        def lines(batches: Batches) -> Batches:
+            for text in as_text(answered(batches), separated):
+                yield pa.RecordBatch.from_arrays([pa.array([text], pa.string())], ["value"])
+
+        compression = "gzip" if format_ == "csv.gz" else "none"
+        frame.mapInArrow(lines, "value string").write.text(output, compression, LINE_END)
+        return
+    names = unique_names(example.names, Origin())
+    as_read = [] if reading.dialect else frame.schema.fields[:-2]  # A Parquet file's columns keep their types.
+    kept = [StructField(name, field.dataType) for name, field in zip(names, as_read, strict=False)]
+    added = [
+        StructField(name, DoubleType() if isinstance(column, Numeric) else StringType())
+        for name, column in zip(names[len(kept) :], example.columns[len(kept) :], strict=True)
+    ]
+
+    def rows(batches: Batches) -> Batches:
+        given, again = tee(batches) if kept else (batches, iter(()))
+        for part in answered(given):
+            arrays = [
+                pa.array(one.values) if isinstance(one, Numeric) else ArrowText.joined([one]).strings.combine_chunks()
+                for one in part.columns[len(kept) :]
+            ]
+            yield pa.RecordBatch.from_arrays((next(again).columns[:-2] if kept else []) + arrays, names)
+
+    frame.mapInArrow(rows, StructType([*kept, *added])).write.parquet(output)
+
+
+def _answered(
+    reading: Reading, classifier: Classifier, found: Accumulator[Findings], batches: Batches
+) -> Iterator[Table]:
+    findings = Findings(Tally(classifier.model))
+    yield from classifier.answered(reading.split(batches), findings)
+    found.add(findings)
