@@ -1,6 +1,7 @@
 """Models' names, and where each file is kept. No key holds a user's text except through `model_name`, or as dropped."""
 
 import re
+import secrets
 import unicodedata
 
 from rowcast.errors import InputError, quoted
@@ -9,7 +10,7 @@ from rowcast.history.profiles import digest
 # A file that arrives under one of these starts a job. Nothing else does, and the service writes nothing there.
 UPLOADS, CLASSIFY, INCOMING = "uploads/", "classify/", "incoming/"
 TRIGGERS = (UPLOADS, CLASSIFY, INCOMING)
-JOBS, MODELS, REPORTS, CLASSIFIED = "jobs/", "models/", "reports/", "classified/"
+TABLES, JOBS, MODELS, REPORTS, CLASSIFIED = "tables/", "jobs/", "models/", "reports/", "classified/"
 
 NAME_CHARACTERS = 60  # At four bytes each, still a legal name for a folder.
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq))?(\.gz)?$", re.IGNORECASE)
@@ -45,6 +46,11 @@ def incoming(job_id: str) -> str:
     return INCOMING + job_id
 
 
+def new_table_file(model: str) -> str:
+    """For an upload that the service itself stores."""
+    return f"{TABLES}{model}/{secrets.token_hex(12)}"
+
+
 def job_file(job_id: str, name: str = "") -> str:
     """preview.json, run.json, summary.json or result.FORMAT; with no name, the folder."""
     return f"{JOBS}{job_id}/{name}"
@@ -66,4 +72,8 @@ def classified_file(dropped_key: str, format_: str) -> str:
 
 
 def model_folders(model: str) -> list[str]:
-    return [f"{top}{model}/" for top in (REPORTS, CLASSIFIED, MODELS)]
+    return [f"{top}{model}/" for top in (TABLES, REPORTS, CLASSIFIED, MODELS)]
+
+
+def error_file(classified_key: str) -> str:
+    return f"{classified_key}.error.txt"

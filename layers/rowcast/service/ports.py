@@ -40,7 +40,7 @@ class Files(Protocol):
         """Remove for good every version of every file under a prefix, which ends in a slash."""
 
     def upload_form(self, key: str) -> UploadForm:
-        """Good for `UPLOAD_FORM_SECONDS` and `limits.FILE_BYTES`. The upload's arrival must lead to `uploads.claim`."""
+        """Good for `UPLOAD_FORM_SECONDS` and `limits.FILE_BYTES`. Its arrival must reach `uploads`."""
 
     def download(self, key: str, filename: str) -> str | Path:
         """A short-lived URL that needs no credentials and saves as `filename`, or a path to send the file from."""

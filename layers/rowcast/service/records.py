@@ -38,6 +38,11 @@ class Record(BaseModel):
     id: str
     created: float = Field(default_factory=time.time)
 
+    @property
+    def order(self) -> float:
+        """Its place in its collection's list."""
+        return self.created
+
 
 class Upload(BaseModel):
     key: str
@@ -73,6 +78,7 @@ class Outcome(BaseModel):
     rows: int
     method: Method
     headline: str
+    better_than_guessing: bool
     metrics: Metrics
     ranks: str | None  # The outcome that a cut-off applies to.
     classes_hash: str
@@ -92,6 +98,7 @@ class Job(Record):
     estimate: Estimate | None = None
     placement: Placement | None = None
     attempt: int = 1
+    handles: dict[str, str] = {}  # The launcher's own notes; never shown.
     version: int | None = None  # The one that it made or used.
     # Training:
     settings: Settings = Settings()
@@ -100,6 +107,7 @@ class Job(Record):
     machine: Machine = "auto"
     promote: Promotion = "auto"
     scanned: Scanned | None = None
+    has_preview: bool = False
     suggestions: Suggestions | None = None
     token: str | None = None
     choose_by: float | None = None
@@ -125,13 +133,17 @@ class Version(Record):
     settings: Settings
     outcome: Outcome
 
+    @property
+    def order(self) -> float:
+        return self.number
+
 
 class NamedModel(Record):
     """Its id is its name. It holds a copy of the current version, so that classifying reads one record."""
 
     current: Version
     latest: int
-    held: dict[int, str] = {}  # Why each of the last few versions that wait for promotion does so.
+    held: dict[int, str] = {}  # For each of the last few versions, why it waits for promotion, or "".
     cutoffs: dict[int, float] = {}  # By version, where the user has moved it.
 
 

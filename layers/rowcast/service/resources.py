@@ -4,6 +4,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from rowcast import limits
+
 Place = Literal["lambda", "fargate", "ec2", "spark"]
 
 _MEMORY_MARGIN = 1.5
@@ -53,7 +55,7 @@ def place(estimate: Estimate, capacity: Capacity, separate: bool = False) -> Pla
     def fits(size: Placement) -> bool:
         if size.place == "lambda" and (estimate.seconds > _WORTH_A_CONTAINER or 3 * estimate.file_mb > _LAMBDA_DISK_MB):
             return False
-        return size.memory_mb >= _MEMORY_MARGIN * estimate.memory_mb
+        return size.memory_mb >= _MEMORY_MARGIN * estimate.memory_mb and 1e6 * estimate.file_mb <= limits.FILE_BYTES
 
     return next(filter(fits, sizes), sizes[-1])
 

@@ -1,0 +1,1 @@
+"""The service on one machine: its ports on a folder, SQLite and a worker process."""

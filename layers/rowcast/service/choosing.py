@@ -1,0 +1,48 @@
+"""What a job will train and cost: the user's choice among the suggestions, and the estimate that follows from it."""
+
+from typing import Literal
+
+from rowcast.service import jobs, uploads
+from rowcast.service.errors import Conflict
+from rowcast.service.ports import Service
+from rowcast.service.records import Job, Machine
+from rowcast.service.resources import Estimate
+from rowcast.settings import ClassicModel
+
+CHOSEN = {"choose": False, "choose_by": None, "status": "queued", "doing": "Waiting to start"}
+# The history has no costs for classifying; these are generous, and a shortfall is retried.
+_CLASSIFYING_MEGABYTES, _WORKBOOK_GROWTH = 700, 60
+
+
+def choose(service: Service, job_id: str, model: Literal["auto"] | ClassicModel, machine: Machine | None) -> Job:
+    uploads.check_machine(service, machine or "auto")
+    picked = {"method": "auto", "model": None} if model == "auto" else {"method": "classic", "model": model}
+
+    def changes(job: Job) -> jobs.Changes:
+        if job.status != "choosing":
+            raise Conflict(f'This job is {job.status}, not waiting for a choice. Retrain it with "choose": true.')
+        settings = job.settings.model_copy(update=picked)
+        chosen = job.model_copy(update={"settings": settings})
+        return {**CHOSEN, "settings": settings, "machine": machine or job.machine, "estimate": estimate(chosen)}
+
+    job = jobs.change(service, job_id, changes)
+    service.launcher.resume(job)
+    return job
+
+
+def estimate(job: Job) -> Estimate:
+    """From the figures that the user is shown."""
+    file_mb = (job.upload.size if job.upload else 0) / 1e6
+    if job.suggestions is None:
+        held = _WORKBOOK_GROWTH * file_mb if job.filename.lower().endswith((".xlsx", ".xls", ".ods")) else 0
+        slow = job.scoring.reasons or job.scoring.format == "xlsx"
+        return Estimate(seconds=file_mb * (10 if slow else 1), memory_mb=_CLASSIFYING_MEGABYTES + held, file_mb=file_mb)
+    chosen, method = job.suggestions.auto, job.settings.chosen_method
+    if method == "classic":
+        chosen = next((one for one in job.suggestions.suggestions if job.settings.model in (None, one.model)), chosen)
+    if method == "deep" and job.scanned:
+        from rowcast.training.deep.planning import expected
+
+        deep = expected(job.scanned.traits, job.settings)
+        return Estimate(seconds=deep.seconds, memory_mb=deep.memory_mb, file_mb=file_mb)
+    return Estimate(seconds=chosen.expected_seconds, memory_mb=chosen.expected_memory_mb, file_mb=file_mb)

@@ -1,0 +1,128 @@
+"""What the service keeps about a table and about a model, so that its routes need open neither."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from rowcast.errors import InputError
+from rowcast.history.planning import Identity
+from rowcast.history.profiles import Traits, digest
+from rowcast.preparing.examples import Prepared
+from rowcast.service.records import Outcome, Scanned
+from rowcast.service.sampling import Sample
+from rowcast.service.views import Form, FormField, Preview, PreviewColumn
+from rowcast.settings import Kind, Settings
+from rowcast.tables.cells import key, written
+from rowcast.tables.fields import Field
+from rowcast.tables.inference import type_table
+from rowcast.tables.scanner import PROFILE_KEYS
+from rowcast.tables.table import Table, name_key
+
+if TYPE_CHECKING:
+    from rowcast.model.model import Model
+
+_FIRST_ROWS, _TYPED_ROWS, _COLUMNS, _VALUES, _CHARACTERS, _CATEGORIES = 10, 500, 500, 50, 200, 1000
+
+
+def scanned(sample: Sample, prepared: Prepared | None, settings: Settings) -> Scanned:
+    if prepared is None:
+        profile = dict.fromkeys(PROFILE_KEYS, 0)
+        traits = Traits(
+            profile=profile, rows=max(1, sample.rows), classes=2, width=sample.columns, gaps=0, cardinality=0
+        )
+        return Scanned(target=settings.target or "", traits=traits, identity=Identity(columns_hash="unknown"))
+    traits = prepared.traits if sample.whole else prepared.traits.model_copy(update={"rows": sample.rows})
+    return Scanned(target=prepared.examples.target.name, traits=traits, identity=prepared.identity)
+
+
+def preview(table: Table, sample: Sample, prepared: Prepared | None, settings: Settings) -> Preview:
+    """`prepared` is None for a table that cannot be trained on as it is, which is when a preview helps most."""
+    found = [len(table.names) - 1] if settings.target is None else table.matches(settings.target)
+    target = table.names[found[0]] if len(found) == 1 and table.names else None
+    kinds = {name_key(name): kind for name, kind in settings.types.items()}
+    reasons = {name_key(name): "you left it out" for name in settings.exclude}
+    if prepared:
+        kinds |= {name_key(field.name): field.kind for field in (*prepared.examples.fields, prepared.examples.target)}
+        reasons |= {name_key(column.name): column.reason for column in prepared.excluded}
+    shown = table.only([i for i, name in enumerate(table.names) if i < _COLUMNS - 1 or name == target])
+    start = shown.take(np.arange(min(table.rows, _TYPED_ROWS)))
+
+    def column(position: int, name: str) -> PreviewColumn:
+        reason = None if name == target else reasons.get(name_key(name))
+        few = len(start.columns[position].coded().values) <= _VALUES
+        cells = shown.columns[position].coded().values if few else []
+        values = (
+            {key(cell): written(cell).strip() for cell in cells[::-1] if key(cell)} if len(cells) <= _VALUES else {}
+        )
+        return PreviewColumn(
+            name=name,
+            kind=kinds.get(name_key(name)) or _kind(start.only([position]), settings),
+            role="target" if name == target else "excluded" if reason else "input",
+            reason=reason,
+            values=sorted(value for value in values.values() if len(value) <= _CHARACTERS),
+        )
+
+    first = [one.coded().cells() for one in start.take(np.arange(min(start.rows, _FIRST_ROWS))).columns]
+    return Preview(
+        target=target,
+        rows=sample.rows,
+        exact=sample.whole,
+        sheet=table.origin.sheet,
+        sheets=table.origin.sheets,
+        column_count=len(table.names),
+        columns=[column(position, name) for position, name in enumerate(shown.names)],
+        first_rows=[[written(cell)[:_CHARACTERS] for cell in row] for row in zip(*first, strict=True)],
+    )
+
+
+def _kind(one_column: Table, settings: Settings) -> Kind | None:
+    try:
+        return type_table(one_column, None, settings.date_order)[0].field.kind
+    except InputError:
+        return None
+
+
+def outcome(model: "Model") -> Outcome:
+    report = model.report
+    return Outcome(
+        target=report.target,
+        rows=report.rows,
+        method=report.method,
+        headline=report.headline,
+        better_than_guessing=report.better_than_guessing,
+        metrics=report.metrics,
+        ranks=report.ranking.positive if report.ranking else None,
+        classes_hash=digest(sorted(model.classes)),
+        inputs_hash=digest(sorted(map(name_key, model.inputs))),
+    )
+
+
+def form(model: "Model") -> Form:
+    report, fields = model.report, {field.name: field for field in model.fields}
+    return Form(
+        target=report.target,
+        classes=model.classes,
+        positive=report.ranking.positive if report.ranking else None,
+        cutoff=report.ranking.chosen.cutoff if report.ranking else None,
+        fields=[_form_field(fields[column.name], column.importance) for column in report.columns],
+    )
+
+
+def _form_field(field: Field, importance: float) -> FormField:
+    def span(inward: int) -> tuple[str, str] | None:
+        if not field.quantiles:
+            return None
+        return field.shown(field.quantiles[inward]), field.shown(field.quantiles[-1 - inward])
+
+    return FormField(
+        name=field.name,
+        kind=field.kind,
+        importance=importance,
+        typical=field.typical,
+        unit=field.unit,
+        decimal=field.decimal,
+        usual=span(1),
+        range=span(0),
+        categories=field.categories[:_CATEGORIES],
+        filled=field.filled,
+    )

@@ -1,0 +1,78 @@
+"""Classifying rows: the one route whose every microsecond counts, so it parses and writes its own JSON."""
+
+from fastapi import Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic_core import to_json
+
+from rowcast import limits
+from rowcast.errors import LimitError
+from rowcast.model.predictions import Prediction
+from rowcast.service import models
+from rowcast.service.ports import Service
+from rowcast.service.records import Probability, VersionNumber
+from rowcast.service.routes.guard import Classifying, Name, new_router
+
+_QUICK_BYTES, _QUICK_ROWS = 16_000, 4  # Up to here, handing the work to a thread would cost more than doing it.
+_MOST_CELLS = 10_000_000
+
+router = new_router("classify", Classifying)
+
+
+class Question(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    rows: list[dict[str, str | int | float | bool | None]] = Field(fail_fast=True)
+    reasons: bool = Field(False, description="Add the three values that pushed each answer most.")
+    cutoff: Probability | None = Field(None, description="Flag rows from this probability of the ranked outcome.")
+    version: VersionNumber | None = Field(None, description="Default: the current one.")
+
+
+class Answers(BaseModel):
+    predictions: list[Prediction]
+    version: int
+
+
+@router.post(
+    "/models/{name}/classify",
+    response_model=Answers,
+    openapi_extra={
+        "requestBody": {"required": True, "content": {"application/json": {"schema": Question.model_json_schema()}}}
+    },
+)
+async def classify(name: Name, request: Request) -> Response:
+    """Each row's class and probabilities. Columns are matched by name."""
+    state, body = request.app.state, await request.body()
+    service: Service = state.service
+    if state.warm is None:  # Only this route needs ONNX Runtime.
+        from rowcast.service.warm import WarmModels
+
+        state.warm = WarmModels(service.files)
+    named = models.get(service.records, name)
+    small = len(body) <= _QUICK_BYTES
+    question = _parsed(body) if small else await run_in_threadpool(_parsed, body)
+    version = models.version(service.records, named, question.version)
+    cutoff = models.cutoff_for(named, version, question.cutoff)
+
+    def answer() -> bytes:
+        model = state.warm.get(named.id, version.job)
+        predictions = model.classify(question.rows, reasons=question.reasons, cutoff=cutoff)
+        return to_json({"predictions": predictions.records(), "version": version.number})
+
+    quick = small and len(question.rows) <= _QUICK_ROWS and not question.reasons and state.warm.ready(version.job)
+    return Response(answer() if quick else await run_in_threadpool(answer), media_type="application/json")
+
+
+def _parsed(body: bytes) -> Question:
+    try:
+        question = Question.model_validate_json(body)
+    except ValidationError as error:
+        raise RequestValidationError([{**fault, "loc": fault["loc"][:3]} for fault in error.errors()[:1]]) from None
+    rows = question.rows
+    if len(rows) > limits.REQUEST_ROWS or (len(rows) > 1 and len(rows) * len(set().union(*rows)) > _MOST_CELLS):
+        raise LimitError(
+            f"A request may have {limits.REQUEST_ROWS:,} rows and {_MOST_CELLS:,} cells, and this one has more. "
+            "Send them in parts, or upload them as a file."
+        )
+    return question

@@ -1,0 +1,224 @@
+"""Starting, following and ending jobs."""
+
+import asyncio
+import time
+from typing import Annotated, Literal
+from urllib.parse import urljoin
+
+from fastapi import Query, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+
+import rowcast
+from rowcast import limits
+from rowcast.history.suggestions import Suggestions
+from rowcast.model.report import Report
+from rowcast.model.whole_file import FileSummary
+from rowcast.service import choosing, deleting, jobs, layout, store, uploads
+from rowcast.service.errors import Conflict, NotFound
+from rowcast.service.ports import Service, UploadForm
+from rowcast.service.records import Job, Machine, Scoring, Status
+from rowcast.service.resources import Place
+from rowcast.service.routes import downloads
+from rowcast.service.routes.guard import Id, Name, Page, TheService, new_router
+from rowcast.service.views import Preview
+from rowcast.settings import ClassicModel, Settings
+
+router = new_router("jobs")
+
+Filename = Annotated[
+    str,
+    Field(min_length=1, max_length=255),
+    AfterValidator(lambda text: "".join(character if character.isprintable() else " " for character in text)),
+]
+
+
+class NamedOptions(uploads.Options):
+    name: str | None = Field(None, description="The model's name. Default: the file's.")
+
+
+class NewJob(NamedOptions):
+    filename: Filename
+
+
+class NewFile(Scoring):
+    filename: Filename
+
+
+class Choice(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    model: Literal["auto"] | ClassicModel
+    machine: Machine | None = None
+
+
+class JobView(BaseModel):
+    id: str
+    kind: Literal["train", "classify"]
+    model: str
+    filename: str
+    status: Status
+    progress: float
+    doing: str
+    created: float
+    finished: float | None
+    error: str | None
+    settings: Settings | None
+    has_preview: bool
+    expected_seconds: float | None
+    place: Place | None
+    suggestions: Suggestions | None
+    choose_by: float | None
+    version: int | None
+    held: str | None
+    scoring: Scoring | None
+    report: Report | None = None
+    summary: FileSummary | None = None
+
+
+class StartedJob(JobView):
+    upload: UploadForm
+
+
+class Jobs(BaseModel):
+    jobs: list[JobView]
+    next: float | None
+
+
+class About(BaseModel):
+    version: str
+    separate_machine: bool
+    file_bytes: int = limits.FILE_BYTES
+    request_rows: int = limits.REQUEST_ROWS
+
+
+def _view(job: Job) -> JobView:
+    derived = {
+        "settings": job.settings if job.kind == "train" else None,
+        "scoring": job.scoring if job.kind == "classify" else None,
+        "expected_seconds": job.estimate.seconds if job.estimate else None,
+        "place": job.placement.place if job.placement else None,
+    }
+    return JobView.model_validate(dict(job) | derived)
+
+
+def _full_view(service: Service, job: Job) -> JobView:
+    view = _view(job)
+    if job.status == "succeeded" and job.kind == "train":
+        view.report = Report.model_validate_json(
+            service.files.read(layout.version_file(job.model, job.id, "report.json"))
+        )
+    elif job.status == "succeeded":
+        view.summary = FileSummary.model_validate_json(service.files.read(layout.job_file(job.id, "summary.json")))
+    return view
+
+
+def _awaiting(service: Service, job: Job, request: Request) -> StartedJob:
+    form = service.files.upload_form(layout.incoming(job.id))
+    form.url = urljoin(str(request.base_url), form.url)
+    return StartedJob(**dict(_view(jobs.add(service, job))), upload=form)
+
+
+@router.get("/service")
+def about(service: TheService) -> About:
+    """What this installation offers."""
+    return About(version=rowcast.__version__, separate_machine=service.capacity is not None)
+
+
+@router.post("/jobs", status_code=201)
+def create_job(body: NewJob, service: TheService, request: Request) -> StartedJob:
+    """A job that trains on the file once it has been posted to `upload`."""
+    return _awaiting(service, uploads.training_job(service, body.filename, body.name, body), request)
+
+
+@router.post("/jobs/example", status_code=201)
+def start_example(service: TheService, body: NamedOptions | None = None) -> JobView:
+    """Train on the packaged table of penguins."""
+    body = body or NamedOptions()
+    return _view(uploads.start_example(service, body.name, body))
+
+
+@router.post("/models/{name}/files", status_code=201)
+def classify_file(name: Name, body: NewFile, service: TheService, request: Request) -> StartedJob:
+    """A job that classifies the whole file once it has been posted to `upload`."""
+    scoring = Scoring(**body.model_dump(exclude={"filename"}))
+    return _awaiting(service, uploads.scoring_job(service, body.filename, name, scoring), request)
+
+
+@router.get("/jobs")
+def list_jobs(
+    service: TheService, page: Page, model: Annotated[str | None, Query(max_length=layout.NAME_CHARACTERS)] = None
+) -> Jobs:
+    every = store.jobs(service.records)
+    if model is None:
+        found, next_ = every.page(page.limit, page.before)
+    else:
+        entries, next_ = store.jobs_of(service.records, model.lower()).page(page.limit, page.before)
+        found = [job for entry in entries if (job := every.get(entry.id))]
+    return Jobs(jobs=list(map(_view, found)), next=next_)
+
+
+@router.get("/jobs/{id}")
+async def get_job(
+    id: Id,
+    service: TheService,
+    wait: Annotated[float, Query(ge=0, le=20, description="Seconds to wait for a running job to change.")] = 0,
+) -> JobView:
+    started = time.monotonic()
+    job = first = await run_in_threadpool(jobs.get, service, id)
+    while job == first and not job.ended and job.status not in ("awaiting_upload", "choosing"):
+        if (waited := time.monotonic() - started) >= wait:
+            break
+        await asyncio.sleep(min(0.02 + waited / 20, wait - waited))
+        job = await run_in_threadpool(jobs.get, service, id)
+    return await run_in_threadpool(_full_view, service, job)
+
+
+@router.get("/jobs/{id}/preview")
+def get_preview(id: Id, service: TheService) -> Preview:
+    """The first rows, and what each column was taken for."""
+    if not jobs.get(service, id).has_preview:
+        raise NotFound("This job's table has not been read, so it has no preview. See the job's status.")
+    return Preview.model_validate_json(service.files.read(layout.job_file(id, "preview.json")))
+
+
+@router.post("/jobs/{id}/choice")
+def choose(id: Id, body: Choice, service: TheService) -> JobView:
+    """Choose among the job's suggestions."""
+    return _view(choosing.choose(service, id, body.model, body.machine))
+
+
+@router.post("/jobs/{id}/cancel")
+def cancel_job(id: Id, service: TheService) -> JobView:
+    job = jobs.cancel(service, id)
+    if job.status != "cancelled":
+        raise Conflict(f"It is too late to cancel: the job's status is {job.status}. Roll back or delete instead.")
+    return _view(job)
+
+
+@router.post("/jobs/{id}/retrain", status_code=201)
+def retrain(id: Id, service: TheService, body: uploads.Options | None = None) -> JobView:
+    """Train on this job's upload again, with the options given changed."""
+    return _view(uploads.retrain(service, id, body or uploads.Options()))
+
+
+@router.post("/jobs/{id}/rescore", status_code=201)
+def rescore(id: Id, service: TheService, body: Scoring | None = None) -> JobView:
+    """Classify this job's upload again, with the options given changed."""
+    return _view(uploads.rescore(service, id, body or Scoring()))
+
+
+@router.get("/jobs/{id}/result", responses=downloads.RESPONSES)
+def download_result(id: Id, service: TheService, link: downloads.AsLink = False) -> Response:
+    """The classified file."""
+    job = jobs.get(service, id)
+    if job.result is None:
+        raise Conflict("Only a job that has classified a file has a result. See the job's status.")
+    filename = f"{layout.stem(job.filename)}-classified.{job.scoring.format}"
+    return downloads.download(service.files, job.result, filename, link)
+
+
+@router.delete("/jobs/{id}", status_code=204)
+def delete_job(id: Id, service: TheService) -> None:
+    """Cancel the job and remove its upload and results. The version that it trained stays."""
+    deleting.delete_job(service, id)

@@ -1,0 +1,271 @@
+"""The steps of a job, in their order.
+
+    to train:     scan, select, [probe, offer, take_best], [place, admit], train, remember, publish
+    to classify:  [place, admit], classify_file
+
+Each may be repeated, and does nothing to a job that has ended. What the user can mend ends the job with its message;
+any other error is raised, for the caller to retry and in the end to `jobs.fail`. Only probe, train, adopt and
+classify_file need more than numpy and the table readers.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rowcast import limits
+from rowcast.errors import InputError, LimitError, counted, quoted
+from rowcast.history.profiles import Run
+from rowcast.history.suggestions import from_history
+from rowcast.preparing.examples import Prepared, prepare
+from rowcast.service import choosing, describing, jobs, layout, leases, models, notices, resources, sampling, store
+from rowcast.service.ports import Service
+from rowcast.service.records import Job, Upload
+from rowcast.service.resources import Capacity
+from rowcast.service.stepping import Progress, Stopped, step, unless_stopped
+from rowcast.tables.table import Table
+from rowcast.tables.writing import write_table
+
+if TYPE_CHECKING:
+    from rowcast.model.model import Model
+
+CHOICE_SECONDS = 900
+_STARTING_SECONDS = 900  # What a machine may take to start, on top of the job's own time.
+_CLOUD_CORES = 2
+
+Tables = dict[str, Table]  # By job. A caller that runs the steps in one process passes one, to read a small file once.
+
+
+@step
+def scan(service: Service, job: Job, tables: Tables | None = None) -> Job:
+    if job.scanned or job.kind != "train":
+        return job
+    upload = _upload(job)
+    jobs.change(service, job.id, _from_queued)
+    if upload.size > limits.FILE_BYTES and not (service.capacity and service.capacity.spark):
+        raise LimitError(
+            f"{quoted(job.filename)} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Use fewer rows, or Spark."
+        )
+    sample = sampling.sample(service.files, upload, job.settings, job.filename)
+    prepared = _look_at(service, job, sample)
+    if tables is not None and sample.table and sample.whole:
+        tables[job.id] = sample.table
+    return jobs.advance(service, job.id, scanned=describing.scanned(sample, prepared, job.settings))
+
+
+@step
+def select(service: Service, job: Job) -> Job:
+    if job.suggestions or not (seen := job.scanned):
+        return job
+    cores = _CLOUD_CORES if service.capacity else os.cpu_count() or 1
+    found = from_history(seen.target, seen.traits, job.settings, service.history, seen.identity, cores)
+    estimate = choosing.estimate(job.model_copy(update={"suggestions": found}))
+    return jobs.advance(service, job.id, suggestions=found, estimate=estimate, progress=0.05)
+
+
+@step
+def probe(service: Service, job: Job, tables: Tables | None = None) -> Job:
+    """Add each suggestion's expected accuracy, from a trial on the part of the table that scanning read."""
+    from rowcast.training.probing import suggestions_for
+
+    if not job.choose or not job.suggestions or job.status == "choosing":
+        return job
+    jobs.advance(service, job.id, doing="Trying each model on a sample")
+    table = (tables or {}).get(job.id) or sampling.sample(service.files, _upload(job), job.settings, job.filename).table
+    try:
+        tried = table and suggestions_for(prepare(table, job.settings), job.settings, service.history)
+    except InputError:  # Scanning has judged a whole table, so this is only a part that cannot stand for the rest.
+        tried = None
+    if not tried:
+        return job
+    accuracy = {one.model: one.expected_accuracy for one in (tried.auto, *tried.suggestions)}
+    for one in (job.suggestions.auto, *job.suggestions.suggestions):
+        one.expected_accuracy = accuracy.get(one.model)
+    return jobs.advance(service, job.id, suggestions=job.suggestions)
+
+
+@step
+def offer(service: Service, job: Job, token: str | None = None) -> Job:
+    """Wait for `choosing.choose`, which hands the token to the launcher."""
+
+    def changes(job: Job) -> jobs.Changes:
+        if job.ended or not job.choose:
+            return {"token": token}
+        until = job.choose_by or time.time() + CHOICE_SECONDS
+        return {"token": token, "status": "choosing", "doing": "Waiting for your choice", "choose_by": until}
+
+    job = jobs.change(service, job.id, changes)
+    if not job.choose:  # The choice came between two tries of this step.
+        service.launcher.resume(job)
+    return job
+
+
+@step
+def take_best(service: Service, job: Job) -> Job:
+    """Nobody chose, so the history does: its portfolio, or with the classic method its best of the five."""
+    return jobs.change(service, job.id, lambda job: choosing.CHOSEN if job.choose and not job.ended else {})
+
+
+@step
+def place(service: Service, job: Job) -> Job:
+    if job.placement:
+        return job
+    estimate = choosing.estimate(job)
+    placement = resources.place(estimate, _capacity(service, job), job.machine == "separate")
+    return jobs.advance(service, job.id, estimate=estimate, placement=placement)
+
+
+@step
+def retry_larger(service: Service, job: Job) -> Job:
+    """After an attempt that ran out of memory or time."""
+    larger = job.placement and resources.one_size_up(job.placement, _capacity(service, job))
+    if not larger:
+        raise InputError(
+            f"{quoted(job.filename)} needs more memory or time than the largest machine has. Use fewer rows or columns."
+        )
+    again = {"placement": larger, "attempt": job.attempt + 1, "progress": 0.05, "doing": "Moving to a larger machine"}
+    return jobs.change(service, job.id, lambda now: {} if now.ended or now.attempt != job.attempt else again)
+
+
+def admit(service: Service, job_id: str) -> bool:
+    """Whether the job may go on. If not, too many are running: ask again later."""
+    job = jobs.get(service, job_id)
+    if job.ended:
+        return True
+    seconds = _STARTING_SECONDS + (job.placement.seconds if job.placement else 0)
+    admitted = leases.acquire(service.records, job_id, seconds, _capacity(service, job).concurrent_jobs)
+    doing = "Starting" if admitted else "Waiting for other jobs to end"
+    if jobs.advance(service, job_id, status="queued", doing=doing).ended:
+        leases.release(service.records, job_id)
+    return admitted
+
+
+@step
+def train(service: Service, job: Job, tables: Tables | None = None) -> Job:
+    from rowcast.training.pipeline import train_model
+
+    if job.outcome:
+        return job
+    progress, upload = Progress(service, job, "training"), _upload(job)
+    progress(0, "Reading the table")
+    if table := (tables or {}).pop(job.id, None):
+        trained = train_model(table, job.settings, service.history, progress, job.filename)
+    else:
+        with service.files.local(upload.key, upload.version) as path:
+            if not job.has_preview:
+                table = sampling.read_file(path, job.settings, job.filename)
+                _look_at(service, job, sampling.Sample.of(table))
+            trained = train_model(table or path, job.settings, service.history, progress, job.filename)
+    progress(1, "Saving the model")
+    with unless_stopped(service, job):
+        store.write_json(service.files, layout.job_file(job.id, "run.json"), trained.run)
+        with service.files.write(layout.version_file(job.model, job.id, "model.rowcast")) as file:
+            file.write(trained.model.to_bytes())
+        return _describe(service, job, trained.model)
+
+
+@step
+def adopt(service: Service, job: Job) -> Job:
+    """In place of `train`, for a model file that something else, such as Spark, has put where `train` would."""
+    from rowcast.service.warm import read_model
+
+    if job.outcome:
+        return job
+    with unless_stopped(service, job):
+        return _describe(service, job, read_model(service.files, job.model, job.id))
+
+
+@step
+def remember(service: Service, job: Job) -> Job:
+    """Write the run's execution profiles back to the history."""
+    try:
+        run = service.files.read(layout.job_file(job.id, "run.json"))
+    except FileNotFoundError:  # An adopted model comes with none.
+        return job
+    service.history.add(Run.model_validate_json(run))
+    return job
+
+
+@step
+def publish(service: Service, job: Job) -> Job:
+    if job.outcome is None:
+        raise RuntimeError(f"Job {job.id} has no model to publish.")
+    if jobs.advance(service, job.id, status="publishing", doing="Publishing").ended:
+        raise Stopped
+    report = service.files.read(layout.version_file(job.model, job.id, "report.json"))
+    version, held = models.publish(service.records, job, job.outcome)
+    with service.files.write(layout.report_file(job.model, version.number)) as file:
+        file.write(report)
+    return jobs.succeed(service, job.id, version=version.number, held=held)
+
+
+@step
+def classify_file(service: Service, job: Job) -> Job:
+    from rowcast.model.whole_file import FileClassifier
+    from rowcast.service.warm import read_model
+
+    progress, upload, asked = Progress(service, job, "classifying"), _upload(job), job.scoring
+    progress(0, "Reading the file")
+    version = models.version(service.records, models.get(service.records, job.model), job.version)
+    model = read_model(service.files, job.model, version.job)
+    result = layout.job_file(job.id, f"result.{asked.format}")
+    dropped = notices.dropped_key(job)
+
+    def answered(classifier: FileClassifier, output: str) -> Iterator[Table]:
+        rows = 0
+        for table, predictions in classifier.parts():
+            rows += table.rows
+            progress(0.5, f"Classified {counted(rows, 'row')}")
+            yield predictions.beside(table)
+        progress(1, "Saving the answers")
+        if output != result and not notices.may_write(service, job, output):
+            raise InputError("A newer file of the same name has taken this one's place.")
+
+    output = layout.classified_file(dropped, asked.format) if dropped else result
+    with unless_stopped(service, job), service.files.local(upload.key, upload.version) as path:
+        classifier = FileClassifier(
+            model, path, reasons=asked.reasons, cutoff=asked.cutoff, sheet=asked.sheet, name=job.filename
+        )
+        with service.files.write(output) as file:
+            write_table(answered(classifier, output), file, asked.format)
+        store.write_json(service.files, layout.job_file(job.id, "summary.json"), classifier.summary())
+    return jobs.succeed(service, job.id, result=output)
+
+
+def _look_at(service: Service, job: Job, sample: sampling.Sample) -> Prepared | None:
+    """Write the preview, also of a table that is then refused."""
+    if sample.table is None:
+        return None
+    prepared = refusal = None
+    try:
+        prepared = prepare(sample.table, job.settings)
+    except InputError as error:
+        refusal = error
+    with unless_stopped(service, job):
+        preview = describing.preview(sample.table, sample, prepared, job.settings)
+        store.write_json(service.files, layout.job_file(job.id, "preview.json"), preview)
+        jobs.change(service, job.id, lambda _: {"has_preview": True})
+    if refusal and sample.whole:
+        raise refusal
+    return prepared
+
+
+def _describe(service: Service, job: Job, model: "Model") -> Job:
+    store.write_json(service.files, layout.version_file(job.model, job.id, "report.json"), model.report)
+    store.write_json(service.files, layout.version_file(job.model, job.id, "form.json"), describing.form(model))
+    return jobs.advance(service, job.id, outcome=describing.outcome(model))
+
+
+def _from_queued(job: Job) -> jobs.Changes:
+    return {"status": "scanning", "doing": "Reading the table"} if job.status == "queued" else {}
+
+
+def _upload(job: Job) -> Upload:
+    if job.upload is None:
+        raise RuntimeError(f"Job {job.id} was started before its upload.")
+    return job.upload
+
+
+def _capacity(service: Service, job: Job) -> Capacity:
+    capacity = service.capacity or Capacity()
+    return capacity if job.kind == "train" else capacity.model_copy(update={"spark": False})

@@ -1,0 +1,118 @@
+"""The collections of records, typed, over the `Records` port."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from rowcast.service.errors import NewerFormat
+from rowcast.service.ports import Files, Records
+from rowcast.service.records import FORMAT, Job, Key, Leases, NamedModel, Record, Tally, Version
+
+R = TypeVar("R", bound=Record)
+_PAGE = 100
+
+
+@dataclass(frozen=True)
+class Collection(Generic[R]):
+    records: Records
+    name: str
+    kind: type[R]
+
+    def get(self, id_: str) -> R | None:
+        stored = self.records.get(self.name, id_)
+        return self._parse(stored.body) if stored else None
+
+    def add(self, record: R) -> bool:
+        """False, with nothing changed, if its id is taken."""
+        return self._put(record, 0)
+
+    def change(self, id_: str, edit: Callable[[R | None], R]) -> R:
+        """Store what `edit` makes of the record. If another writer came between, `edit` is called again."""
+        while True:
+            stored = self.records.get(self.name, id_)
+            old = self._parse(stored.body) if stored else None
+            new = edit(old)
+            if new == old or self._put(new, stored.revision if stored else 0):
+                return new
+
+    def delete(self, id_: str) -> None:
+        self.records.delete(self.name, id_)
+
+    def newest(self, limit: int, before: float | None = None) -> list[R]:
+        return [self._parse(stored.body) for stored in self.records.newest(self.name, limit, before)]
+
+    def page(self, limit: int, before: float | None) -> tuple[list[R], float | None]:
+        """Some records, and the `before` of the next page if there is one."""
+        found = self.newest(limit + 1, before)
+        return found[:limit], found[limit - 1].order if len(found) > limit else None
+
+    def __iter__(self) -> Iterator[R]:
+        found, before = self.page(_PAGE, None)
+        yield from found
+        while before is not None:
+            found, before = self.page(_PAGE, before)
+            yield from found
+
+    def _put(self, record: R, replaces: int) -> bool:
+        return self.records.put(self.name, record.id, record.model_dump_json(), record.order, replaces)
+
+    def _parse(self, body: str) -> R:
+        try:
+            record = self.kind.model_validate_json(body)
+        except ValidationError:
+            _check_format(Record.model_validate_json(body))
+            raise
+        _check_format(record)
+        return record
+
+
+def _check_format(record: Record) -> None:
+    if record.format > FORMAT:
+        raise NewerFormat("These jobs and models were stored by a newer Rowcast. Upgrade Rowcast to use them.")
+
+
+def jobs(records: Records) -> Collection[Job]:
+    return Collection(records, "jobs", Job)
+
+
+def jobs_of(records: Records, model: str) -> Collection[Record]:
+    """The ids of one model's jobs."""
+    return Collection(records, f"jobs/{model}", Record)
+
+
+def unsettled(records: Records) -> Collection[Record]:
+    """The ids of the jobs that still run, or have yet to be tidied up after."""
+    return Collection(records, "unsettled", Record)
+
+
+def models(records: Records) -> Collection[NamedModel]:
+    return Collection(records, "models", NamedModel)
+
+
+def versions(records: Records, model: str) -> Collection[Version]:
+    return Collection(records, f"versions/{model}", Version)
+
+
+def drops(records: Records, model: str) -> Collection[Tally]:
+    """For each output of dropped files, the time of the upload that it now answers."""
+    return Collection(records, f"drops/{model}", Tally)
+
+
+def keys(records: Records) -> Collection[Key]:
+    return Collection(records, "keys", Key)
+
+
+def leases(records: Records) -> Collection[Leases]:
+    return Collection(records, "leases", Leases)
+
+
+def exploring(records: Records) -> Collection[Tally]:
+    """The seconds spent in each month."""
+    return Collection(records, "exploring", Tally)
+
+
+def write_json(files: Files, key: str, document: BaseModel) -> None:
+    with files.write(key) as file:
+        file.write(document.model_dump_json().encode())

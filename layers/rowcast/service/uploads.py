@@ -1,0 +1,212 @@
+"""How jobs come about: from a request, from a dropped file, or from an earlier job's upload."""
+
+import difflib
+import email.header
+import json
+import time
+from collections.abc import Mapping
+from importlib import resources
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, Field, ValidationError, model_validator
+
+from rowcast.errors import InputError, quoted
+from rowcast.service import jobs, layout, models, notices, store
+from rowcast.service.errors import Conflict, NotFound, described
+from rowcast.service.ports import Service
+from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload
+from rowcast.settings import Settings
+from rowcast.tables.table import name_key
+from rowcast.tables.writing import format_of
+
+EXAMPLE = "penguins.csv"
+_QUEUED = {"status": "queued", "doing": "Waiting to start"}
+_M = TypeVar("_M", bound=BaseModel)
+
+
+class Options(Settings):
+    """What may be said about a training job. A setting that is left out is inherited, and a null one is reset."""
+
+    choose: bool = Field(False, description="Wait for a choice among the suggested models.")
+    machine: Machine = Field("auto", description="`separate` trains on an EC2 instance of its own.")
+    promote: Promotion = Field("auto", description="Whether the new version becomes the current one.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_the_default(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        defaults = {name: field.default for name, field in cls.model_fields.items() if not field.is_required()}
+        return {name: defaults.get(name) if value is None else value for name, value in given.items()}
+
+    @model_validator(mode="after")
+    def _is_text(self) -> Self:
+        self.model_dump_json()  # JSON can spell half a surrogate pair, which could not be stored.
+        return self
+
+    def over(self, earlier: Settings) -> Settings:
+        """These settings, and for the rest the earlier ones that still make sense beside them."""
+        given = {name: getattr(self, name) for name in Settings.model_fields if name in self.model_fields_set}
+        kept = earlier.model_dump()
+        if self.target is not None and name_key(self.target) != name_key(earlier.target or ""):
+            target = name_key(self.target)
+            kept["positive"] = None
+            kept["exclude"] = [name for name in earlier.exclude if name_key(name) != target]
+            kept |= {role: None for role in ("group", "time") if name_key(kept[role] or "") == target}
+        if "method" in given:
+            kept["model"] = None
+        return Settings(**kept | given)
+
+
+def training_job(service: Service, filename: str, name: str | None, options: Options) -> Job:
+    """Not yet stored."""
+    check_machine(service, options.machine)
+    name = layout.model_name(layout.stem(filename)) if name is None else layout.checked_name(name)
+    model = store.models(service.records).get(name)
+    settings = options.over(model.current.settings if model else Settings())
+    return Job(
+        id=jobs.new_id(),
+        model=name,
+        filename=layout.base_name(filename),
+        settings=settings,
+        inherited_from=model.current.number if model and settings != options.over(Settings()) else None,
+        choose=options.choose,
+        machine=options.machine,
+        promote=options.promote,
+    )
+
+
+def scoring_job(service: Service, filename: str, name: str, scoring: Scoring) -> Job:
+    """Not yet stored. The version and its cut-off are fixed now, so a promotion meanwhile changes nothing."""
+    model = models.get(service.records, name)
+    version = models.version(service.records, model, scoring.version)
+    cutoff = models.cutoff_for(model, version, scoring.cutoff)
+    return Job(
+        id=jobs.new_id(),
+        kind="classify",
+        model=model.id,
+        filename=layout.base_name(filename),
+        version=version.number,
+        scoring=scoring.model_copy(update={"version": version.number, "cutoff": cutoff}),
+    )
+
+
+def check_machine(service: Service, machine: Machine) -> None:
+    if machine == "separate" and service.capacity is None:
+        raise InputError('A separate machine is offered only on AWS. Leave out "machine".')
+
+
+def start_example(service: Service, name: str | None, options: Options) -> Job:
+    job = training_job(service, EXAMPLE, name, options)
+    table, key = (resources.files("rowcast") / "examples" / EXAMPLE).read_bytes(), layout.new_table_file(job.model)
+    with service.files.write(key) as file:
+        file.write(table)
+    return _start(service, job, Upload(key=key, size=len(table)))
+
+
+def retrain(service: Service, job_id: str, options: Options) -> Job:
+    earlier, upload = _with_upload(service, job_id, "train")
+    job = training_job(service, earlier.filename, earlier.model, options)
+    changes = {"settings": options.over(earlier.settings), "inherited_from": None}
+    return _start(service, job.model_copy(update=changes), upload)
+
+
+def rescore(service: Service, job_id: str, changes: Scoring) -> Job:
+    earlier, upload = _with_upload(service, job_id, "classify")
+    scoring = earlier.scoring.model_copy(update=changes.model_dump(exclude_unset=True))
+    return _start(service, scoring_job(service, earlier.filename, earlier.model, scoring), upload)
+
+
+def attach(service: Service, job_id: str, upload: Upload) -> Job | None:
+    """Give a waiting job its file. A file that came too late, or second, is deleted, and the answer is None."""
+    try:
+        job = jobs.change(
+            service, job_id, lambda job: {"upload": upload, **_QUEUED} if job.status == "awaiting_upload" else {}
+        )
+        if job.upload and (job.upload.key, job.upload.version) == (upload.key, upload.version):
+            return job
+    except NotFound:
+        pass
+    service.files.delete(upload.key, upload.version)
+    return None
+
+
+def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None = None) -> Job | None:
+    """The job for a file that has arrived, or None if it calls for none. The caller scans and launches it.
+
+    S3 tells of an upload at least once; the job's id comes from the object's version, so a repeat finds the same job.
+    """
+    key = upload.key
+    if key.endswith("/") or not key.startswith(layout.TRIGGERS):
+        return None
+    if key.startswith(layout.INCOMING):
+        return attach(service, key.removeprefix(layout.INCOMING), upload)
+    job_id, filename = notices.drop_id(key, upload.version, upload.time), layout.base_name(key)
+    if earlier := store.jobs(service.records).get(job_id):
+        return earlier
+    folder, _, path = key.removeprefix(layout.CLASSIFY).partition("/")
+    problem = None
+    try:
+        if key.startswith(layout.UPLOADS):
+            job = Job(id=job_id, model=layout.model_name(layout.stem(filename)), filename=filename)
+            job = training_job(service, filename, None, _from_metadata(Options, metadata or {}))
+        else:
+            scoring = Scoring(format=format_of(filename))
+            job = Job(id=job_id, kind="classify", model=layout.model_name(folder), filename=filename, scoring=scoring)
+            if not path:
+                raise InputError(f"{quoted(filename)} is in no model's folder. Put it in {layout.CLASSIFY}MODEL/.")
+            given = _from_metadata(Scoring, metadata or {}).model_dump(exclude_unset=True)
+            job = scoring_job(service, filename, job.model, scoring.model_copy(update=given))
+    except InputError as error:
+        problem = {"status": "failed", "error": str(error), "doing": "Failed", "finished": time.time()}
+    job = job.model_copy(update={"id": job_id, "upload": upload, **(problem or _QUEUED)})
+    return jobs.settle(service, jobs.add(service, job))
+
+
+def _start(service: Service, job: Job, upload: Upload) -> Job:
+    now = upload.model_copy(update={"time": time.time()})
+    job = jobs.add(service, job.model_copy(update={"upload": now, **_QUEUED}))
+    try:
+        service.launcher.start(job)
+    except Exception:
+        jobs.fail(service, job.id)
+        raise
+    return job
+
+
+def _with_upload(service: Service, job_id: str, kind: str) -> tuple[Job, Upload]:
+    job = jobs.get(service, job_id)
+    if job.kind != kind:
+        raise Conflict(f"This is a job to {job.kind}. Use {'retrain' if job.kind == 'train' else 'rescore'} for it.")
+    if job.upload is None:
+        raise Conflict("This job has no file. Start a new job and upload one.")
+    return job, job.upload
+
+
+def _from_metadata(kind: type[_M], metadata: Mapping[str, str]) -> _M:
+    """Tools add metadata of their own, so an unknown name is ignored unless it looks like a misspelt setting."""
+    given: dict[str, Any] = {}
+    for name, value in metadata.items():
+        name = name.lower().replace("-", "_")
+        if name in kind.model_fields:
+            given[name] = _metadata_value(name, value)
+        elif name != "mtime" and (close := difflib.get_close_matches(name, kind.model_fields, 1, 0.8)):
+            raise InputError(f"The metadata {quoted(name)} is no setting. Did you mean {quoted(close[0])}?")
+    try:
+        return kind.model_validate(given)
+    except ValidationError as error:
+        raise InputError(f"In the file's metadata, {described(error.errors()[0])}") from None
+
+
+def _metadata_value(name: str, value: str) -> object:
+    # S3 hands back anything but ASCII in the encoding of RFC 2047.
+    text = str(email.header.make_header(email.header.decode_header(value))) if value.startswith("=?") else value
+    if name not in ("exclude", "types"):
+        return text or None
+    try:
+        if isinstance(parsed := json.loads(text), list | dict):
+            return parsed
+    except ValueError:
+        pass
+    parts = [part.strip() for part in text.split(",") if part.strip()]
+    return parts if name == "exclude" else dict(part.rpartition("=")[::2] for part in parts)

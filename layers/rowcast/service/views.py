@@ -1,0 +1,47 @@
+"""The documents that steps write for people to look at: a table's preview, and a model's form."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from rowcast.settings import Kind
+
+
+class PreviewColumn(BaseModel):
+    name: str
+    kind: Kind | None  # None where it cannot be read until the user says more, as with ambiguous dates.
+    role: Literal["input", "target", "excluded"]
+    reason: str | None
+    values: list[str]
+
+
+class Preview(BaseModel):
+    target: str | None
+    rows: int
+    exact: bool
+    sheet: str | None
+    sheets: list[str]
+    column_count: int
+    columns: list[PreviewColumn]
+    first_rows: list[list[str]]
+
+
+class FormField(BaseModel):
+    name: str
+    kind: Kind
+    importance: float
+    typical: str
+    unit: str
+    decimal: str
+    usual: tuple[str, str] | None
+    range: tuple[str, str] | None
+    categories: list[str]
+    filled: float
+
+
+class Form(BaseModel):
+    target: str
+    classes: list[str]
+    positive: str | None
+    cutoff: float | None
+    fields: list[FormField]

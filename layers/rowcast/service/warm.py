@@ -1,0 +1,45 @@
+"""Models that are ready to answer. A version never changes, so a loaded one is never stale."""
+
+import threading
+from collections import OrderedDict
+
+from rowcast.model.model import Model
+from rowcast.service import layout
+from rowcast.service.ports import Files
+
+_KEPT = 16
+_KEPT_BYTES = 200_000_000  # Of graphs; loaded, they take several times as much.
+
+
+def read_model(files: Files, name: str, job_id: str) -> Model:
+    return Model.from_bytes(files.read(layout.version_file(name, job_id, "model.rowcast")), name)
+
+
+class WarmModels:
+    """By the job that trained them, since a name and a number come round again after a model is deleted."""
+
+    def __init__(self, files: Files) -> None:
+        self._files = files
+        self._models: OrderedDict[str, Model] = OrderedDict()
+        self._changing, self._loading = threading.Lock(), threading.Lock()
+
+    def ready(self, job_id: str) -> Model | None:
+        """Never waits for a file."""
+        with self._changing:
+            if model := self._models.get(job_id):
+                self._models.move_to_end(job_id)
+            return model
+
+    def get(self, name: str, job_id: str) -> Model:
+        if model := self.ready(job_id):
+            return model
+        with self._loading:  # So that a burst of requests for a new version loads it once.
+            model = self.ready(job_id) or read_model(self._files, name, job_id)
+            with self._changing:
+                self._models[job_id] = model
+                while len(self._models) > 1 and self._too_many():
+                    self._models.popitem(last=False)
+        return model
+
+    def _too_many(self) -> bool:
+        return len(self._models) > _KEPT or sum(len(one.contents.graph) for one in self._models.values()) > _KEPT_BYTES
