@@ -2,8 +2,11 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import ModuleType
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -57,5 +60,16 @@ def prediction_seconds(predict: Callable[[pd.DataFrame], object], rows: pd.DataF
     }
 
 
-def geometric_mean(values: Iterable[float]) -> float:
-    return statistics.geometric_mean(values)
+@contextmanager
+def timing(module: ModuleType, name: str) -> Iterator[list[float]]:
+    """The seconds of each call to a module's function while the block runs."""
+    function, seconds = getattr(module, name), []
+
+    def timed(*arguments: object, **options: object) -> object:
+        start = time.perf_counter()
+        result = function(*arguments, **options)
+        seconds.append(time.perf_counter() - start)
+        return result
+
+    with mock.patch.object(module, name, timed):
+        yield seconds

@@ -75,6 +75,13 @@ def test_suggest_shows_the_five_and_classic_takes_the_first():
     assert [member.name for member in report.members] == found.suggestions[0].candidates
 
 
+def test_the_expected_accuracy_of_a_classic_model_counts_the_rows_that_it_drops():
+    table = customers()
+    table.loc[100:, "spend"] = None
+    found = rowcast.suggest(table)
+    assert max(one.expected_accuracy for one in found.suggestions) < found.auto.expected_accuracy + 0.05
+
+
 def test_held_out_labels_never_reach_a_folds_inputs():
     table = customers(200).assign(plan=[f"plan {i % 25}x" for i in range(200)])
     examples = examples_of(table)

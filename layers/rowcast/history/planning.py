@@ -82,7 +82,7 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
             chosen = _costed(replace(chosen, rows=chosen.rows * 3 // 4), traits, cores)
         return chosen
     order, source = _order(traits, settings, history, [run for run in earlier if run.data_hash != identity.data_hash])
-    chosen = _within_budget(order, traits, settings, cores)
+    chosen = within_budget(order, traits, settings, cores)
     if repeated and (names := [one.candidate for one in repeated.executions if one.candidate in AUTO]):
         chosen = replace(chosen, candidates=names)
     return _costed(replace(chosen, source=source), traits, cores)
@@ -110,7 +110,7 @@ def _order(traits: Traits, settings: Settings, history: History, same_columns: S
     return [name for name in dict.fromkeys(order) if name in AUTO], source
 
 
-def _within_budget(order: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan:
+def within_budget(order: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan:
     def allowed(seconds: float, cores: int) -> float:
         return max(0.05, _PLANNED_SHARE * (seconds - costs.overhead_seconds(traits))) / costs.wall_seconds(1, cores)
 

@@ -16,7 +16,7 @@ from rowcast.preparing import screening, units
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.settings import Settings
 from rowcast.tables.cells import key
-from rowcast.tables.columns import Coded, Integers
+from rowcast.tables.columns import Coded, Integers, Mask
 from rowcast.tables.fields import Field, Values
 from rowcast.tables.inference import Typed, type_table
 from rowcast.tables.scanner import scan_table
@@ -47,6 +47,9 @@ class Examples:
         return replace(
             self, values=[values.take(rows) for values in self.values], y=self.y[rows], units=self.units[rows]
         )
+
+    def has_gap(self) -> Mask:
+        return np.asarray(np.any([values.missing() for values in self.values], axis=0))
 
     def only(self, inputs: Sequence[int]) -> "Examples":
         return replace(self, fields=[self.fields[i] for i in inputs], values=[self.values[i] for i in inputs])
@@ -148,7 +151,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
 def without_gaps(prepared: Prepared) -> Prepared:
     """The classic method drops every row that has a missing value."""
     examples = prepared.examples
-    complete = np.flatnonzero(~np.any([values.missing() for values in examples.values], axis=0))
+    complete = np.flatnonzero(~examples.has_gap())
     if len(complete) == examples.rows:
         return prepared
     if len(np.unique(examples.units[complete])) < LEAST_ROWS or len(np.unique(examples.y[complete])) < 2:
@@ -161,7 +164,11 @@ def without_gaps(prepared: Prepared) -> Prepared:
         reason="a blank cell, which the classic method cannot use", count=examples.rows - len(complete)
     )
     time = prepared.time and replace(prepared.time, values=prepared.time.values.take(complete))
-    return replace(prepared, examples=examples.take(complete), time=time, left_out=[*prepared.left_out, dropped])
+    warnings = list(prepared.warnings)
+    if len(complete) < 0.8 * examples.rows:
+        warnings.append("The scores cover only rows without blanks. Others may fare worse; --method auto learns them.")
+    left_out = [*prepared.left_out, dropped]
+    return replace(prepared, examples=examples.take(complete), time=time, left_out=left_out, warnings=warnings)
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:

@@ -80,7 +80,7 @@ class _Body:
         ]
 
     def adds_up(self, cells: Sequence[Cell]) -> bool:
-        """Whether a row may sum up the others. In a short file, where any word can be rare, its numbers must show it."""
+        """Whether a row may sum up the others. In a short file any word can be rare, so the numbers must show it."""
         if len(self.rows) > _ROWS_THAT_SHOW_RARE_WORDS:
             return True
         for index in self.measured.intersection(_filled(cells)):

@@ -7,7 +7,7 @@ import numpy as np
 from rowcast.model.report import LatestPeriod
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Coded
+from rowcast.tables.columns import Coded, Floats
 from rowcast.tables.inference import Typed
 from rowcast.training import scoring
 from rowcast.training.fitting import Fitted
@@ -15,6 +15,14 @@ from rowcast.training.fitting import Fitted
 _EARLIER_SHARE = 0.8
 _LEAST_ROWS = 10
 _CLEARLY = 0.03
+
+
+def answers(fitted: Fitted, others: Examples) -> Floats:
+    """The probabilities for other rows of the table that the model was fitted on."""
+    by_name = dict(zip((field.name for field in others.fields), others.values, strict=True))
+    given = [(field, by_name[field.name]) for field in fitted.examples.fields]
+    values = [field.read(one.data) if isinstance(one.data, Coded) else one for field, one in given]
+    return Runtime(fitted.graph).run(fitted.encoding.matrix(values, fitted.evidence, others.rows))
 
 
 def latest_period(
@@ -29,11 +37,7 @@ def latest_period(
     earlier, later = examples.take(np.flatnonzero(moments < start)), examples.take(np.flatnonzero(moments >= start))
     if min(len(np.unique(earlier.units)), later.rows) < _LEAST_ROWS:
         return None
-    fitted = refit(earlier)
-    by_name = dict(zip((field.name for field in later.fields), later.values, strict=True))
-    given = [(field, by_name[field.name]) for field in fitted.examples.fields]
-    values = [field.read(one.data) if isinstance(one.data, Coded) else one for field, one in given]
-    probabilities = Runtime(fitted.graph).run(fitted.encoding.matrix(values, fitted.evidence, later.rows))
+    probabilities = answers(refit(earlier), later)
     right = probabilities.argmax(axis=1) == later.y
     error = scoring.standard_error(right.astype(float), later.units)
     return LatestPeriod(

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from rowcast.errors import InputError
 from rowcast.history import costs
 from rowcast.history.planning import Plan
@@ -10,7 +12,9 @@ from rowcast.history.suggestions import Suggestion, Suggestions, from_history
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Prepared, without_gaps
 from rowcast.settings import Settings
-from rowcast.training.fitting import try_plan
+from rowcast.tables.columns import Floats, Integers
+from rowcast.training.fitting import fit_plan, try_plan
+from rowcast.training.latest import answers
 from rowcast.training.resources import one_thread_each
 
 _CPU_SECONDS = {"auto": 0.5, "classic": 0.12}
@@ -27,16 +31,30 @@ def suggestions_for(prepared: Prepared, settings: Settings, history: History) ->
 
 def _probe(prepared: Prepared, suggestion: Suggestion, seed: int) -> float | None:
     """None if the model cannot be used on this table."""
+    every = prepared.examples
     try:
         examples = (without_gaps(prepared) if suggestion.method == "classic" else prepared).examples
         # A large table needs no more than two folds to be scored, which leaves the time for more rows.
         plan = Plan(suggestion.candidates[:3], examples.rows, 5, 5 if examples.rows < 3000 else 2)
         while plan.rows > _LEAST_ROWS and _cost(plan, prepared) > _CPU_SECONDS[suggestion.method]:
             plan = replace(plan, rows=plan.rows * 3 // 4)
-        trial = try_plan(examples, plan, seed)
+        if examples is every:
+            trial = try_plan(examples, plan, seed)
+            return round(_accuracy(trial.blend.probabilities, trial.y), 4)
+        fitted = fit_plan(examples, plan, seed)
     except InputError:
         return None
-    return round(float((trial.blend.probabilities.argmax(axis=1) == trial.y).mean()), 4)
+    # The rows that the classic method drops must be answered too, and are often the harder ones.
+    dropped = every.take(np.flatnonzero(every.has_gap())[:_LEAST_ROWS])
+    scores = (
+        _accuracy(fitted.probabilities, fitted.examples.y[fitted.scored]),
+        _accuracy(answers(fitted, dropped), dropped.y),
+    )
+    return round(float(np.average(scores, weights=(examples.rows, every.rows - examples.rows))), 4)
+
+
+def _accuracy(probabilities: Floats, y: Integers) -> float:
+    return float((probabilities.argmax(axis=1) == y).mean())
 
 
 def _cost(plan: Plan, prepared: Prepared) -> float:

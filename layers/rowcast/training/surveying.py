@@ -35,6 +35,7 @@ from rowcast.training.resources import Meter, one_thread_each
 
 SURVEY_ROWS = 5000
 CLASSIC_ROWS = 1000  # Ten folds of scikit-learn's network and SVMs on more would take most of a survey's time.
+_MOST_WORK = 4_000_000
 _LEADERS = 10
 _EARLIER_RUNS = 100
 _TABLE_PATTERNS = ("*.csv", "*.csv.gz", "*.tsv", "*.tsv.gz", "*.xlsx", "*.parquet")
@@ -56,9 +57,18 @@ class Survey:
             progress(0.8 * index / len(paths), path.name)
             try:
                 prepared = load_examples(path, Settings())
-                sampled.append(self._run("survey", path, _sample(prepared, rows), list(AUTO)))
+                sampled.append(
+                    self._run("survey", path, _sample(prepared, min(rows, _affordable(prepared))), list(AUTO))
+                )
                 large += [path] * (whole and prepared.examples.rows > 2 * rows)
-                classic.append(self._run("classic", path, _sample(without_gaps(prepared), CLASSIC_ROWS), list(CLASSIC)))
+                classic.append(
+                    self._run(
+                        "classic",
+                        path,
+                        _sample(without_gaps(prepared), min(CLASSIC_ROWS, _affordable(prepared))),
+                        list(CLASSIC),
+                    )
+                )
             except InputError as error:
                 self.skipped[path.name] = str(error)
         surveys = self._with_portfolios(sampled)
@@ -148,6 +158,12 @@ def explore(
 
 def _sample(prepared: Prepared, rows: int) -> Prepared:
     return replace(prepared, examples=prepared.examples.take(sample_rows(prepared.examples.y, rows, 0)))
+
+
+def _affordable(prepared: Prepared) -> int:
+    """Boosting's time goes with rows x columns x classes; pictures would otherwise take longer than all the rest."""
+    traits = prepared.traits
+    return max(100, _MOST_WORK // (traits.width * (1 if traits.classes == 2 else traits.classes)))
 
 
 def _can_run(name: str, prepared: Prepared) -> bool:

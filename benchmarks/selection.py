@@ -1,0 +1,86 @@
+"""Ways to choose a portfolio, each table left out in turn, replayed from a survey's stored scores.
+
+Run `rowcast history build FOLDER` first, with the same ROWCAST_HOME. Also times selection over a long history.
+"""
+
+import argparse
+import math
+import statistics
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks import protocol
+from rowcast.files import home
+from rowcast.history import planning
+from rowcast.history.candidates import AUTO
+from rowcast.history.profiles import Run, kind_topic
+from rowcast.history.store import LocalHistory, shipped
+from rowcast.history.suggestions import from_history
+from rowcast.settings import Settings
+from rowcast.training import portfolios, scoring
+from rowcast.training.blending import blend
+from rowcast.training.resources import one_thread_each
+from rowcast.training.surveying import Survey
+
+_PROFILES = 100_000
+
+
+def affordable(order: list[str], run: Run) -> list[str]:
+    """What the planner would take from this order for the table, with no budget given."""
+    chosen = planning.within_budget(order, run.traits, Settings(), 2).candidates
+    return [name for name in chosen if any(one.candidate == name for one in run.executions)] or order[:1]
+
+
+def compare(survey: Survey, runs: list[Run]) -> None:
+    cost_weights = portfolios.learn_costs(runs)
+    replays = [portfolios.Replay.of(run, *survey.scores(run)) for run in runs]
+    middle = sorted(runs, key=lambda run: run.traits.rows)[len(runs) // 2].traits
+    results: dict[str, list[tuple[float, float]]] = {}
+    for run in runs:
+        others = [replay for replay in replays if replay.run is not run]
+        nearest = planning.nearest_run(run.traits, [replay.run for replay in others]).traits
+        by_counts = min(others, key=lambda replay: math.dist(replay.run.traits.counts, run.traits.counts)).run
+        orders = {
+            "adapted": portfolios.learn_portfolio(nearest, portfolios.neighbours(nearest, others), cost_weights),
+            "fixed": portfolios.learn_portfolio(middle, [(replay, 1) for replay in others], cost_weights),
+            "the paper's rule": [one.candidate for one in sorted(by_counts.executions, key=lambda e: -e.accuracy)][:1],
+        }
+        scores, y = survey.scores(run)
+        shares = (np.bincount(y, minlength=run.traits.classes) + 0.1) / (len(y) + 0.1 * run.traits.classes)
+        for way, order in orders.items():
+            names = affordable(order, run)
+            blended = blend([scores[name] for name in names], y, np.linspace(0, len(y), 6).astype(int), shares)
+            cpu = sum(one.cpu_seconds for one in run.executions if one.candidate in names)
+            results.setdefault(way, []).append((float(scoring.losses(blended.probabilities, y).mean()), cpu))
+    for way, figures in results.items():
+        loss = statistics.geometric_mean(a[0] / b[0] for a, b in zip(figures, results["fixed"], strict=True))
+        print(f"{way:18} log loss {loss:.4f} of fixed, {statistics.geometric_mean(f[1] for f in figures):.2f} CPU s")
+
+
+def time_selection() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        history, profiles, runs = LocalHistory(Path(folder)), 0, shipped().runs
+        while profiles < _PROFILES:
+            run = runs[profiles % len(runs)]
+            history.add(run.model_copy(update={"id": str(profiles), "created": profiles}))
+            profiles += len(run.executions)
+        identity = planning.Identity(run.columns_hash)
+        seconds = protocol.median_seconds(lambda: from_history("", run.traits, Settings(), history, identity, 2), 9)
+    print(f"Selection with {profiles:,} profiles: {1000 * seconds:.1f} ms")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only-time", action="store_true")
+    if not parser.parse_args().only_time:
+        history = LocalHistory()
+        runs = [run for run in history.runs(kind_topic("survey"), 10_000) if len(run.executions) > len(AUTO) / 2]
+        with one_thread_each():
+            compare(Survey(history, home() / "survey"), runs)
+    time_selection()
+
+
+if __name__ == "__main__":
+    main()
