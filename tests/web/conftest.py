@@ -7,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks.browser import launch
+from tests.local.server import Server
 
 AXE = Path(__file__).parent / "node_modules" / "axe-core" / "axe.min.js"
 PATIENCE_MS = 120_000
@@ -23,8 +24,6 @@ def browser():
 
 @pytest.fixture(scope="module")
 def server(browser, tmp_path_factory):
-    from tests.local.server import Server
-
     with Server(tmp_path_factory.mktemp("served")) as running:
         yield running
 

@@ -1,18 +1,22 @@
-"""Signing in through a hosted page, against a stand-in that checks what OAuth's PKCE flow requires."""
+"""Signing in: with a pasted token, and through a stand-in for a hosted page that checks what PKCE requires."""
 
 import base64
 import hashlib
+import shlex
 import socket
 import threading
 from urllib.parse import urlencode
 
+import httpx
 import pytest
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, RedirectResponse
 from playwright.sync_api import expect
 
+import rowcast
 from rowcast.web import SignIn, mount
+from tests.local.server import Server
 
 
 def stand_in(site, provider):
@@ -86,3 +90,33 @@ def test_a_code_that_the_page_did_not_ask_for_signs_nobody_in(page, hosted, chec
     expect(page.get_by_role("alert")).to_contain_text("Sign in again")
     assert page.evaluate("sessionStorage['rowcast.session']") is None
     check_page()
+
+
+def test_a_pasted_token_covers_training_downloads_and_keys(page, check_page, tmp_path):
+    def sign_in(token):
+        page.get_by_label("Access token").fill(token)
+        page.get_by_role("button", name="Sign in").click()
+
+    with Server(tmp_path / "served", token="a-long-enough-secret") as server:
+        page.goto(server.url)
+        sign_in("a-wrong-one")
+        expect(page.get_by_role("alert")).to_contain_text("not valid")
+        sign_in(server.token)
+        page.get_by_role("button", name="penguins").click()
+        page.get_by_role("link", name="Versions").click()
+        with page.expect_download() as download:
+            page.get_by_role("button", name="Download version 1").click()
+        assert rowcast.load(download.value.path()).report.target == "species"
+
+        page.get_by_role("link", name="API").click()
+        page.get_by_label("What the key is for").fill("the shop")
+        page.get_by_role("button", name="Make a key").click()
+        key = page.get_by_role("group", name="The key").inner_text().split("'")[1]
+        _, url, *_, body = shlex.split(page.get_by_role("group", name="The command").inner_text().replace("\\\n", ""))
+        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        assert httpx.post(url, content=body, headers=headers).status_code == 200
+        check_page()
+        page.get_by_role("button", name="Delete the key the shop").click()
+        page.get_by_role("button", name="Delete for good").click()
+        expect(page.get_by_role("group", name="The key")).to_be_hidden()
+        assert httpx.post(url, content=body, headers=headers).status_code == 401

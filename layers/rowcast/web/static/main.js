@@ -1,6 +1,6 @@
 // The app's frame, and which page an address shows.
 
-import { whenRefused } from "./lib/api.js";
+import { get, whenRefused } from "./lib/api.js";
 import { html, render, useErrorBoundary, useLayoutEffect, useRef, useState } from "./lib/html.js";
 import { usePlace } from "./lib/place.js";
 import { hasProvider, isSignedIn, resume, signOut } from "./lib/session.js";
@@ -27,6 +27,8 @@ function App({ firstRefusal }) {
   const page = place.path.slice(0, 2).join("/");
   const shown = useRef(page);
   whenRefused((error) => setRefusal({ error }));
+  // Asks for a token before a file is chosen, not after. Any other failure shows where the page itself meets it.
+  useLayoutEffect(() => void (refusal || get(["service"]).catch(console.warn)), [refusal]);
   useLayoutEffect(() => {
     if (shown.current === page) return;
     shown.current = page;

@@ -23,7 +23,7 @@ export const FAMILIES = {
 };
 
 export const familyName = (family) => FAMILIES[family]?.[0] ?? family.replaceAll("_", " ");
-export const quoted = (text) => `“${text}”`;
+export const quoted = (text) => `"${text}"`;
 export const whole = (number) => Math.round(number).toLocaleString("en");
 export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const moment = (seconds) => new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
@@ -39,11 +39,10 @@ export function percent(share, decimals = 0) {
   return `${(100 * share).toFixed(share < 0.01 || share > 0.99 ? 1 : decimals)}%`;
 }
 
-/** A column's value, to about three figures. Years get no thousands separator. */
-export function amount(number) {
-  const size = Math.abs(number);
-  const digits = size >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
-  return number.toLocaleString("en", { ...digits, useGrouping: size >= 10000 });
+/** A column's value, to about three figures. */
+export function amount(number, useGrouping) {
+  const digits = Math.abs(number) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
+  return number.toLocaleString("en", { ...digits, useGrouping });
 }
 
 export function duration(seconds, about = "") {

@@ -15,7 +15,7 @@ export function Chances({ prediction, form }) {
     .map(([name, share]) => ({ name, share, figure: percent(share), tone: name === label ? "right" : "rest" }));
   const others = bars.slice(CLASSES_SHOWN);
   return html`
-    <div><p class="hint">Most likely ${form.target}</p>${" "}<p class="label">${label}</p>${" "}</div>
+    <div><p class="hint">The answer for ${quoted(form.target)}</p>${" "}<p class="label">${label}</p>${" "}</div>
     <${Bars} bars=${bars.slice(0, CLASSES_SHOWN)} />
     ${others.length > 0 && html`<details><summary>Less likely outcomes</summary><${Bars} bars=${others} /></details>`}
     ${flag !== undefined && html`<p class="small">
@@ -28,22 +28,19 @@ export function Chances({ prediction, form }) {
 }
 
 export function Reasons({ prediction }) {
-  const reasons = prediction.reasons.filter(({ effect }) => Math.abs(effect) >= LEAST_EFFECT);
   return html`<div class="stack close">
     <h3>What pushed it</h3>
-    <ul class="reasons">${reasons.map(({ column, value, effect }) => html`<li>
-      <span>${column} is <strong>${value || "blank"}</strong></span>${" "}
-      <span class="push ${effect > 0 ? "right" : "wrong"}">
-        <i aria-hidden="true">${effect > 0 ? "▲" : "▼"}</i>${points(effect)} ${effect > 0 ? "for" : "against"}
-      </span>
+    <ul class="reasons">${prediction.reasons.map(({ column, value, effect }) => html`<li>
+      <span>${column} is <strong>${value || "blank"}</strong></span> <${Push} effect=${effect} />
     </li>`)}</ul>
-    <p class="hint">${reasons.length
-      ? `Points of chance for or against ${quoted(prediction.label)}, beside an ordinary value in that column.`
-      : "No single value moves this answer."}</p>
+    <p class="hint">How far each moves the chance of ${quoted(prediction.label)}, beside an ordinary value in its column.</p>
   </div>`;
 }
 
-function points(effect) {
+function Push({ effect }) {
   const size = Math.abs(100 * effect);
-  return size.toFixed(size < 1 ? 1 : 0);
+  if (Math.abs(effect) < LEAST_EFFECT) return html`<span class="push muted">no effect</span>`;
+  return html`<span class="push ${effect > 0 ? "right" : "wrong"}">
+    <i aria-hidden="true">${effect > 0 ? "▲" : "▼"}</i>${effect > 0 ? "+" : "−"}${size.toFixed(size < 1.5 ? 1 : 0)} points
+  </span>`;
 }

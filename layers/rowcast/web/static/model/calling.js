@@ -5,19 +5,20 @@ import { html, useRef, useState } from "../lib/html.js";
 import { useAction, useList } from "../lib/loading.js";
 import { isSignedIn } from "../lib/session.js";
 import { moment } from "../lib/words.js";
-import { Card, Delete, Field, More, Problem } from "../parts/basics.js";
+import { Card, Delete, Field, More, Problem, Scroll } from "../parts/basics.js";
+import { asCell, typicalValue } from "./controls.js";
 
 /** One word for a POSIX shell, whatever the text holds. */
 const shellWord = (text) => `'${text.replaceAll("'", "'\\''")}'`;
 
 export function ApiTab({ name, version, form }) {
-  const row = Object.fromEntries(form.fields.map((field) => [field.name, field.typical]));
+  const row = Object.fromEntries(form.fields.map((field) => [field.name, asCell(field, typicalValue(field))]));
   const body = { rows: [row], ...(version.current ? {} : { version: version.number }) };
   const command = [
     `curl ${shellWord(address(["models", name, "classify"]))}`,
     ...(isSignedIn() ? ['-H "Authorization: Bearer $ROWCAST_KEY"'] : []),
     "-H 'Content-Type: application/json'",
-    `-d ${shellWord(JSON.stringify(body, null, form.fields.length > 12 ? 0 : 2))}`,
+    `-d ${shellWord(JSON.stringify(body, null, 2))}`,
   ].join(" \\\n  ");
   return html`
     <${Card} title="Ask from your own software" about="Paste this into a terminal. It sends one typical row; a request may hold many.">
@@ -44,7 +45,7 @@ function Copyable({ text, what }) {
     }
   };
   return html`
-    <pre ref=${block}>${text}</pre>
+    <${Scroll} label="The ${what}" kind="code"><pre ref=${block}>${text}</pre><//>
     <div class="row"><button onClick=${copy}>Copy the ${what}</button><span class="hint" aria-live="polite">${note}</span></div>
   `;
 }

@@ -6,9 +6,11 @@ import { Field } from "../parts/basics.js";
 
 const MOST_CHOICES_LISTED = 60;
 const naturally = new Intl.Collator(undefined, { numeric: true }).compare;
+const isUsuallyBlank = (field) => field.filled < 0.5;
 
 /** The typical value, in the spelling that the browser's control takes. */
 export function typicalValue(field) {
+  if (isUsuallyBlank(field)) return "";
   if (field.kind === "number") return plainNumber(field, field.typical);
   if (field.kind !== "date" || dateControl(field) !== "datetime-local") return field.typical;
   return field.typical.includes(" ") ? field.typical.replace(" ", "T") : `${field.typical}T00:00`;
@@ -48,11 +50,14 @@ function usualRange(field) {
   if (!field.usual?.length) return null;
   const [low, high] = field.usual.map((text) => shown(field, text));
   const unit = field.unit && field.unit !== "%" ? ` (${field.unit})` : "";
-  return `Usually ${low === high ? low : `${low} to ${high}`}${unit}`;
+  return `Usually ${isUsuallyBlank(field) ? "blank, or " : ""}${low === high ? low : `${low} to ${high}`}${unit}`;
 }
 
 function shown(field, text) {
-  if (field.kind === "number") return amount(Number(plainNumber(field, text))) + (field.unit === "%" ? "%" : "");
+  if (field.kind === "number") {
+    const years = field.usual.every((end) => /^(1[89]|20)\d\d(\D|$)/.test(end));
+    return amount(Number(plainNumber(field, text)), !years) + (field.unit === "%" ? "%" : "");
+  }
   if (!text.includes("-")) return text.slice(0, 5);
   return new Date(text.slice(0, 10)).toLocaleDateString([], { month: "short", year: "numeric", timeZone: "UTC" });
 }

@@ -12,19 +12,20 @@ import { TryIt } from "./form.js";
 
 export function ResultTab({ name, version, form, to, reload }) {
   const { report } = version;
+  const useful = report.better_than_guessing; // Otherwise, what it leans on and is sure of is noise.
   const save = (cutoff) => put(["models", name, "cutoff"], { cutoff, version: version.number }).then(reload);
   const retrain = html`<a href=${to(["data"])}>Change the settings and train again</a>`;
   return html`
     <${Verdict} report=${report} />
-    ${report.ranking && report.better_than_guessing && html`<${Cutoff} ranking=${report.ranking} cutoff=${version.cutoff} save=${save} />`}
+    ${report.ranking && useful && html`<${Cutoff} ranking=${report.ranking} cutoff=${version.cutoff} save=${save} />`}
     <${Warnings} title="Before you rely on it" warnings=${report.warnings}>${retrain}<//>
     <${Warnings} title="Worth a try" kind="info" warnings=${report.advice}>${retrain}<//>
     <${TryIt} form=${form} />
     <div class="pair">
-      <${Importance} columns=${report.columns} />
+      ${useful && html`<${Importance} columns=${report.columns} />`}
       <${Mistakes} report=${report} />
-      <${Automation} points=${report.automation} />
-      <${Outcomes} scores=${report.by_class} />
+      ${useful && html`<${Automation} points=${report.automation} />`}
+      <${Outcomes} report=${report} />
     </div>
     <${LeftOut} report=${report} />
     ${report.ensemble && html`<${Ensemble} report=${report} />`}

@@ -18,7 +18,7 @@ export function VersionsTab({ name, version, options, to, reload }) {
     list.reload();
     reload();
   });
-  const save = (number) => action.run(() => download(["models", name, "download"], { version: number }, `${name}-${number}.rowcast`));
+  const save = (number) => action.run(() => download(["models", name, "download"], { version: number }, `${name}-v${number}.rowcast`));
   const erase = () => action.run(() => remove(["models", name]).then(() => replace(link(["models"]))));
   const others = list.value.map(({ number }) => number).filter((number) => number !== version.number);
   const other = options.against ?? (others.includes(current) ? current : others[0]);
@@ -42,7 +42,7 @@ export function VersionsTab({ name, version, options, to, reload }) {
       </li>`)}</ul>
       <${More} list=${list} />
     <//>
-    ${other && html`<${Card} title="Compare">
+    ${other && html`<${Card} title="Compare" about="What the newer version changed is in bold.">
       <div class="fields"><${Field} label="Compare version ${version.number} with" value=${other}
         options=${others.map((number) => [number, `Version ${number}`])}
         onValue=${(against) => replace(to(["versions"], { against }))} /></div>

@@ -13,6 +13,7 @@ import { rowsLeftOut } from "../report/columns.js";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel" };
 const OUTCOMES_SHOWN = 12;
+const COLUMNS_NAMED = 6;
 
 export function FileTab({ name, version, form, options, to }) {
   const open = (job) => go(to(["file"], { version: version.number, job: job.id }));
@@ -21,14 +22,15 @@ export function FileTab({ name, version, form, options, to }) {
     (file) => ({ version: version.number, format: /\.xlsx$/i.test(file.name) ? "xlsx" : "csv" }),
     open,
   );
+  const names = form.fields.map((field) => field.name);
+  const about = `It needs ${names.length > COLUMNS_NAMED ? `the model's ${names.length} columns` : listed(names)}, in any order. ` +
+    `You get it back with the answers in new columns. If it also has ${quoted(form.target)}, they are checked against that.`;
   return html`
     ${options.job && html`<${Scored} key=${options.job} id=${options.job} version=${version} open=${open} />`}
-    <${Problem} error=${upload.error} />
-    <${Drop} prompt=${options.job ? "Drop another file here" : "Drop a file of new rows here"} sending=${upload.sending} onFile=${upload.send} />
-    <p class="muted small">
-      ${`The file needs ${listed(form.fields.map((field) => field.name), 8)}, in any order. You get it back untouched, with `}
-      ${`the answers in new columns. If it also has ${quoted(form.target)}, the answers are checked against that.`}
-    </p>
+    <${Card} title="Answer a whole file" about=${about}>
+      <${Problem} error=${upload.error} />
+      <${Drop} prompt=${options.job ? "Drop another file here" : "Drop a file of new rows here"} sending=${upload.sending} onFile=${upload.send} />
+    <//>
   `;
 }
 
@@ -36,7 +38,7 @@ function Scored({ id, version, open }) {
   const loaded = useLoaded((signal, show) => followJob(id, signal, show), [id]);
   const job = loaded.value;
   if (!job) return html`<${Pending} ...${loaded} />`;
-  if (!hasEnded(job)) return html`<${Progress} job=${job} />`;
+  if (!hasEnded(job)) return html`<${Progress} job=${job} onChange=${loaded.reload} />`;
   const sheet = [job.error, ...(job.summary?.warnings ?? [])].some((text) => text?.match(/\bsheet\b/i)) &&
     html`<${OtherSheet} job=${job} open=${open} />`;
   if (!job.summary) {
@@ -85,7 +87,7 @@ function Downloads({ job }) {
       written = await followJob((await post(["jobs", job.id, "rescore"], { format, reasons })).id);
       if (!written.summary) throw new Error(written.error ?? "Writing the file was cancelled. Ask for it again.");
     }
-    await download(["jobs", written.id, "result"], {}, `${job.filename.replace(/\.\w+(\.gz)?$/, "")}-answers.${format}`);
+    await download(["jobs", written.id, "result"], {}, `${job.filename.replace(/\.\w+(\.gz)?$/, "")}-classified.${format}`);
   });
   return html`<div class="stack">
     <${Tick} label="Add each row's reasons" hint="The three values that pushed its answer most." checked=${reasons} onValue=${setReasons} />

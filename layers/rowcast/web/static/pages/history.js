@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { useLoaded } from "../lib/loading.js";
-import { counted, duration, familyName, moment, percent, whole } from "../lib/words.js";
+import { counted, duration, familyName, moment, percent } from "../lib/words.js";
 import { Card, Figures, Pending, Title } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 
@@ -27,7 +27,7 @@ export function HistoryPage({ options }) {
     </header>
     ${similar.length > 0 && html`<${Similar} runs=${similar} subject=${subject} />`}
     ${runs.length
-      ? html`<${Card} title="Your own tables" about="The best single model on each. The blend is usually a little better.">
+      ? html`<${Card} title="Your own tables" about="The best single model on each.">
           <${Runs} label="Your own tables" runs=${runs} own />
         <//>`
       : html`<p class="card stack empty muted">Nothing of yours yet. <a href="#/">Train a model</a></p>`}
@@ -38,20 +38,18 @@ function Similar({ runs, subject }) {
   const bars = [...Map.groupBy(runs, (run) => familyName(best(run).model))]
     .map(([name, wins]) => ({ name, share: wins.length, figure: `${wins.length} of ${runs.length}` }))
     .sort((a, b) => b.share - a.share);
-  return html`<${Card} title=${subject ? `Tables like ${subject}` : "Some of those tables"} about="How often each kind of model did best on them.">
+  return html`<${Card} title="Tables like ${subject}" about="How often each kind of model did best on them.">
     <${Bars} bars=${bars} full=${runs.length} />
     <${Runs} label="Similar tables" runs=${runs} />
   <//>`;
 }
 
 function Runs({ label, runs, own }) {
-  return html`<${Figures} label=${label} headings=${["Table", "Best model", "Right", "Rows", "Outcomes", ...(own ? ["Took"] : [])]}
-    rows=${runs.map((run) => [
-      html`${run.table}${own && html`<div class="hint">${moment(run.created)}</div>`}`,
-      familyName(best(run).model),
-      percent(best(run).accuracy),
-      whole(run.rows),
-      whole(run.classes),
-      ...(own ? [duration(run.seconds)] : []),
-    ])} />`;
+  const about = (run) => `${counted(run.rows, "row")}, ${counted(run.classes, "outcome")}` +
+    (own ? `. Took ${duration(run.seconds)}, ${moment(run.created)}` : "");
+  return html`<${Figures} label=${label} headings=${["Table", "Best model", "Right"]} rows=${runs.map((run) => [
+    html`${run.table} <div class="hint">${about(run)}</div>`,
+    familyName(best(run).model),
+    percent(best(run).accuracy),
+  ])} />`;
 }

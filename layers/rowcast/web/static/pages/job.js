@@ -21,7 +21,9 @@ export function JobPage({ id }) {
   if (!job || leaving) return html`<${Pending} ...${loaded} />`;
   return html`
     <${Title} text=${job.filename} />
-    ${job.status === "choosing" ? html`<${Choice} job=${job} />` : !hasEnded(job) && html`<${Progress} job=${job} />`}
+    ${job.status === "choosing"
+      ? html`<${Choice} job=${job} outdated=${editing} onChange=${loaded.reload} />`
+      : !hasEnded(job) && html`<${Progress} job=${job} onChange=${loaded.reload} />`}
     ${next && html`<div class="notice info"><p>Training has finished. <a href=${next}>See the result</a>, or go on with your changes.</p></div>`}
     ${job.status === "cancelled" && html`<div class="notice" role="alert"><p>Training was cancelled. You can start it again below.</p></div>`}
     ${job.status === "failed" && html`<${Problem} error=${{ message: job.error }} />`}

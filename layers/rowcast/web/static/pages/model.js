@@ -20,6 +20,8 @@ const TABS = [
   { path: ["api"], name: "API", Tab: ApiTab },
 ];
 
+const METHODS = { classic: " with one classic model", deep: " with deep networks" };
+
 async function load(name, number) {
   const model = get(["models", name]);
   number ??= (await model).current.number;
@@ -43,7 +45,7 @@ export function ModelPage({ name, tab, options }) {
       <div class="row"><${Title} text=${name} /><span class="badge ${version.current ? "good" : "warn"}">Version ${version.number}</span></div>
       <p class="muted">
         Predicts <strong>${version.target}</strong> from ${counted(form.fields.length, "column")} (<a href=${to(["data"])}>change</a>).
-        ${` Trained on ${version.filename}, ${moment(version.created)}.`}
+        ${` Trained on ${version.filename}${METHODS[version.method] ?? ""}, ${moment(version.created)}.`}
       </p>
       <nav class="tabs" aria-label="This model">
         ${TABS.map((one) => html`<a href=${to(one.path)} aria-current=${one === shown ? "page" : null}>${one.name}</a>`)}

@@ -15,7 +15,9 @@ export function ModelsPage() {
   const action = useAction();
   if (!models.value) return html`<${Pending} ...${models} />`;
   const erase = (path) => action.run(() => remove(path).then(models.reload).then(recent.reload));
-  const unfinished = recent.value?.jobs.filter((job) => job.kind === "train" && job.status !== "succeeded") ?? [];
+  const jobs = recent.value?.jobs.filter((job) => job.kind === "train") ?? [];
+  const triedAgain = (job) => jobs.some((other) => other.model === job.model && other.created > job.created);
+  const unfinished = jobs.filter((job) => !hasEnded(job) || (job.status !== "succeeded" && !triedAgain(job)));
   return html`
     <div class="row apart"><${Title} text="Your models" /><a class="button primary" href="#/">New model</a></div>
     <${Problem} error=${action.error ?? recent.error} />

@@ -19,7 +19,7 @@ export function StartPage() {
       <${Title} text="Turn a spreadsheet into answers" />
       <p>Rowcast learns from your past cases, tells you how far to trust it, and gives you a form for new ones.</p>
     </div>
-    <${NewTable} prompt="Drop your spreadsheet here" example>
+    <${NewTable} prompt="Drop your spreadsheet here" extras>
       <span class="sketch" aria-hidden="true">${SKETCH.flat().map((cell) => html`<span>${cell}</span>`)}</span>
     <//>
     <ol class="steps">
@@ -30,7 +30,7 @@ export function StartPage() {
   </div>`;
 }
 
-export function NewTable({ prompt, example, children }) {
+export function NewTable({ prompt, extras, children }) {
   const [choose, setChoose] = useState(false);
   const open = (job) => go(link(["jobs", job.id]));
   const upload = useUpload(["jobs"], () => ({ choose }), open);
@@ -38,9 +38,9 @@ export function NewTable({ prompt, example, children }) {
   return html`
     <${Problem} error=${upload.error} />
     <${Drop} prompt=${prompt} sending=${upload.sending} onFile=${upload.send}>${children}<//>
-    <div class="row apart">
+    ${extras && html`<div class="row apart">
       <${Tick} label="Let me choose the model" checked=${choose} onValue=${setChoose} />
-      ${example && html`<button onClick=${tryExample}>No file at hand? Try the penguins example</button>`}
-    </div>
+      <button onClick=${tryExample}>Try the penguins example</button>
+    </div>`}
   `;
 }

@@ -61,7 +61,7 @@ export function Field({ label, hint, options, tag = "input", onValue, ...attribu
   const id = useId();
   const shared = { id, "aria-describedby": `${id}-hint`, onInput: (event) => onValue(event.target.value), ...attributes };
   return html`<div class="field ${tag === "textarea" ? "wide" : ""}">
-    <label for=${id} title=${label}>${label}</label>
+    <label for=${id}>${label.split(/(?<=_)/).map((part) => html`${part}<wbr />`)}</label>
     ${options ? html`<select ...${shared}><${Options} options=${options} /></select>` : html`<${tag} ...${shared} />`}
     <span class="hint" id="${id}-hint">${hint}</span>
   </div>`;

@@ -1,4 +1,4 @@
-// A job that is under way.
+// A job that is under way. `onChange` is called once the user has changed its course.
 
 import { post } from "../lib/api.js";
 import { html } from "../lib/html.js";
@@ -6,15 +6,15 @@ import { useAction } from "../lib/loading.js";
 import { duration } from "../lib/words.js";
 import { Problem } from "./basics.js";
 
-export function Cancel({ job }) {
+export function Cancel({ job, onChange }) {
   const action = useAction();
   return html`
-    <button type="button" onClick=${() => action.run(() => post(["jobs", job.id, "cancel"], {}))}>Cancel</button>
+    <button type="button" onClick=${() => action.run(() => post(["jobs", job.id, "cancel"], {}).then(onChange))}>Cancel</button>
     <${Problem} error=${action.error} />
   `;
 }
 
-export function Progress({ job }) {
+export function Progress({ job, onChange }) {
   const expected = job.expected_seconds ? `It should take ${duration(job.expected_seconds, "about ")}. ` : "";
   return html`<section class="card stack" aria-label="Progress">
     <div class="row apart">
@@ -22,7 +22,7 @@ export function Progress({ job }) {
         <h2 aria-live="polite">${job.doing}…</h2>
         <p class="muted small">${expected}You can leave this page and come back.</p>
       </div>
-      <${Cancel} job=${job} />
+      <${Cancel} job=${job} onChange=${onChange} />
     </div>
     <progress value=${Math.max(0.02, job.progress)} aria-label="Work done" />
   </section>`;

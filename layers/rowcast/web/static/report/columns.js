@@ -11,7 +11,7 @@ const COLUMNS_SHOWN = 8;
 export function Importance({ columns }) {
   const [all, setAll] = useState(false);
   const bars = columns.map(({ name, importance }) => ({ name, share: importance, figure: percent(importance) }));
-  return html`<${Card} title="The columns that matter" about="Each column's share in moving the answers. It shows a link, not a cause.">
+  return html`<${Card} title="The columns that matter" about="Each one's share in the answers: a link, not a cause.">
     <${Bars} bars=${all ? bars : bars.slice(0, COLUMNS_SHOWN)} full=${columns[0]?.importance} />
     ${bars.length > COLUMNS_SHOWN && html`<div><button class="small" aria-expanded=${all} onClick=${() => setAll(!all)}>
       ${all ? `Show the top ${COLUMNS_SHOWN}` : `Show all ${bars.length} columns`}

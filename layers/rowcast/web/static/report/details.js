@@ -11,10 +11,12 @@ const RULES = {
   cascade: "The networks answer in a cascade: each passes on the rows that it is unsure of.",
 };
 
-export function Outcomes({ scores }) {
+export function Outcomes({ report: { by_class: scores, confusion } }) {
+  const rows = scores.map(({ label, rows, recall, precision }, column) => (
+    [label, whole(rows), percent(recall), confusion.some((counts) => counts[column]) ? percent(precision) : "never said"]
+  ));
   return html`<${Card} title="Outcome by outcome" about="How many of each it finds, and how often it is right when it says so.">
-    <${Figures} label="Scores by outcome" headings=${["Outcome", "Rows", "Found", "Right when said"]}
-      rows=${scores.map(({ label, rows, recall, precision }) => [label, whole(rows), percent(recall), percent(precision)])} />
+    <${Figures} label="Scores by outcome" headings=${["Outcome", "Rows", "Found", "Right when said"]} rows=${rows} />
   <//>`;
 }
 
@@ -48,11 +50,12 @@ export function Ensemble({ report: { ensemble, members, metrics } }) {
 
 export function Technical({ report, jobId }) {
   const { latest_period: latest, resources } = report;
+  const total = report.members.reduce((sum, { weight }) => sum + weight, 0) || 1;
   const members = report.members.toSorted((a, b) => b.weight - a.weight).map((one) => [
     html`${familyName(one.family)} <div class="hint">${one.name}</div>`,
     percent(one.accuracy, 1),
     one.log_loss.toFixed(3),
-    percent(one.weight),
+    percent(one.weight / total),
   ]);
   return html`<details class="card">
     <summary>The technical figures, and the models inside</summary>

@@ -29,8 +29,8 @@ function timesRight(scores, useful) {
   const right = in100(scores.accuracy);
   const lucky = useful ? Math.min(right, in100(scores.baseline_accuracy)) : right;
   return [
-    { tone: "lucky", size: lucky, label: `${lucky} right ${useful ? "by guessing" : "anyway"}` },
-    { tone: "right", size: right - lucky, label: `${right - lucky} more by the model` },
+    { tone: "lucky", size: lucky, label: `${lucky} ${useful ? "by guessing" : "right"}` },
+    { tone: "right", size: right - lucky, label: `${right - lucky} by learning` },
     { tone: "wrong", size: 100 - right, label: `${100 - right} wrong` },
   ];
 }

@@ -7,7 +7,8 @@ import { duration, FAMILIES, familyName, percent, quoted } from "../lib/words.js
 import { Card, Problem, Tick } from "../parts/basics.js";
 import { Cancel } from "../parts/progress.js";
 
-export function Choice({ job }) {
+/** The suggestions are `outdated` once the user has changed the settings that they were made for. */
+export function Choice({ job, outdated, onChange }) {
   const { auto, suggestions, target } = job.suggestions;
   const [model, setModel] = useState(auto.model);
   const [separate, setSeparate] = useState(false);
@@ -15,7 +16,7 @@ export function Choice({ job }) {
   const action = useAction();
   const submit = (event) => {
     event.preventDefault();
-    action.run(() => post(["jobs", job.id, "choice"], { model, machine: separate ? "separate" : "auto" }));
+    action.run(() => post(["jobs", job.id, "choice"], { model, machine: separate ? "separate" : "auto" }).then(onChange));
   };
   const deadline = job.choose_by && new Date(1000 * job.choose_by).toLocaleTimeString([], { timeStyle: "short" });
   const about = `These are estimates for predicting ${quoted(target)}. ${deadline ? `If you have not chosen by ${deadline}, training goes ahead.` : ""}`;
@@ -36,13 +37,17 @@ export function Choice({ job }) {
     ${service.value?.separate_machine && html`<${Tick} label="Train on a separate machine" checked=${separate} onValue=${setSeparate}
       hint="A machine of its own is started for this table, and stopped after. That takes a few minutes more." />`}
     <${Problem} error=${action.error} />
-    <div class="row"><button class="primary" aria-disabled=${action.busy}>Train this model</button><${Cancel} job=${job} /></div>
+    <div class="row">
+      <button class="primary" disabled=${outdated} aria-disabled=${action.busy}>Train this model</button>
+      <${Cancel} job=${job} onChange=${onChange} />
+      ${outdated && html`<span class="hint">You have changed the settings below. Press Train again there, and then choose.</span>`}
+    </div>
   </form><//>`;
 }
 
 function Accuracy({ suggestion: { expected_accuracy: expected, similar_table_accuracy: similar } }) {
   const accuracy = expected ?? similar;
-  if (accuracy == null) return html`<span class="hint">Usually the most accurate</span>`;
+  if (accuracy == null) return html`<span class="hint">No estimate</span>`;
   return html`<span>
     <strong>${percent(accuracy)}</strong> <span class="hint">${expected == null ? "right on a similar table" : "right, roughly"}</span>
   </span>`;

@@ -24,7 +24,7 @@ export function Preview({ preview, target, settings, change }) {
         <tr>${columns.map((column) => html`<th scope="col" class=${look(column)} title=${column.name}>${column.name}</th>`)}</tr>
         <tr>${columns.map((column) => html`<td class=${look(column)} key=${column.name}>
           ${column.name === target ? "To predict" : html`<select aria-label="Use ${column.name} as" value=${column.use}
-            onInput=${(event) => setUse(column.name, event.target.value)}><${Options} options=${USES} /></select>`}
+            onInput=${(event) => event.target.value && setUse(column.name, event.target.value)}><${Options} options=${column.use ? USES : [["", "Unclear"], ...USES]} /></select>`}
         </td>`)}</tr>
       </thead>
       <tbody>${preview.first_rows.map((row) => html`<tr>
@@ -39,5 +39,5 @@ export function Preview({ preview, target, settings, change }) {
 function usage({ name, kind, role }, { exclude, types }) {
   if (exclude.includes(name)) return LEFT_OUT;
   if (Object.hasOwn(types, name)) return types[name];
-  return role === "excluded" ? LEFT_OUT : kind;
+  return role === "excluded" ? LEFT_OUT : kind ?? "";
 }

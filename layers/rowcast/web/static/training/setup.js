@@ -14,7 +14,8 @@ const ABOUT_COLUMNS = { target: null, positive: null, exclude: [], types: {}, gr
 
 export function Setup({ job, preview, onEdit }) {
   const [changes, setChanges] = useState({});
-  const [choose, setChoose] = useState(false);
+  const [wish, setWish] = useState(null);
+  const choose = wish ?? job.status === "choosing";
   const action = useAction();
   const settings = { exclude: [], types: {}, ...job.settings, ...changes };
   const change = (values) => {
@@ -66,8 +67,8 @@ export function Setup({ job, preview, onEdit }) {
         inputs=${same(sameSheet ? preview.columns.map(({ name }) => name).filter((name) => name !== target) : [])} />
       <${Problem} error=${action.error} />
       <div class="row">
-        <button class=${hasEnded(job) ? "primary" : ""} aria-disabled=${action.busy}>Train again</button>
-        <${Tick} label="Let me choose the model" checked=${choose} onValue=${setChoose} />
+        <button class=${hasEnded(job) || Object.keys(changes).length ? "primary" : ""} aria-disabled=${action.busy}>Train again</button>
+        <${Tick} label="Let me choose the model" checked=${choose} onValue=${setWish} />
       </div>
     </form>
   <//>`;
