@@ -51,6 +51,11 @@ def test_a_cut_inside_a_quoted_cell_is_never_read_as_two_rows():
         read_in_splits(lines, [51])
 
 
+def test_utf8_is_read_right_however_late_it_starts():
+    lines = ["a,label", *(f"{row},{'xy'[row % 2]}" for row in range(50)), "50,été"]
+    assert cells(read_in_splits(lines, [45])[0])["label"][-1] == "été"
+
+
 def test_a_late_change_of_encoding_is_refused():
     with pytest.raises(InputError, match="CSV UTF-8"):
         read_in_splits([*MESSY[:50], "99;Zoë;1,5;été".encode("cp1252")], [45])

@@ -6,6 +6,7 @@ import shutil
 import sys
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import rowcast
@@ -22,13 +23,16 @@ from rowcast.tables.reading import read_table
 from tests.samples import customers, saved
 
 pytest.importorskip("pyspark")
-pytestmark = pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("java"), reason="Spark needs Java"),
+    pytest.mark.filterwarnings("ignore:distutils Version classes"),
+]
 
 from pyspark.sql import SparkSession  # noqa: E402
 
 from rowcast.mapreduce import sampling  # noqa: E402
 from rowcast.mapreduce.spark import classify_on_spark, literal, scan_on_spark  # noqa: E402
-from rowcast.mapreduce.spark_table import SparkTable, plain_errors  # noqa: E402
+from rowcast.mapreduce.spark_table import SparkTable, by_split, plain_errors  # noqa: E402
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +60,8 @@ def command(spark, monkeypatch, capsys):
     return run
 
 
-def test_spark_trains_the_very_model_that_this_process_does(spark, tmp_path):
+def test_spark_trains_the_very_model_that_this_process_does(spark, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # As Spark does for its workers.
     frame = customers(3000).replace({"plan": {"plus": "supérieur", "pro": "privilégié"}}).sort_values("churned")
     text = "Customers\n\n" + frame.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n") + "\nSource: CRM\n"
     path = saved(tmp_path, text.encode("cp1252"), "50% off [new].csv")
@@ -72,10 +77,10 @@ def test_spark_trains_the_very_model_that_this_process_does(spark, tmp_path):
 
 
 def test_the_command_trains_on_parquet_parts_and_remembers_the_run(command, tmp_path):
-    customers(600).to_parquet(tmp_path / "parts", partition_cols=["churned"])
+    customers(600).replace({"left": "01", "stayed": "02"}).to_parquet(tmp_path / "parts", partition_cols=["churned"])
     status, out, _ = command("train", tmp_path / "parts", "-o", tmp_path / "model", "--json")
     assert (status, json.loads(out)["rows"], json.loads(out)["target"]) == (0, 600, "churned")
-    assert rowcast.load(tmp_path / "model").predict(customers().assign(spend=0)[:1]) == ["left"]
+    assert rowcast.load(tmp_path / "model").predict(customers().assign(spend=0)[:1]) == ["01"]
     assert [run.table for run in LocalHistory().runs(EVERY_RUN, 5)] == ["parts"]
 
 
@@ -112,6 +117,11 @@ def test_nothing_is_published_for_a_file_with_a_blank_column(spark, churn_model,
     with pytest.raises(InputError, match='"spend" is blank in all 50 rows'):
         classify_on_spark(spark, churn_model, str(saved(tmp_path, customers(50).assign(spend=""))), f"{tmp_path}/out")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_batch_that_spans_splits_is_cut_between_them():
+    batch = pa.record_batch({"cell": [1, 2, 3, 4], "file": ["a", "a", "a", "b"], "start": [0, 0, 64, 64]})
+    assert [part["cell"].to_pylist() for part in by_split([batch, batch[:1]])] == [[1, 2], [3], [4], [1]]
 
 
 def test_cells_of_several_lines_are_not_cut(spark, tmp_path):

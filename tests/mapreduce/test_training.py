@@ -107,7 +107,7 @@ def test_rows_past_the_limit_on_size_are_reported():
 
 def test_deep_ensembles_of_partitions_become_one_model():
     pytest.importorskip("torch")
-    model = trained(customers(1500), method="deep", budget=4).model
+    model = trained(customers(1500), method="deep", budget=10).model
     assert model.report.method == "deep"
     assert model.report.members[0].name == "deep_ensemble"
     assert model.report.ensemble.rule in ("cascade", "vote")

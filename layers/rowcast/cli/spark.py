@@ -80,7 +80,7 @@ def _session(arguments: Namespace) -> Iterator["SparkSession"]:
     if not importlib.util.find_spec("pyspark"):
         raise InputError("--spark needs PySpark. Install it with: pip install 'rowcast[spark]'")
     from py4j.protocol import Py4JJavaError
-    from pyspark.errors import PySparkRuntimeError
+    from pyspark.errors import PySparkException
     from pyspark.sql import SparkSession
 
     master = arguments.spark
@@ -93,8 +93,8 @@ def _session(arguments: Namespace) -> Iterator["SparkSession"]:
     try:
         with _children_logging_to(log):
             spark = builder.getOrCreate()
-    except (Py4JJavaError, PySparkRuntimeError) as error:
-        cause = str(error.java_exception.getMessage()) if isinstance(error, Py4JJavaError) else "Java did not start"
+    except (Py4JJavaError, PySparkException) as error:
+        cause = str(error.java_exception.getMessage() if isinstance(error, Py4JJavaError) else error)
         raise InputError(
             f"Spark could not start on {quoted(master)}: {cause.splitlines()[0].rstrip('.')}. Check the master's "
             f"address, and that Java 17 is installed. Spark's own log is in {log}."

@@ -41,7 +41,7 @@ class Classifier:
         """The split's tables with their answers. `findings` is complete once they have run out."""
         for table in split.tables:
             yield findings.tally.answer(self.model, table, self.reasons, self.cutoff).beside(table)
-        findings.left_out += left_out_lines(split.origin)
+        findings.left_out = merged_left_out(findings.left_out + left_out_lines(split.origin))
 
     def example(self, header: Table) -> Table:
         """The columns that the result has. A missing input or a bad cut-off is refused here, before any work."""

@@ -14,12 +14,14 @@ from rowcast.preparing.examples import Examples
 from rowcast.settings import Settings
 from rowcast.training.deep import planning as deep_planning
 from rowcast.training.deep.inputs import deep_encoding
-from rowcast.training.fitting import dataset_for
+from rowcast.training.fitting import dataset_for, try_plan
+from rowcast.training.methods import useful_members
 from rowcast.training.structure import Structure
 
 _DRIVER_SHARE = 0.2  # Of `Sizes.cells`, for the sample and again for the held-out rows.
 _TRAINING_SHARE = 0.8  # Of a budget.
 _CANDIDATES = 3  # Each is in the model file once for every partition.
+_TRIAL_FOLDS = 5
 _FOLDS = 10  # The first only tells a partition's learners when to stop.
 
 
@@ -61,8 +63,6 @@ class Job:
             waves = math.ceil(dealer.partitions / cores)
             own = settings.model_copy(update={"budget": _TRAINING_SHARE * settings.budget / waves})
         plan = planning.plan(traits, own, history, identity, 1)
-        if dealer.partitions > 1:  # Partitions take the place of folds.
-            plan = replace(plan, candidates=plan.candidates[:_CANDIDATES], folds=_FOLDS, fitted_folds=1)
         if plan.rows < traits.rows and settings.method != "deep":
             dealer = Dealer.of(sample, settings.seed, held_rows, plan.rows, dealer.partitions)
         return cls(identity, dealer, traits, own, plan)
@@ -73,4 +73,10 @@ class Job:
         if settings.method == "deep":
             budget = deep_planning.budget_seconds(self.traits, settings)
             return DeepEnsemble(deep_encoding(sample, structure), structure, budget, settings.budget)
-        return Portfolio(dataset_for(sample, self.plan, settings.seed).encoding, self.plan, settings.budget)
+        if self.dealer.partitions == 1:
+            return Portfolio(dataset_for(sample, self.plan, settings.seed).encoding, self.plan, settings.budget)
+        # Partitions take the place of folds. A trial on the sample spares them the candidates that add nothing.
+        trial = try_plan(sample, replace(self.plan, folds=_TRIAL_FOLDS, fitted_folds=1), settings.seed)
+        leaders = useful_members(trial.executions())[:_CANDIDATES]
+        plan = replace(self.plan, candidates=leaders, folds=_FOLDS, fitted_folds=1)
+        return Portfolio(trial.dataset.encoding, plan, settings.budget)

@@ -46,7 +46,8 @@ class Dialect:
                 raise InputError(f"{origin.name} {fault}")
         if b"\0" in start[:1000]:
             raise _undecodable(origin)
-        encoding = encoding_of(b"\n".join([head[0], *(line for line in head[1:] if not line.isascii())]))
+        # Where the start shows nothing, only UTF-8 is safe: a wrong guess of it fails, and any other would garble.
+        encoding = "utf-8" if start.isascii() else encoding_of(b"\n".join(line for line in head if not line.isascii()))
         try:
             layout, width, _ = read_start(io.StringIO(start.decode(encoding)), origin, expected)
         except UnicodeError:

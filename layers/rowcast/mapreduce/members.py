@@ -32,6 +32,7 @@ from rowcast.training.folds import assign_folds
 from rowcast.training.resources import Meter, one_thread_each
 
 _BLENDING_FOLDS = 5
+_SCORING_TASKS = 4  # Not the cluster's cores: another batch could change a score's last bit.
 
 
 class Member(NamedTuple):
@@ -126,7 +127,7 @@ class Merger:
         fold_of = assign_folds(self.held_out.y, self.held_out.units, _BLENDING_FOLDS, self.seed)
         scored = np.argsort(fold_of, kind="stable")
         matrix, y = self.encoding.matrix(self.held_out.values, evidence, len(scored))[scored], self.held_out.y[scored]
-        chunks = np.array_split(matrix, min(cluster.cores, len(lessons), len(matrix)))
+        chunks = np.array_split(matrix, min(_SCORING_TASKS, len(lessons), len(matrix)))
         answers = cluster.map(partial(_scores, [mean.graph for mean in means]), chunks)
         scores = [np.concatenate(parts) for parts in zip(*answers, strict=True)]
         counts = np.array(self.held_out.target.counts) + 0.1

@@ -45,7 +45,8 @@ class DeepEnsemble:
         from rowcast.training.deep.ensemble import fit_deep
 
         deadline = time.monotonic() + (self.seconds or math.inf)
-        fitted, summary, _ = fit_deep(examples, self.structure, seed, self.budget, deadline, encoding=self.encoding)
+        deep = fit_deep(examples, self.structure, seed, self.budget, deadline, encoding=self.encoding)
+        fitted = deep.fitted
         member = Member(
             Candidate("deep_ensemble", "ensemble", {}),
             as_scores(fitted.graph, len(self.encoding.owners), examples.classes),
@@ -54,4 +55,4 @@ class DeepEnsemble:
             sum(one.cpu_seconds for one in fitted.executions),
             fitted.holds_rows,
         )
-        return Lesson([member], fitted.evidence, bool(fitted.warnings), fitted.executions, summary)
+        return Lesson([member], fitted.evidence, bool(fitted.warnings), fitted.executions, deep.summary)

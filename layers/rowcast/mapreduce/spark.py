@@ -14,7 +14,7 @@ from rowcast.history.store import History
 from rowcast.mapreduce import sampling
 from rowcast.mapreduce.classifying import LINE_END, Classifier, Findings, as_text
 from rowcast.mapreduce.job import Sizes
-from rowcast.mapreduce.spark_table import Batches, Reading, SparkTable, base_name, literal, plain_errors
+from rowcast.mapreduce.spark_table import Batches, Reading, SparkTable, base_name, by_split, literal, plain_errors
 from rowcast.mapreduce.training import check_settings, train_by_partition
 from rowcast.model.model import Model
 from rowcast.model.whole_file import FileSummary, Tally
@@ -69,8 +69,6 @@ def classify_on_spark(
     try:
         with plain_errors(base_name(uri)):
             table = SparkTable(spark, uri, base_name(uri), model.inputs)
-            if not table.lines:
-                raise InputError(f"{table.header.origin.name} has column names but no rows. Save it with its data.")
             # Spark counts a task of the stage that writes only once, however often it is run.
             found = spark.sparkContext.accumulator(Findings(Tally(model)), _Merging())
             _write(table, Classifier(model, reasons, cutoff), found, output, format_)
@@ -114,7 +112,7 @@ def _write(
     ]
 
     def rows(batches: Batches) -> Batches:
-        given, again = tee(batches) if kept else (batches, iter(()))
+        given, again = tee(by_split(batches)) if kept else (batches, iter(()))
         for part in answered(given):
             arrays = [
                 pa.array(one.values) if isinstance(one, Numeric) else ArrowText.joined([one]).strings.combine_chunks()
@@ -129,5 +127,6 @@ def _answered(
     reading: Reading, classifier: Classifier, found: Accumulator[Findings], batches: Batches
 ) -> Iterator[Table]:
     findings = Findings(Tally(classifier.model))
-    yield from classifier.answered(reading.split(batches), findings)
+    for split in reading.splits(batches):
+        yield from classifier.answered(split, findings)
     found.add(findings)

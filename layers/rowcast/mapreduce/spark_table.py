@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
+from itertools import groupby
 from typing import Any, TypeVar
 from urllib.parse import unquote
 
@@ -31,12 +31,18 @@ from rowcast.tables.parquet import table_of
 from rowcast.tables.table import Origin, Table
 
 T = TypeVar("T")
-Batches = Iterator[pa.RecordBatch]
+Batches = Iterable[pa.RecordBatch]
 SPLIT_BYTES = 64 * 2**20
 _WHOLE_FILES = 2**60
 _HEAD_LINES = 500
 _BATCH_CELLS = 1_000_000
 _FILE, _START = "_metadata.file_path", "_metadata.file_block_start"
+_SETTINGS = {
+    "spark.sql.files.ignoreCorruptFiles": "false",
+    "spark.sql.files.ignoreMissingFiles": "false",
+    "spark.sql.sources.partitionColumnTypeInference.enabled": "false",  # A folder's label=01 stays 01.
+    "spark.sql.session.timeZone": "UTC",
+}
 _OUR_ERROR = re.compile(r"^rowcast\.errors\.(?:Input|Limit)Error: (.+)$", re.MULTILINE)
 _SPARK_ERRORS = {
     r"is not a Parquet file|CANNOT_READ_FILE_FOOTER|ParquetDecodingException": "holds a damaged or unfinished Parquet "
@@ -47,7 +53,7 @@ _SPARK_ERRORS = {
     r"Unexpected end of input stream|not a gzip file": "is a damaged or unfinished gzip file. Copy or pack it again.",
     r"UnsupportedFileSystemException|ClassNotFoundException: Class \S+FileSystem": "is on a file system for which this "
     "cluster has no Hadoop connector. Add one, or copy the table to storage that the cluster reads.",
-    r"FileNotFoundException": "cannot be opened on every machine of the cluster. Put it on storage that they share.",
+    r"File file:.* does not exist": "is not on every machine of the cluster. Put it on storage that they share.",
 }
 
 
@@ -86,21 +92,29 @@ class Reading:
     origin: Origin
     dialect: Dialect | None  # None for Parquet.
 
-    def split(self, batches: Batches) -> Split:
-        start = next(batches, None)
-        if start is None:
-            return Split(0, replace(self.origin, left_out=[]), [])
-        where = start.columns[-2][0].as_py(), start.columns[-1][0].as_py()
+    def splits(self, batches: Batches) -> Iterator[Split]:
+        """Each must be read before the next is asked for."""
+        for where, run in groupby(by_split(batches), _where):
+            tables = (pa.Table.from_arrays(batch.columns[:-2], self.names) for batch in run)
+            if self.dialect:
+                yield self.dialect.split(self.places[where], map(_text, tables))
+            else:
+                yield Split(self.places[where].first, self.origin, (table_of(table, self.origin) for table in tables))
 
-        def cells(batch: pa.RecordBatch) -> pa.Table:
-            if (batch.columns[-2][-1].as_py(), batch.columns[-1][-1].as_py()) != where:
-                raise RuntimeError("Spark gave one task several splits. Unset spark.sql.files.maxPartitionNum.")
-            return pa.Table.from_arrays(batch.columns[:-2], self.names)
 
-        tables = map(cells, chain([start], batches))
-        if self.dialect:
-            return self.dialect.split(self.places[where], map(_text, tables))
-        return Split(self.places[where].first, self.origin, (table_of(table, self.origin) for table in tables))
+def by_split(batches: Batches) -> Iterator[pa.RecordBatch]:
+    """The batches, cut wherever Spark has packed the end of one split and the start of another into one."""
+    for batch in batches:
+        while len(batch):
+            file, start = _where(batch)
+            others = pc.or_(pc.not_equal(batch.columns[-2], file), pc.not_equal(batch.columns[-1], start))
+            end = pc.index(others, True).as_py() % (len(batch) + 1)  # -1, for none, becomes the length.
+            yield batch[:end]
+            batch = batch[end:]
+
+
+def _where(batch: pa.RecordBatch) -> tuple[str, int]:
+    return batch.columns[-2][0].as_py(), batch.columns[-1][0].as_py()
 
 
 def _text(lines: pa.Table) -> bytes:
@@ -114,9 +128,11 @@ class SparkTable:
     def __init__(
         self, spark: SparkSession, uri: str, name: str, expected: Sequence[str] = (), split_bytes: int = SPLIT_BYTES
     ) -> None:
-        self._spark = spark.newSession()  # So that the settings below are not left to the caller.
+        self._spark = spark.newSession()  # With settings of its own, so the caller's stay as they are.
         self._uri, self._name = uri, name
-        self._spark.conf.set("spark.sql.session.timeZone", "UTC")
+        for setting, value in _SETTINGS.items():
+            self._spark.conf.set(setting, value)
+        self._spark.conf.unset("spark.sql.files.maxPartitionNum")
         text = self._spark.read.text(uri)
         self._files = sorted(text.inputFiles())
         first, head = next(((file, head) for file in self._files if (head := self._head(file))), ("", []))
@@ -144,6 +160,8 @@ class SparkTable:
         if any(quotes % 2 for _, quotes in counts.values()):  # A cut may have fallen inside a cell of several lines.
             counts = self._count(_WHOLE_FILES, dialect)
         self.lines, places = self._places({where: lines for where, (lines, _) in counts.items()}, dialect)
+        if not self.lines:
+            raise InputError(f"{origin.name} has column names but no rows. Save it again with its data.")
         self.reading = Reading(places, self._load().columns, origin, dialect)
 
     @property
@@ -188,7 +206,8 @@ class SparkTable:
     def _count(self, split_bytes: int, dialect: Dialect | None) -> dict[tuple[str, int], tuple[int, int]]:
         """The lines and quotation marks of each split, counted in the JVM. Later passes get the same splits.
 
-        A cost of opening a file that fills a partition gives each task one split, whatever the cluster's size.
+        Spark cuts at the larger of the cost of opening a file and the bytes for each core, up to the most for a
+        partition. With the first and the last equal, the cluster's size plays no part.
         """
         self._spark.conf.set("spark.sql.files.maxPartitionBytes", split_bytes)
         self._spark.conf.set("spark.sql.files.openCostInBytes", split_bytes)
@@ -209,9 +228,10 @@ class SparkTable:
 
 
 def _pickled(reading: Reading, mapper: Callable[[Split], Iterable[tuple[int, Any]]], batches: Batches) -> Batches:
-    for key, piece in mapper(reading.split(batches)):
+    for key, piece in (keyed for split in reading.splits(batches) for keyed in mapper(split)):
         columns = [pa.array([key], pa.int32()), pa.array([pickle.dumps(piece)], pa.binary())]
         yield pa.RecordBatch.from_arrays(columns, ["key", "piece"])
+    pa.default_memory_pool().release_unused()  # This process may train next.
 
 
 @dataclass(frozen=True)

@@ -77,14 +77,14 @@ def train_by_partition(
 
         structure, selection = structure_of(prepared, settings), None
         dropped: list[int] = []
-        if policy.wanted(job.traits, settings):
+        if policy.wanted(unscored, settings):
             progress(0.3, "Selecting columns")
-            dropped, selection = dropped_inputs(shuffled, partitions, gather, unscored, structure, settings)
+            dropped, selection = dropped_inputs(shuffled, partitions, gather, unscored, structure, settings.seed)
         inputs = [index for index in range(len(unscored.fields)) if index not in dropped]
         excluded = [ExcludedColumn(name=unscored.fields[index].name, reason=DROPPED) for index in dropped]
 
-        progress(0.4, "Training on the partitions")
         teach = job.teacher(unscored.only(inputs), structure)
+        progress(0.4, "Training on the partitions")
         learned = shuffled.map(partial(learn_partition, gather, teach, inputs, settings.seed), partitions)
 
         progress(0.85, "Merging the partitions' models")
