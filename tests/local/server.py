@@ -14,6 +14,7 @@ PATIENCE = 240
 class Server:
     def __init__(self, home, token=None, port=0):
         self.home, self.token, self.port = home, token, port
+        self.environment = os.environ | {"ROWCAST_HOME": str(home), "ROWCAST_TOKEN": token or ""}
 
     def __enter__(self):
         self.start()
@@ -25,8 +26,7 @@ class Server:
     def start(self):
         """After the first time, on the same port."""
         command = [sys.executable, "-m", "rowcast", "serve", "--port", str(self.port), "--explore-minutes", "0"]
-        environment = os.environ | {"ROWCAST_HOME": str(self.home), "ROWCAST_TOKEN": self.token or ""}
-        self.process = subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True)
+        self.process = subprocess.Popen(command, env=self.environment, stdout=subprocess.PIPE, text=True)
         first_line = self.process.stdout.readline()
         assert first_line, "The server did not start."
         self.url = first_line.split()[-1]

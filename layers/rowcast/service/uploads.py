@@ -1,10 +1,12 @@
 """How jobs come about: from a request, from a dropped file, or from an earlier job's upload."""
 
 import difflib
+import email.errors
 import email.header
 import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib import resources
 from typing import Any, Self, TypeVar
 
@@ -199,14 +201,14 @@ def _from_metadata(kind: type[_M], metadata: Mapping[str, str]) -> _M:
 
 
 def _metadata_value(name: str, value: str) -> object:
-    # S3 hands back anything but ASCII in the encoding of RFC 2047.
-    text = str(email.header.make_header(email.header.decode_header(value))) if value.startswith("=?") else value
+    try:  # S3 hands back anything but ASCII in the encoding of RFC 2047.
+        text = str(email.header.make_header(email.header.decode_header(value))) if value.startswith("=?") else value
+    except (LookupError, UnicodeError, email.errors.MessageError):
+        raise InputError(f"The metadata {quoted(name)} is in no known encoding. Write it as UTF-8.") from None
     if name not in ("exclude", "types"):
         return text or None
-    try:
+    with suppress(ValueError, RecursionError):
         if isinstance(parsed := json.loads(text), list | dict):
             return parsed
-    except ValueError:
-        pass
     parts = [part.strip() for part in text.split(",") if part.strip()]
     return parts if name == "exclude" else dict(part.rpartition("=")[::2] for part in parts)

@@ -1,0 +1,55 @@
+"""A real server and worker, in processes of their own."""
+
+import socket
+import sys
+
+import pytest
+
+from benchmarks import faults
+from rowcast.cli.main import main
+from tests.local.server import Server, reached, upload
+from tests.samples import noise
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("served")) as server:
+        yield server
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lets one process set another's limits.")
+def test_a_full_disk_loses_nothing(server):
+    assert faults.full_disk(server)["writes refused"] == 3
+
+
+def test_two_servers_and_a_command_share_a_home_and_a_name(server):
+    assert faults.shared_home(server, 4)["versions"] == 4
+
+
+def test_cancelling_a_long_job_frees_the_worker(server):
+    with server.client() as client:
+        long_job = upload(client, noise(20_000, 10), "long.csv", model="neural_network")
+        assert reached(client, long_job, "training")["status"] == "training"
+        client.post(f"/v1/jobs/{long_job}/cancel").raise_for_status()
+        assert faults.train(client, "short")["version"] == 1
+        assert client.get(f"/v1/jobs/{long_job}").json()["status"] == "cancelled"
+        assert client.get("/v1/models/long").status_code == 404
+
+
+def test_killing_the_server_and_the_worker_loses_nothing(server):
+    tally = faults.kills(server, 2)
+    assert (tally["server kills"], tally["worker kills"]) == (1, 1)
+    assert tally["versions"] >= tally["accepted uploads"] > 1
+
+
+@pytest.mark.parametrize("token", ["", "short", "é" * 20, "rck_" * 5])
+def test_any_address_but_loopback_needs_a_token(monkeypatch, capsys, token):
+    monkeypatch.setenv("ROWCAST_TOKEN", token)
+    monkeypatch.delattr(socket, "create_server")
+    assert main(["serve", "--host", "0.0.0.0"]) == 2
+    assert "ROWCAST_TOKEN" in capsys.readouterr().err
+
+
+def test_a_port_in_use_gets_a_clear_message(server, capsys):
+    assert main(["serve", "--port", str(server.port)]) == 2
+    assert "Choose another --port" in capsys.readouterr().err
