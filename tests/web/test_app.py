@@ -13,6 +13,7 @@ import pytest
 from playwright.sync_api import expect
 
 import rowcast
+from rowcast.settings import Settings
 from tests.samples import customers, noise, saved
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -175,6 +176,24 @@ def test_retraining_makes_a_version_to_compare_use_and_roll_back(page, server, c
     expect(page.get_by_role("group", name="Your own tables")).to_contain_text("customers.csv")
     expect(page.get_by_role("group", name="Similar tables")).to_contain_text("%")
     check_page()
+
+
+def test_deep_settings_are_sent_and_outlast_a_lost_connection(page, customers_page):
+    page.goto(customers_page)
+    open_tab(page, "Retrain")
+    page.get_by_text("More settings").click()
+    page.get_by_label("Method").select_option("Deep networks")
+    page.get_by_label("Each row holds").select_option("image")
+    page.get_by_label("Height and width").fill("2x2")
+    page.get_by_label("Keep only the columns that help").uncheck()
+    page.route("**/retrain", lambda route: route.abort())
+    with page.expect_request("**/retrain") as sent:
+        button(page, "Train again").click()
+    changes = sent.value.post_data_json
+    assert changes.pop("choose") is False
+    assert Settings.checked(**changes) == Settings(method="deep", structure="image:2x2", select_features=False)
+    expect(page.get_by_role("alert")).to_contain_text("Check your connection")
+    expect(page.get_by_label("Height and width")).to_have_value("2x2")
 
 
 def test_the_example_can_be_cancelled_restarted_with_a_chosen_model_and_deleted(page, server, check_page):

@@ -9,7 +9,7 @@ export function Verdict({ report }) {
   // The picture shows the same figures as the sentence, which training chose in this order.
   const scores = useful && latest?.clearly_worse ? latest : report.metrics;
   const ranked = useful && scores === report.metrics && ranking?.rare;
-  const [low, high] = scores.accuracy_interval.map(in100);
+  const [low, high] = scores.accuracy_interval.map((share) => Math.round(100 * share));
   let meaning = `On new rows like these, expect between ${low} and ${high} right in 100.`;
   if (ranked) meaning = `${quoted(ranking.positive)} is rare, so use the model to decide which rows to look at first.`;
   if (!useful) {
