@@ -6,12 +6,14 @@ import { credentials, forget, isSignedIn } from "./session.js";
 
 const ENDED = ["succeeded", "failed", "cancelled"];
 const UNREACHABLE = "Rowcast did not answer. Check your connection and that the server is running, then try again.";
+const UNSENT = "The file could not be sent. Check your connection and that it is not a folder, then choose it again.";
 let refused = () => {};
 
 /** `listener(error)` is called when the user must sign in. The error is null unless a token was turned down. */
 export const whenRefused = (listener) => (refused = listener);
 
-export const address = (path, options = {}) => new URL(`v1/${path.map(encodeURIComponent).join("/")}${query(options)}`, location).href;
+export const address = (path, options = {}) =>
+  new URL(`v1/${path.map(encodeURIComponent).join("/")}${query(options)}`, location).href;
 export const get = async (path, options) => (await request("GET", address(path, options))).json();
 export const post = async (path, body) => (await request("POST", address(path), body)).json();
 export const put = async (path, body) => (await request("PUT", address(path), body)).json();
@@ -49,7 +51,7 @@ function failure(status, text) {
 /** Makes a job at `path` and sends it the file. `progress(share)` hears how much has gone. */
 export async function startJob(path, options, file, progress) {
   const { file_bytes: most } = await get(["service"]);
-  if (file.size > most) throw new Error(`The file is larger than ${Math.round(most / 2 ** 30)} GB. Split it, or compress it with gzip.`);
+  if (file.size > most) throw new Error(`The file is over ${Math.round(most / 1e9)} GB. Split it, or gzip it.`);
   const job = await post(path, { filename: file.name, ...options });
   const form = new FormData();
   for (const [name, value] of Object.entries(job.upload.fields)) form.append(name, value);
@@ -58,7 +60,7 @@ export async function startJob(path, options, file, progress) {
     const upload = new XMLHttpRequest(); // fetch() cannot tell how much it has sent.
     upload.upload.onprogress = ({ loaded, total }) => progress(loaded / total);
     upload.onload = () => (upload.status < 300 ? resolve() : reject(failure(upload.status, upload.responseText)));
-    upload.onerror = () => reject(new Error("The file could not be sent. Check that it is a file, not a folder, and your connection; then choose it again."));
+    upload.onerror = () => reject(new Error(UNSENT));
     upload.open("POST", job.upload.url);
     upload.send(form);
   });

@@ -33,7 +33,9 @@ export function Reasons({ prediction }) {
     <ul class="reasons">${prediction.reasons.map(({ column, value, effect }) => html`<li>
       <span>${column} is <strong>${value || "blank"}</strong></span> <${Push} effect=${effect} />
     </li>`)}</ul>
-    <p class="hint">How far each moves the chance of ${quoted(prediction.label)}, beside an ordinary value in its column.</p>
+    <p class="hint">
+      How far each moves the chance of ${quoted(prediction.label)}, beside an ordinary value in its column.
+    </p>
   </div>`;
 }
 

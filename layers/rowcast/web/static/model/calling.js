@@ -21,11 +21,13 @@ export function ApiTab({ name, version, form }) {
     `-d ${shellWord(JSON.stringify(body, null, 2))}`,
   ].join(" \\\n  ");
   return html`
-    <${Card} title="Ask from your own software" about="Paste this into a terminal. It sends one typical row; a request may hold many.">
+    <${Card} title="Ask from your own software"
+      about="Paste this into a terminal. It sends one typical row; a request may hold many.">
       <${Copyable} text=${command} what="command" />
       <p class="muted small">
-        Add <code>"reasons": true</code> for what pushed each answer, or <code>"version": ${version.number}</code> to stay with this
-        ${" "}version. <a href="openapi.json">The OpenAPI document</a> describes every route.
+        Add <code>"reasons": true</code> for what pushed each answer, or${" "}
+        <code>"version": ${version.number}</code> to stay with this version.${" "}
+        <a href="openapi.json">The OpenAPI document</a> describes every route.
       </p>
     <//>
     ${isSignedIn() && html`<${Keys} model=${name} />`}
@@ -46,7 +48,9 @@ function Copyable({ text, what }) {
   };
   return html`
     <${Scroll} label="The ${what}" kind="code"><pre ref=${block}>${text}</pre><//>
-    <div class="row"><button onClick=${copy}>Copy the ${what}</button><span class="hint" aria-live="polite">${note}</span></div>
+    <div class="row">
+      <button onClick=${copy}>Copy the ${what}</button><span class="hint" aria-live="polite">${note}</span>
+    </div>
   `;
 }
 
@@ -63,7 +67,9 @@ function Keys({ model }) {
   const keys = list.value?.filter((key) => key.model === model) ?? [];
   return html`<${Card} title="Keys" about="A key made here can ask this model, and do nothing else.">
     <form class="stack close" onSubmit=${make}>
-      <div class="fields roomy"><${Field} label="What the key is for" required maxlength="60" value=${name} onValue=${setName} /></div>
+      <div class="fields roomy">
+        <${Field} label="What the key is for" required maxlength="60" value=${name} onValue=${setName} />
+      </div>
       <div><button>Make a key</button></div>
     </form>
     <${Problem} error=${action.error ?? list.error} />
@@ -73,7 +79,8 @@ function Keys({ model }) {
     `}
     ${keys.length > 0 && html`<ul class="list">${keys.map((key) => html`<li key=${key.id}>
       <div><strong>${key.name}</strong><p class="hint">Made ${moment(key.created)}</p></div>
-      <${Delete} what="the key ${key.name}" consequence="Programs that use it stop getting answers." onDelete=${() => revoke(key)} />
+      <${Delete} what="the key ${key.name}" consequence="Programs that use it stop getting answers."
+        onDelete=${() => revoke(key)} />
     </li>`)}</ul>`}
     <${More} list=${list} />
   <//>`;

@@ -26,12 +26,14 @@ export function asCell(field, value) {
 export function Control({ field, value, onValue }) {
   const list = useId();
   const shared = { label: field.name, value, onValue };
-  if (field.kind === "number") return html`<${Field} type="number" step="any" hint=${usualRange(field)} ...${shared} />`;
-  if (field.kind === "date") return html`<${Field} type=${dateControl(field)} step="1" hint=${usualRange(field)} ...${shared} />`;
+  const ranged = { ...shared, hint: usualRange(field) };
+  if (field.kind === "number") return html`<${Field} type="number" step="any" ...${ranged} />`;
+  if (field.kind === "date") return html`<${Field} type=${dateControl(field)} step="1" ...${ranged} />`;
   if (field.kind === "text") return html`<${Field} tag="textarea" rows="2" ...${shared} />`;
   const choices = field.categories.toSorted(naturally);
   if (choices.length <= MOST_CHOICES_LISTED) {
-    return html`<${Field} options=${[...choices.map((choice) => [choice, choice]), ["", "(not known)"]]} ...${shared} />`;
+    const options = [...choices.map((choice) => [choice, choice]), ["", "(not known)"]];
+    return html`<${Field} options=${options} ...${shared} />`;
   }
   return html`
     <${Field} list=${list} autocomplete="off" hint="Type to search the choices" ...${shared} />

@@ -12,7 +12,9 @@ export function DataTab({ version }) {
     return { job, preview: job.has_preview ? await get(["jobs", job.id, "preview"]) : columnsIn(version.report) };
   }, [version.job]);
   if (loaded.error?.status === 404) {
-    return html`<p class="notice">This version's upload has been deleted. To train again, <a href="#/">bring the file back</a>.</p>`;
+    return html`<p class="notice">
+      This version's upload has been deleted. To train again, <a href="#/">bring the file back</a>.
+    </p>`;
   }
   return loaded.value ? html`<${Setup} ...${loaded.value} />` : html`<${Pending} ...${loaded} />`;
 }

@@ -24,7 +24,8 @@ export function TryIt({ form }) {
     event.preventDefault();
     const row = Object.fromEntries(fields.map((field, i) => [field.name, asCell(field, values[i])]));
     action.run(async () => {
-      const { predictions } = await post(["models", form.model, "classify"], { rows: [row], reasons: true, version: form.version });
+      const question = { rows: [row], reasons: true, version: form.version };
+      const { predictions } = await post(["models", form.model, "classify"], question);
       setAnswer({ prediction: predictions[0], values, cutoff: form.cutoff });
     });
   };
@@ -35,7 +36,8 @@ export function TryIt({ form }) {
   // A browser cannot point at a mistake in a control that is folded away.
   const unfold = (event) => (event.currentTarget.open = true);
 
-  return html`<${Card} title="Try a case" about="Filled in with a typical row, the most important columns first. Leave blank what you do not know.">
+  return html`<${Card} title="Try a case"
+    about="Filled in with a typical row, the most important columns first. Leave blank what you do not know.">
     <div class="try">
       <form class="stack" onSubmit=${submit}>
         <div class="fields">${controls.slice(0, first)}</div>
@@ -45,13 +47,19 @@ export function TryIt({ form }) {
         </details>`}
         <div class="row actions">
           <button class="primary" type="submit">Classify</button>
-          ${values !== typical && html`<button class="quiet" type="button" onClick=${() => setValues(typical)}>Back to the typical row</button>`}
+          ${values !== typical && html`<button class="quiet" type="button" onClick=${() => setValues(typical)}>
+            Back to the typical row
+          </button>`}
         </div>
         <${Problem} error=${action.error} />
       </form>
       <div class="answer stack ${stale ? "stale" : ""}" ref=${panel}>
-        <div class="stack" role="status">${answer && html`<${Chances} prediction=${answer.prediction} form=${form} />`}</div>
-        ${answer ? html`<${Reasons} prediction=${answer.prediction} />` : html`<p class="waiting">The answer will appear here.</p>`}
+        <div class="stack" role="status">
+          ${answer && html`<${Chances} prediction=${answer.prediction} form=${form} />`}
+        </div>
+        ${answer
+          ? html`<${Reasons} prediction=${answer.prediction} />`
+          : html`<p class="waiting">The answer will appear here.</p>`}
         ${stale && html`<p class="notice">You have changed something since this answer.</p>`}
       </div>
     </div>

@@ -18,7 +18,8 @@ export function VersionsTab({ name, version, options, to, reload }) {
     list.reload();
     reload();
   });
-  const save = (number) => action.run(() => download(["models", name, "download"], { version: number }, `${name}-v${number}.rowcast`));
+  const save = (number) =>
+    action.run(() => download(["models", name, "download"], { version: number }, `${name}-v${number}.rowcast`));
   const erase = () => action.run(() => remove(["models", name]).then(() => replace(link(["models"]))));
   const others = list.value.map(({ number }) => number).filter((number) => number !== version.number);
   const other = options.against ?? (others.includes(current) ? current : others[0]);
@@ -37,7 +38,9 @@ export function VersionsTab({ name, version, options, to, reload }) {
           ${!one.current && html`<button class="small" onClick=${() => use(one.number)}>
             ${one.number < current ? "Roll back to" : "Use"} version ${one.number}
           </button>`}
-          <button class="small" aria-label="Download version ${one.number}" onClick=${() => save(one.number)}>Download</button>
+          <button class="small" aria-label="Download version ${one.number}" onClick=${() => save(one.number)}>
+            Download
+          </button>
         </div>
       </li>`)}</ul>
       <${More} list=${list} />
@@ -74,7 +77,8 @@ function Comparison({ name, version, against }) {
   });
   return html`
     <p>${inWords(...pair)}</p>
-    <${Figures} label="The two versions" headings=${["Figure", ...pair.map(({ number }) => `Version ${number}`)]} rows=${rows} />
+    <${Figures} label="The two versions" headings=${["Figure", ...pair.map(({ number }) => `Version ${number}`)]}
+      rows=${rows} />
   `;
 }
 
@@ -87,7 +91,8 @@ function inWords(older, newer) {
   const added = after.filter((name) => !before.includes(name));
   const dropped = before.filter((name) => !after.includes(name));
   return [
-    `Version ${newer.number} is right on ${percent(accuracy, 1)} of rows and version ${older.number} on ${percent(older.metrics.accuracy, 1)}: ${judgement}.`,
+    `Version ${newer.number} is right on ${percent(accuracy, 1)} of rows`,
+    `and version ${older.number} on ${percent(older.metrics.accuracy, 1)}: ${judgement}.`,
     added.length ? `It adds ${listed(added)}.` : "",
     dropped.length ? `It no longer uses ${listed(dropped)}.` : "",
   ].join(" ");

@@ -23,13 +23,15 @@ export function FileTab({ name, version, form, options, to }) {
     open,
   );
   const names = form.fields.map((field) => field.name);
-  const about = `It needs ${names.length > COLUMNS_NAMED ? `the model's ${names.length} columns` : listed(names)}, in any order. ` +
-    `You get it back with the answers in new columns. If it also has ${quoted(form.target)}, they are checked against that.`;
+  const needed = names.length > COLUMNS_NAMED ? `the model's ${names.length} columns` : listed(names);
+  const about = `It needs ${needed}, in any order. You get it back with the answers in new columns. ` +
+    `If it also has ${quoted(form.target)}, they are checked against that.`;
   return html`
     ${options.job && html`<${Scored} key=${options.job} id=${options.job} version=${version} open=${open} />`}
     <${Card} title="Answer a whole file" about=${about}>
       <${Problem} error=${upload.error} />
-      <${Drop} prompt=${options.job ? "Drop another file here" : "Drop a file of new rows here"} sending=${upload.sending} onFile=${upload.send} />
+      <${Drop} prompt=${options.job ? "Drop another file here" : "Drop a file of new rows here"}
+        sending=${upload.sending} onFile=${upload.send} />
     <//>
   `;
 }
@@ -42,21 +44,27 @@ function Scored({ id, version, open }) {
   const sheet = [job.error, ...(job.summary?.warnings ?? [])].some((text) => text?.match(/\bsheet\b/i)) &&
     html`<${OtherSheet} job=${job} open=${open} />`;
   if (!job.summary) {
-    return html`<${Problem} error=${{ message: job.error ?? "This was cancelled. Choose the file again to start over." }}>${sheet}<//>`;
+    return html`<${Problem}
+      error=${{ message: job.error ?? "This was cancelled. Choose the file again to start over." }}>${sheet}<//>`;
   }
-  const { rows, counts, flagged_rows: flagged, unusual_rows: unusual, score, drift, warnings, left_out_rows: leftOut } = job.summary;
+  const { rows, counts, flagged_rows: flagged, unusual_rows: unusual, score } = job.summary;
+  const { drift, warnings, left_out_rows: leftOut } = job.summary;
+  const { latest_period: latest, metrics } = version.report;
+  const expected = percent((latest?.clearly_worse ? latest : metrics).accuracy);
   const bars = Object.entries(counts).sort((a, b) => b[1] - a[1]).slice(0, OUTCOMES_SHOWN)
     .map(([label, count]) => ({ name: label, share: count, figure: whole(count) }));
   return html`<${Card} title="Answers for ${job.filename}">
     <${Tiles} tiles=${[
       [whole(rows), "rows answered"],
-      score && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${percent(version.metrics.accuracy)} was expected`],
+      score && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${expected} was expected`],
       flagged != null && [whole(flagged), `flagged for ${quoted(version.ranks)}`],
       [whole(unusual), "with a value unlike any in training"],
     ]} />
-    <${Warnings} title="These rows have drifted from the training rows. Trust the answers less, and train on recent rows if you can."
+    <${Warnings}
+      title="These rows have drifted from the training rows. Trust the answers less, and train on recent rows if you can."
       warnings=${drift.map(({ column, note }) => `${quoted(column)} ${note}.`)} />
-    <${Warnings} title="About the file" warnings=${[...warnings, ...leftOut.map((one) => `Left out ${rowsLeftOut(one)}`)]}>${sheet}<//>
+    <${Warnings} title="About the file"
+      warnings=${[...warnings, ...leftOut.map((one) => `Left out ${rowsLeftOut(one)}`)]}>${sheet}<//>
     <div class="pair apart">
       <div class="stack close"><h3>Rows by answer</h3><${Bars} bars=${bars} full=${rows} /></div>
       <${Downloads} job=${job} />
@@ -90,10 +98,12 @@ function Downloads({ job }) {
     await download(["jobs", written.id, "result"], {}, `${job.filename.replace(/\.\w+(\.gz)?$/, "")}-classified.${format}`);
   });
   return html`<div class="stack">
-    <${Tick} label="Add each row's reasons" hint="The three values that pushed its answer most." checked=${reasons} onValue=${setReasons} />
+    <${Tick} label="Add each row's reasons" hint="The three values that pushed its answer most." checked=${reasons}
+      onValue=${setReasons} />
     <div class="row">
       ${Object.entries(FORMATS).map(([format, words]) => html`
-        <button class=${format === job.scoring.format ? "primary" : ""} aria-disabled=${action.busy} onClick=${() => save(format)}>
+        <button class=${format === job.scoring.format ? "primary" : ""} aria-disabled=${action.busy}
+          onClick=${() => save(format)}>
           Download ${words}
         </button>
       `)}

@@ -11,7 +11,10 @@ const best = (run) => run.executions.toSorted((a, b) => a.log_loss - b.log_loss)
 
 export function HistoryPage({ options }) {
   const loaded = useLoaded(async () => {
-    const [history, job] = await Promise.all([get(["history"], { job: options.job }), options.job && get(["jobs", options.job])]);
+    const [history, job] = await Promise.all([
+      get(["history"], { job: options.job }),
+      options.job && get(["jobs", options.job]),
+    ]);
     return { ...history, subject: job?.filename ?? history.runs[0]?.table };
   }, [options.job]);
   if (!loaded.value) return html`<${Pending} ...${loaded} />`;
@@ -21,7 +24,8 @@ export function HistoryPage({ options }) {
     <header class="stack close">
       <${Title} text="What Rowcast has learned" />
       <p class="muted">
-        ${`It starts with the models that did best on tables of a similar shape. It came with results from ${counted(shipped, "table")}, `}
+        It starts with the models that did best on tables of a similar shape.
+        ${` It came with results from ${counted(shipped, "table")}, `}
         and adds each of yours. It remembers file names, sizes and scores, never a cell or a column's name.
       </p>
     </header>

@@ -24,11 +24,16 @@ export function JobPage({ id }) {
     ${job.status === "choosing"
       ? html`<${Choice} job=${job} outdated=${editing} onChange=${loaded.reload} />`
       : !hasEnded(job) && html`<${Progress} job=${job} onChange=${loaded.reload} />`}
-    ${next && html`<div class="notice info"><p>Training has finished. <a href=${next}>See the result</a>, or go on with your changes.</p></div>`}
-    ${job.status === "cancelled" && html`<div class="notice" role="alert"><p>Training was cancelled. You can start it again below.</p></div>`}
+    ${next && html`<div class="notice info">
+      <p>Training has finished. <a href=${next}>See the result</a>, or go on with your changes.</p>
+    </div>`}
+    ${job.status === "cancelled" && html`<div class="notice" role="alert">
+      <p>Training was cancelled. You can start it again below.</p>
+    </div>`}
     ${job.status === "failed" && html`<${Problem} error=${{ message: job.error }} />`}
     ${preview.value && html`<${Setup} job=${job} preview=${preview.value} onEdit=${() => setEditing(true)} />`}
-    ${hasEnded(job) && !next && html`<${NewTable} prompt=${job.has_preview ? "Or drop another file here" : "Drop another file here"} />`}
+    ${hasEnded(job) && !next && html`<${NewTable}
+      prompt=${job.has_preview ? "Or drop another file here" : "Drop another file here"} />`}
   `;
 }
 

@@ -42,9 +42,13 @@ export function ModelPage({ name, tab, options }) {
   const shared = { name, version, form, options, to, reload: loaded.reload };
   return html`
     <header class="stack close">
-      <div class="row"><${Title} text=${name} /><span class="badge ${version.current ? "good" : "warn"}">Version ${version.number}</span></div>
+      <div class="row">
+        <${Title} text=${name} />
+        <span class="badge ${version.current ? "good" : "warn"}">Version ${version.number}</span>
+      </div>
       <p class="muted">
-        Predicts <strong>${version.target}</strong> from ${counted(form.fields.length, "column")} (<a href=${to(["data"])}>change</a>).
+        Predicts <strong>${version.target}</strong> from ${counted(form.fields.length, "column")}${" "}
+        (<a href=${to(["data"])}>change</a>).
         ${` Trained on ${version.filename}${METHODS[version.method] ?? ""}, ${moment(version.created)}.`}
       </p>
       <nav class="tabs" aria-label="This model">

@@ -22,17 +22,24 @@ export function ModelsPage() {
     <div class="row apart"><${Title} text="Your models" /><a class="button primary" href="#/">New model</a></div>
     <${Problem} error=${action.error ?? recent.error} />
     ${models.value.length
-      ? html`<ul class="card list">${models.value.map((model) => html`<${Model} key=${model.name} model=${model} erase=${erase} />`)}</ul>`
-      : html`<p class="card stack empty muted">No models yet. Bring a spreadsheet, and your first one will be here in seconds.</p>`}
+      ? html`<ul class="card list">
+        ${models.value.map((model) => html`<${Model} key=${model.name} model=${model} erase=${erase} />`)}
+      </ul>`
+      : html`<p class="card stack empty muted">
+        No models yet. Bring a spreadsheet, and your first one will be here in seconds.
+      </p>`}
     <${More} list=${models} />
     ${unfinished.length > 0 && html`<${Card} title="Recent tables without a result">
       <ul class="list">${unfinished.map((job) => html`<li key=${job.id}>
         <div>
           <a class="name" href=${link(["jobs", job.id])}>${job.filename}</a>${" "}
-          <span class="badge ${hasEnded(job) ? "" : "good"}">${{ failed: "Failed", cancelled: "Cancelled" }[job.status] ?? job.doing}</span>
+          <span class="badge ${hasEnded(job) ? "" : "good"}">
+            ${{ failed: "Failed", cancelled: "Cancelled" }[job.status] ?? job.doing}
+          </span>
           <p class="hint">${moment(job.created)}. ${job.error && inPageWords(job.error)}</p>
         </div>
-        <${Delete} what="the upload ${job.filename}" consequence="Any training on it stops." onDelete=${() => erase(["jobs", job.id])} />
+        <${Delete} what="the upload ${job.filename}" consequence="Any training on it stops."
+          onDelete=${() => erase(["jobs", job.id])} />
       </li>`)}</ul>
     <//>`}
   `;
@@ -44,7 +51,9 @@ function Model({ model: { name, current, latest, waiting }, erase }) {
       <a class="name" href=${link(["models", name])}>${name}</a>${" "}
       ${waiting.length > 0 && html`<span class="badge warn">Version ${Math.max(...waiting)} is waiting for you</span>`}
       <p>${current.headline}</p>
-      <p class="hint">Predicts ${quoted(current.target)}. Learned from ${counted(current.rows, "row")}, ${moment(current.created)}.</p>
+      <p class="hint">
+        Predicts ${quoted(current.target)}. Learned from ${counted(current.rows, "row")}, ${moment(current.created)}.
+      </p>
     </div>
     <div class="row">
       <a class="small" href=${link(["models", name, "versions"])}>${counted(latest, "version")}</a>

@@ -23,9 +23,15 @@ export function StartPage() {
       <span class="sketch" aria-hidden="true">${SKETCH.flat().map((cell) => html`<span>${cell}</span>`)}</span>
     <//>
     <ol class="steps">
-      <li><strong>Bring past cases</strong> One row a case, with the outcome in the last column. You can pick another later.</li>
-      <li><strong>See how good it is</strong> It is tested on rows that it has not seen, and the result is in plain words.</li>
-      <li><strong>Ask about new ones</strong> One at a time in a form, a whole file at once, or from your own software.</li>
+      <li>
+        <strong>Bring past cases</strong> One row a case, with the outcome in the last column. You can pick another later.
+      </li>
+      <li>
+        <strong>See how good it is</strong> It is tested on rows that it has not seen, and the result is in plain words.
+      </li>
+      <li>
+        <strong>Ask about new ones</strong> One at a time in a form, a whole file at once, or from your own software.
+      </li>
     </ol>
   </div>`;
 }

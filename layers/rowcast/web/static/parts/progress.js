@@ -9,7 +9,9 @@ import { Problem } from "./basics.js";
 export function Cancel({ job, onChange }) {
   const action = useAction();
   return html`
-    <button type="button" onClick=${() => action.run(() => post(["jobs", job.id, "cancel"], {}).then(onChange))}>Cancel</button>
+    <button type="button" onClick=${() => action.run(() => post(["jobs", job.id, "cancel"], {}).then(onChange))}>
+      Cancel
+    </button>
     <${Problem} error=${action.error} />
   `;
 }

@@ -15,7 +15,8 @@ export function Outcomes({ report: { by_class: scores, confusion } }) {
   const rows = scores.map(({ label, rows, recall, precision }, column) => (
     [label, whole(rows), percent(recall), confusion.some((counts) => counts[column]) ? percent(precision) : "never said"]
   ));
-  return html`<${Card} title="Outcome by outcome" about="How many of each it finds, and how often it is right when it says so.">
+  return html`<${Card} title="Outcome by outcome"
+    about="How many of each it finds, and how often it is right when it says so.">
     <${Figures} label="Scores by outcome" headings=${["Outcome", "Rows", "Found", "Right when said"]} rows=${rows} />
   <//>`;
 }
@@ -39,11 +40,15 @@ export function scoreList({ metrics }) {
 export function Ensemble({ report: { ensemble, members, metrics } }) {
   const bars = [
     { name: "Together", share: metrics.accuracy, figure: percent(metrics.accuracy, 1) },
-    ...members.map(({ family, accuracy, weight }) => (
-      { name: familyName(family) + (weight ? "" : " (not used)"), share: accuracy, figure: percent(accuracy, 1), tone: weight ? "lucky" : "rest" }
-    )),
+    ...members.map(({ family, accuracy, weight }) => ({
+      name: familyName(family) + (weight ? "" : " (not used)"),
+      share: accuracy,
+      figure: percent(accuracy, 1),
+      tone: weight ? "lucky" : "rest",
+    })),
   ];
-  return html`<${Card} title="How often each network is right" about="Each row was read as ${ensemble.structure}. ${RULES[ensemble.rule]}">
+  return html`<${Card} title="How often each network is right"
+    about="Each row was read as ${ensemble.structure}. ${RULES[ensemble.rule]}">
     <${Bars} bars=${bars} />
   <//>`;
 }

@@ -40,7 +40,9 @@ function Matrix({ classes, confusion }) {
     <table class="matrix" style=${{ "--classes": classes.length }}>
       <thead>
         <tr><td /><th scope="colgroup" colspan=${classes.length}>The model said</th></tr>
-        <tr><th scope="col">Really</th>${classes.map((label) => html`<th scope="col" title=${label}>${label}</th>`)}</tr>
+        <tr>
+          <th scope="col">Really</th>${classes.map((label) => html`<th scope="col" title=${label}>${label}</th>`)}
+        </tr>
       </thead>
       <tbody>${confusion.map((counts, row) => html`<tr>
         <th scope="row" title=${classes[row]}>${classes[row]}</th>${cells(counts, row)}

@@ -22,7 +22,8 @@ export function Cutoff({ ranking, cutoff, save }) {
   const action = useAction();
   const point = curve[position];
   const [flagged, found] = [percent(point.flagged), percent(point.recall)];
-  const about = `Rows are ranked by their chance of ${quoted(positive)}. Flag more of them, and you find more cases but raise more false alarms.`;
+  const about = `Rows are ranked by their chance of ${quoted(positive)}. ` +
+    "Flag more of them, and you find more cases but raise more false alarms.";
   return html`<${Card} title="Which rows to flag" about=${about}>
     <div class="pair">
       <div class="stack">
@@ -37,7 +38,8 @@ export function Cutoff({ ranking, cutoff, save }) {
           [percent(point.precision), `of flags are right (${percent(ranking.rate)} at random)`],
         ]} />
         <div class="row">
-          <button aria-disabled=${position === inUse} onClick=${() => position === inUse || action.run(() => save(point.cutoff))}>
+          <button aria-disabled=${position === inUse}
+            onClick=${() => position === inUse || action.run(() => save(point.cutoff))}>
             Use this cut-off
           </button>
           <span class="hint" aria-live="polite">
@@ -61,7 +63,8 @@ export function Automation({ points }) {
     ["wrong", share * (1 - accuracy), "wrong"],
     ["rest", 1 - share, "left to a person"],
   ].map(([tone, size, words]) => ({ tone, size, label: `${percent(size)} ${words}` }));
-  return html`<${Card} title="How much it could decide alone" about="Accept the confident answers, and pass the rest to a person.">
+  return html`<${Card} title="How much it could decide alone"
+    about="Accept the confident answers, and pass the rest to a person.">
     <${Field} type="range" min="0" max=${points.length - 1} value=${position}
       label=${confidence ? `Accept answers that are at least ${percent(confidence)} sure` : "Accept every answer"}
       aria-valuetext="${percent(share)} of rows decided, ${percent(accuracy)} of them rightly"

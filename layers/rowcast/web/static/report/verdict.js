@@ -19,7 +19,9 @@ export function Verdict({ report }) {
   return html`<section class="card verdict ${useful ? "" : "useless"}" aria-label="Result">
     <div class="stack close">
       <h2>${report.headline}</h2>
-      <p class="muted">${meaning} Learned from ${counted(report.rows, "row")}, and tested only on rows it had not seen.</p>
+      <p class="muted">
+        ${meaning} Learned from ${counted(report.rows, "row")}, and tested only on rows it had not seen.
+      </p>
     </div>
     <${Hundred} parts=${ranked ? casesFound(ranking) : timesRight(scores, useful)} />
   </section>`;

@@ -19,7 +19,8 @@ export function Choice({ job, outdated, onChange }) {
     action.run(() => post(["jobs", job.id, "choice"], { model, machine: separate ? "separate" : "auto" }).then(onChange));
   };
   const deadline = job.choose_by && new Date(1000 * job.choose_by).toLocaleTimeString([], { timeStyle: "short" });
-  const about = `These are estimates for predicting ${quoted(target)}. ${deadline ? `If you have not chosen by ${deadline}, training goes ahead.` : ""}`;
+  const about = `These are estimates for predicting ${quoted(target)}. ` +
+    (deadline ? `If you have not chosen by ${deadline}, training goes ahead.` : "");
   return html`<${Card} title="Choose a model" about=${about}><form class="stack" onSubmit=${submit}>
     <fieldset class="options">
       <legend class="unseen">Model</legend>
@@ -34,13 +35,16 @@ export function Choice({ job, outdated, onChange }) {
         <span><strong>${duration(one.expected_seconds)}</strong> <span class="hint">to train</span></span>
       </label>`)}
     </fieldset>
-    ${service.value?.separate_machine && html`<${Tick} label="Train on a separate machine" checked=${separate} onValue=${setSeparate}
+    ${service.value?.separate_machine && html`<${Tick} label="Train on a separate machine" checked=${separate}
+      onValue=${setSeparate}
       hint="A machine of its own is started for this table, and stopped after. That takes a few minutes more." />`}
     <${Problem} error=${action.error} />
     <div class="row">
       <button class="primary" disabled=${outdated} aria-disabled=${action.busy}>Train this model</button>
       <${Cancel} job=${job} onChange=${onChange} />
-      ${outdated && html`<span class="hint">You have changed the settings below. Press Train again there, and then choose.</span>`}
+      ${outdated && html`<span class="hint">
+        You have changed the settings below. Press Train again there, and then choose.
+      </span>`}
     </div>
   </form><//>`;
 }
@@ -49,6 +53,8 @@ function Accuracy({ suggestion: { expected_accuracy: expected, similar_table_acc
   const accuracy = expected ?? similar;
   if (accuracy == null) return html`<span class="hint">No estimate</span>`;
   return html`<span>
-    <strong>${percent(accuracy)}</strong> <span class="hint">${expected == null ? "right on a similar table" : "right, roughly"}</span>
+    <strong>${percent(accuracy)}</strong> <span class="hint">
+      ${expected == null ? "right on a similar table" : "right, roughly"}
+    </span>
   </span>`;
 }

@@ -21,10 +21,14 @@ export function Preview({ preview, target, settings, change }) {
   return html`<div class="stack close">
     <${Scroll} kind="preview" label="The first rows"><table>
       <thead>
-        <tr>${columns.map((column) => html`<th scope="col" class=${look(column)} title=${column.name}>${column.name}</th>`)}</tr>
+        <tr>
+          ${columns.map((column) => html`<th scope="col" class=${look(column)} title=${column.name}>${column.name}</th>`)}
+        </tr>
         <tr>${columns.map((column) => html`<td class=${look(column)} key=${column.name}>
           ${column.name === target ? "To predict" : html`<select aria-label="Use ${column.name} as" value=${column.use}
-            onInput=${(event) => event.target.value && setUse(column.name, event.target.value)}><${Options} options=${column.use ? USES : [["", "Unclear"], ...USES]} /></select>`}
+            onInput=${(event) => event.target.value && setUse(column.name, event.target.value)}>
+            <${Options} options=${column.use ? USES : [["", "Unclear"], ...USES]} />
+          </select>`}
         </td>`)}</tr>
       </thead>
       <tbody>${preview.first_rows.map((row) => html`<tr>

@@ -30,21 +30,27 @@ export function MoreSettings({ settings, inputs, change }) {
     <summary>More settings</summary>
     <div class="stack">
       <div class="fields roomy">
-        <${Field} label="Method" value=${method} options=${METHODS} hint="Deep networks suit images and sequences, and take longer."
+        <${Field} label="Method" value=${method} options=${METHODS}
+          hint="Deep networks suit images and sequences, and take longer."
           onValue=${(value) => change({ method: value, model: null, structure: null })} />
         ${method === "classic" && html`<${Field} label="Classic model" ...${bound("model")}
           options=${[["", "The best on similar tables"], ...CLASSIC_MODELS.map((model) => [model, familyName(model)])]}
           onValue=${(model) => change({ method, model: model || null })} />`}
-        ${method === "deep" && html`<${Field} label="Each row holds" options=${STRUCTURES} ...${bound("structure")} value=${structure} />`}
-        ${method === "deep" && SIZES[structure] && html`<${Field} ...${SIZES[structure]} value=${size} hint="Leave it blank to have it worked out."
+        ${method === "deep" && html`<${Field} label="Each row holds" options=${STRUCTURES} ...${bound("structure")}
+          value=${structure} />`}
+        ${method === "deep" && SIZES[structure] && html`<${Field} ...${SIZES[structure]} value=${size}
+          hint="Leave it blank to have it worked out."
           onValue=${(value) => change({ structure: value ? `${structure}:${value}` : structure })} />`}
         <${Field} label="Rows that belong together" options=${[["", "Work it out"], ...inputs]} ...${bound("group")}
           hint="A column such as a customer number, so that no customer is both learned from and tested on." />
         <${Field} label="Time order" options=${[["", "Work it out"], ...inputs]} ...${bound("time")}
           hint="The column that says when. The latest rows are then tested separately." />
-        <${Field} label="Read 01/02 as" options=${DATE_ORDERS} ...${bound("date_order")} hint="Only needed where no date in the file shows which." />
-        <${Field} label="Time limit in seconds" type="number" min="0.1" max="86400" step="any" placeholder="To suit the table" ...${bound("budget")} />
-        <${Field} label="Random seed" type="number" min="0" ...${bound("seed")} hint="Another number shuffles the rows another way." />
+        <${Field} label="Read 01/02 as" options=${DATE_ORDERS} ...${bound("date_order")}
+          hint="Only needed where no date in the file shows which." />
+        <${Field} label="Time limit in seconds" type="number" min="0.1" max="86400" step="any"
+          placeholder="To suit the table" ...${bound("budget")} />
+        <${Field} label="Random seed" type="number" min="0" ...${bound("seed")}
+          hint="Another number shuffles the rows another way." />
       </div>
       <${Tick} label="Keep only the columns that help" checked=${settings.select_features ?? method === "deep"}
         hint="Searches for a smaller set of columns that predicts as well. The form then asks for fewer."

@@ -45,16 +45,20 @@ export function Setup({ job, preview, onEdit }) {
     });
   };
   const size = `${preview.exact ? "" : "About "}${counted(preview.rows, "row")} and ${counted(preview.column_count, "column")}`;
-  const partial = preview.column_count > preview.columns.length ? ` The first ${whole(preview.columns.length)} columns are shown.` : "";
-  return html`<${Card} title="Your table" about="${size}. Change anything here and train again, with no new upload.${partial}">
+  const shown = preview.columns.length;
+  const partial = preview.column_count > shown ? ` Only ${whole(shown)} columns are shown.` : "";
+  return html`<${Card} title="Your table"
+    about="${size}. Change anything here and train again, with no new upload.${partial}">
     <form class="stack" onSubmit=${submit}>
       <div class="fields roomy">
         ${preview.sheets.length > 1 && html`<${Field} label="Sheet" value=${sheet} options=${same(preview.sheets)}
           onValue=${(name) => change({ ...ABOUT_COLUMNS, sheet: name })} />`}
         ${sameSheet && html`
-          <${Field} label="Column to predict" value=${target} options=${same(preview.columns.map(({ name }) => name))} onValue=${setTarget} />
+          <${Field} label="Column to predict" value=${target} options=${same(preview.columns.map(({ name }) => name))}
+            onValue=${setTarget} />
           <${Field} label="Outcome that matters most" value=${settings.positive ?? ""} disabled=${!outcomes.length}
-            options=${[["", "None in particular"], ...same(outcomes)]} hint="Name one to rank the rows by their chance of it."
+            options=${[["", "None in particular"], ...same(outcomes)]}
+            hint="Name one to rank the rows by their chance of it."
             onValue=${(label) => change({ positive: label || null })} />
         `}
       </div>
@@ -62,12 +66,16 @@ export function Setup({ job, preview, onEdit }) {
         checked=${settings.types[target] === "category"} onValue=${setCodes} />`}
       ${sameSheet
         ? html`<${Preview} preview=${preview} target=${target} settings=${settings} change=${change} />`
-        : html`<p class="notice info">Train again to read that sheet. Its last column will be predicted, and you can change that after.</p>`}
+        : html`<p class="notice info">
+          Train again to read that sheet. Its last column will be predicted, and you can change that after.
+        </p>`}
       <${MoreSettings} settings=${settings} change=${change}
         inputs=${same(sameSheet ? preview.columns.map(({ name }) => name).filter((name) => name !== target) : [])} />
       <${Problem} error=${action.error} />
       <div class="row">
-        <button class=${hasEnded(job) || Object.keys(changes).length ? "primary" : ""} aria-disabled=${action.busy}>Train again</button>
+        <button class=${hasEnded(job) || Object.keys(changes).length ? "primary" : ""} aria-disabled=${action.busy}>
+          Train again
+        </button>
         <${Tick} label="Let me choose the model" checked=${choose} onValue=${setWish} />
       </div>
     </form>
