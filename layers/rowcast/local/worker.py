@@ -72,16 +72,16 @@ class Lane(threading.Thread):
 class Worker:
     def __init__(self, path: Path, explore_minutes: float) -> None:
         self._home, self._monthly_seconds = Home(path, self), 60 * explore_minutes
-        self._lanes = [Lane(self._home, kind) for kind in ("train", "classify")]
+        self.lanes = [Lane(self._home, kind) for kind in ("train", "classify")]
 
     def start(self, job: Job | None = None) -> None:
-        for lane in self._lanes:
+        for lane in self.lanes:
             lane.woken.set()
 
     resume = stop = start
 
     def serve(self) -> None:
-        for lane in self._lanes:
+        for lane in self.lanes:
             lane.start()
         for chore in (self._keep_house, self._watch):
             threading.Thread(target=chore, daemon=True).start()
@@ -89,32 +89,36 @@ class Worker:
             self.start()
         os._exit(0)  # Every write is atomic, so there is nothing to finish.
 
+    def unwanted_work(self) -> list[str]:
+        """The jobs that are running, if every one of them has been cancelled or deleted."""
+        busy = [job_id for lane in self.lanes if (job_id := lane.job_id)]
+        found = map(store.jobs(self._home.service.records).get, busy)
+        return busy if all(job is None or job.status == "cancelled" for job in found) else []
+
+    def do_chores(self) -> None:
+        jobs.sweep(self._home.service)
+        self._home.files.clear_scratch()
+        while self._is_idle() and exploring.explore(self._home.service, self._monthly_seconds):
+            pass
+
     def _watch(self) -> None:
-        """A learner cannot be interrupted, so where only cancelled work is running, exit: the server starts another."""
-        unwanted: list[str] = []
-        while True:
+        """A learner cannot be interrupted, so where unwanted work goes on, exit: the server starts another worker."""
+        earlier: list[str] = []
+        while not (unwanted := self.unwanted_work()) or unwanted != earlier:
+            earlier = unwanted
             time.sleep(_STOPPING_SECONDS)
-            busy = [job_id for lane in self._lanes if (job_id := lane.job_id)]
-            found = map(store.jobs(self._home.service.records).get, busy)
-            if not all(job is None or job.status == "cancelled" for job in found):
-                busy = []
-            if busy and busy == unwanted:
-                os._exit(0)
-            unwanted = busy
+        os._exit(0)
 
     def _keep_house(self) -> None:
         while True:
             try:
-                jobs.sweep(self._home.service)
-                self._home.files.clear_scratch()
-                while self._is_idle() and exploring.explore(self._home.service, self._monthly_seconds):
-                    pass
+                self.do_chores()
             except Exception:
                 _log.exception("Tidying up or exploring failed, and will be tried again.")
             time.sleep(_IDLE_SECONDS / 2)
 
     def _is_idle(self) -> bool:
-        return all(not lane.job_id and time.monotonic() > lane.last_busy + _IDLE_SECONDS for lane in self._lanes)
+        return all(not lane.job_id and time.monotonic() > lane.last_busy + _IDLE_SECONDS for lane in self.lanes)
 
 
 def _warm_up() -> None:
