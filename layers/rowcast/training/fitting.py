@@ -14,7 +14,7 @@ from rowcast.learners.base import log_probabilities
 from rowcast.learners.graph import Graph
 from rowcast.model.encoding import Encoding
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Coded, Floats, Integers
+from rowcast.tables.columns import Coded, Floats, Integers, Mask
 from rowcast.tables.inference import type_categories
 from rowcast.training import scoring
 from rowcast.training.blending import Blend, blend
@@ -55,9 +55,11 @@ class Trial:
     def y(self) -> Integers:
         return self.dataset.examples.y[self.result.rows]
 
-    def executions(self) -> list[Execution]:
-        weights = self.blend.weights.tolist()
-        return [execution(one, self.y, weight) for one, weight in zip(self.result.outcomes, weights, strict=True)]
+    def executions(self, counted: Mask | slice = slice(None)) -> list[Execution]:
+        return [
+            execution(replace(one, scores=one.scores[counted]), self.y[counted], weight)
+            for one, weight in zip(self.result.outcomes, self.blend.weights.tolist(), strict=True)
+        ]
 
 
 def is_classic(plan: Plan) -> bool:
@@ -97,9 +99,17 @@ def try_plan(
 
 
 def fit_plan(
-    examples: Examples, plan: Plan, seed: int, deadline: float = math.inf, progress: Progress = lambda *_: None
+    examples: Examples,
+    plan: Plan,
+    seed: int,
+    deadline: float = math.inf,
+    progress: Progress = lambda *_: None,
+    unscored: Integers | None = None,
 ) -> Fitted:
-    """`auto` keeps every fold's models and averages them. `classic` trains its model once more, on all rows."""
+    """`auto` keeps every fold's models and averages them. `classic` trains its model once more, on all rows.
+
+    The `unscored` units, on which the inputs were chosen, are learned from but count in no score.
+    """
     trial = try_plan(examples, plan, seed, deadline, progress)
     dataset, result, weights = trial.dataset, trial.result, trial.blend.weights
     members = [(outcome, float(weight)) for outcome, weight in zip(result.outcomes, weights, strict=True) if weight > 0]
@@ -116,16 +126,17 @@ def fit_plan(
         )
     if result.cut_short:
         warnings.append("Training was stopped early to keep to the time budget. A larger --budget may do better.")
-    fitted_folds = len(result.bounds) - 1
-    part = "All rows were" if fitted_folds == dataset.folds else f"{len(result.rows):,} rows were"
+    counted = slice(None) if unscored is None else ~np.isin(dataset.examples.units[result.rows], unscored)
+    scored = result.rows[counted]
+    part = "All rows were" if len(scored) == dataset.examples.rows else f"{len(scored):,} rows were"
     return Fitted(
         examples=dataset.examples,
         encoding=dataset.encoding,
         evidence=dataset.evidence,
         graph=graph.finish(trial.blend.export(graph, exported), examples.classes),
-        scored=result.rows,
-        probabilities=trial.blend.probabilities,
-        executions=trial.executions(),
+        scored=scored,
+        probabilities=trial.blend.probabilities[counted],
+        executions=trial.executions(counted),
         holds_rows=any(outcome.learner.holds_rows for outcome, _ in members),
         validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation).",
         warnings=warnings,

@@ -3,8 +3,6 @@
 import time
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from rowcast.history import planning
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution, Traits
@@ -49,12 +47,10 @@ class Fitter:
     ) -> Result:
         """`examples` are the prepared ones or some of their rows. `like` asks for a quick copy of an earlier fit."""
         settings, traits, selection = self.settings, self.prepared.traits, None
-        if policy.wanted(traits, settings):
+        if policy.wanted(examples, settings):
             progress(0, "Choosing columns")
             now = time.monotonic()
-            selection = select(examples, self.structure, settings.seed, now + _SELECTION_SHARE * (deadline - now))
-        if selection and not policy.accepted(selection.summary, settings):
-            selection = None
+            selection = select(examples, self.structure, settings, now + _SELECTION_SHARE * (deadline - now))
         if selection:
             examples = selection.examples
             traits = Traits.of(traits.profile, traits.rows, traits.classes, examples.fields)
@@ -68,9 +64,7 @@ class Fitter:
             plan = replace(like.plan, candidates=leaders, fitted_folds=min(3, like.plan.fitted_folds))
         else:
             plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
-        fitted = fit_plan(examples, plan, settings.seed, deadline, progress)
-        if selection:
-            fitted = _without_seen_rows(fitted, selection)
+        fitted = fit_plan(examples, plan, settings.seed, deadline, progress, selection.seen if selection else None)
         return Result(fitted, plan.seconds, selection, plan)
 
     def describe(self, result: Result, report: Report) -> None:
@@ -78,6 +72,7 @@ class Fitter:
         report.ensemble = result.ensemble
         if result.selection:
             report.selection = result.selection.summary
+            report.validation += " Feature selection had not seen the scored rows."
             report.excluded_columns = [*report.excluded_columns, *result.selection.dropped]
         elif self.settings.select_features and not self.structure:
             report.warnings.append("The table has too few rows or columns for feature selection, so all were kept.")
@@ -92,13 +87,3 @@ def useful_members(executions: list[Execution]) -> list[str]:
     """The members that carried weight, the heaviest first."""
     least = _USEFUL_SHARE * sum(one.weight for one in executions)
     return [one.candidate for one in sorted(executions, key=lambda one: -one.weight) if one.weight >= least]
-
-
-def _without_seen_rows(fitted: Fitted, selection: Selection) -> Fitted:
-    unseen = ~np.isin(fitted.examples.units[fitted.scored], selection.seen)
-    return replace(
-        fitted,
-        scored=fitted.scored[unseen],
-        probabilities=fitted.probabilities[unseen],
-        validation=f"{unseen.sum():,} rows were scored, which neither feature selection nor the models had seen.",
-    )

@@ -72,7 +72,7 @@ def train_model(
             return fitter.fit(earlier, latest_share * budget, end, like=result).fitted
 
         accuracy = float((fitted.probabilities.argmax(axis=1) == fitted.examples.y[fitted.scored]).mean())
-        latest = prepared.time and latest_period(prepared.examples, prepared.time, accuracy, refit)
+        latest = latest_period(prepared.examples, prepared.time, accuracy, refit) if prepared.time else None
         model = assemble(prepared, fitted, settings, latest)
         fitter.describe(result, model.report)
         model.report.resources = used = meter.reading()

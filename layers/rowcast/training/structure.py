@@ -23,6 +23,7 @@ Names = NDArray[np.object_]
 _NUMBER = re.compile(r"[0-9]{1,18}")
 _LEAST_STEPS, _LEAST_SIDE, _MOST_CHANNELS = 16, 4, 32
 _MOST_ASPECT = 4
+_RATINGS = 11  # Neighbouring questions of a survey are alike too, but their answers have no more levels than this.
 _SAMPLE_ROWS = 300
 _CLEARLY = 0.08  # A difference between two mean correlations.
 
@@ -68,15 +69,15 @@ def structure_of(prepared: Prepared, settings: Settings) -> Structure | None:
     ):
         return found
     numeric = {field.name for field in examples.fields if _is_numeric(field)}
-    other = {field.name for field in examples.fields} - numeric | {*settings.exclude, *prepared.keys}
-    in_order = [[name for name in names if name in numeric], [name for name in names if name not in other]]
+    flat = {column.name for column in prepared.excluded if column.reason.endswith("the same in every row")}
+    in_order = [[name for name in names if name in wanted] for wanted in (numeric | flat, numeric)]
     for run in [*([] if numbered is None else [numbered]), *(np.array([one], dtype=object) for one in in_order)]:
         stated = _image(run, sizes) if kind == "image" else _sequence(run, sizes)
         if stated and (stated.places(examples.fields) >= 0).any():
             return stated
     remedy = "image:HEIGHTxWIDTH" if kind == "image" else "sequence:CHANNELS"
     raise InputError(
-        f"The table has {counted(len(in_order[0]), 'column')} of numbers that vary, which do not make "
+        f"The table has {counted(len(numeric), 'column')} of numbers that vary, which do not make "
         f"--structure {settings.structure}. Give the size as {remedy}, or --exclude columns that are no part of it."
     )
 
@@ -114,36 +115,41 @@ def _sequence(run: Names, sizes: Sequence[int]) -> Structure | None:
 def _detected(run: Names, examples: Examples) -> Structure | None:
     plain = Structure("sequence", run[:, None])
     places = plain.places(examples.fields)[:, 0]
-    if np.mean(places >= 0) < 0.3:
+    if np.sum(places >= 0) < max(0.3 * places.size, 0.5 * len(examples.fields)):
         return None
     likeness = _likeness(examples, places)
     length = run.shape[1]
     divisors = [size for size in range(2, length // 2 + 1) if not length % size]
 
     def at(lag: int) -> float:
-        pairs = likeness(lag)
-        return float(np.nanmean(pairs)) if np.isfinite(pairs).any() else 0
+        return _mean(likeness(lag))
 
     near, far = at(1), float(np.median([at(length * share // 11) for share in (4, 5, 6)]))
     # Cells one row apart are more alike than those a little less, and a little more, than a row apart.
     widths = [width for width in divisors if min(width, length // width) >= _LEAST_SIDE]
     widths = [width for width in widths if 1 / _MOST_ASPECT <= width**2 / length <= _MOST_ASPECT]
     peaks = [width for width in widths if at(width) > max(at(width // 2), at(width + width // 2), far) + _CLEARLY]
+    steps = likeness(1)  # And unlike a wave, an image breaks where a row ends.
+    peaks = [width for width in peaks if _mean(steps[:, width - 1 :: width]) < 0.9 * near < 2 * at(width)]
     if peaks and near > min(far, 0.1) + _CLEARLY:
         return Structure("image", run.reshape(len(run), -1, max(peaks, key=at)))
     counts = [
         count for count in divisors if len(run) == 1 and count <= _MOST_CHANNELS and length >= _LEAST_STEPS * count
     ]
     count = max([1, *counts], key=at)
-    if at(count) < 0.5 or 1 - at(count) > 0.7 * (1 - far):
+    levels = {value for place in places[places >= 0] for value in examples.fields[place].quantiles}
+    if len(levels) <= _RATINGS or at(count) < 0.5 or 1 - at(count) > 0.7 * (1 - far):
         return None
     if count > 1:  # x0, y0, x1, y1 ...
         return Structure("sequence", run.reshape(-1, count).T[:, None])
-    steps = likeness(1)[0]
     for count in reversed(counts):  # x0, x1 ... y0, y1 ..., which breaks where a channel ends.
-        if (steps[length // count - 1 :: length // count] < 0.75 * near).all():
+        if (steps[0, length // count - 1 :: length // count] < 0.75 * near).all():
             return Structure("sequence", run.reshape(count, 1, -1))
     return plain
+
+
+def _mean(correlations: Floats) -> float:
+    return float(np.nanmean(correlations)) if np.isfinite(correlations).any() else 0
 
 
 def _likeness(examples: Examples, places: Integers) -> Callable[[int], Floats]:

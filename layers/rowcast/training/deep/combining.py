@@ -5,7 +5,7 @@ ONNX operators.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, Literal
 
 import numpy as np
@@ -40,7 +40,7 @@ class Cascade:
         return np.asarray((members.max(axis=2) >= self.thresholds[:, None]).argmax(axis=0))
 
     def combine(self, members: Floats) -> Floats:
-        return members[self._answering(members), np.arange(members.shape[1])]
+        return np.asarray(members[self._answering(members), np.arange(members.shape[1])])
 
     def shares(self, members: Floats) -> Floats:
         return np.bincount(self._answering(members), minlength=len(members)) / members.shape[1]
@@ -61,32 +61,37 @@ class Cascade:
 
 @dataclass(frozen=True)
 class Vote:
-    """Where members with a quorum of the weight name one class, they alone answer. Otherwise all do, by weight."""
+    """Where members with a quorum of the weight name one class, they alone answer. Otherwise all do, by weight.
+
+    A mean is less sure than it may be, so it is raised to a power.
+    """
 
     name: ClassVar[Literal["vote"]] = "vote"
     weights: Floats
     quorum: float
+    power: float = 1
 
     @classmethod
     def at(cls, point: Floats) -> "Vote":
-        weights = point[1:] ** 2 + 1e-9
+        weights = point[2:] ** 2 + 1e-9
         weights = np.where(weights < _LEAST_WEIGHT * weights.sum(), 0, weights)
-        return cls(weights / weights.sum(), 0.501 + 0.498 * float(point[0]))
+        return cls(weights / weights.sum(), 0.501 + 0.498 * float(point[0]), 1 + float(point[1]))
 
     def combine(self, members: Floats) -> Floats:
         choices = members.argmax(axis=2)
         agreeing = np.einsum("m,mor->or", self.weights, choices[:, None] == choices) >= self.quorum
         weights = self.weights[:, None] * (agreeing | ~agreeing.any(axis=0))
-        return np.asarray(np.einsum("mr,mrc->rc", weights / weights.sum(axis=0), members))
+        raised = np.einsum("mr,mrc->rc", weights, members) ** self.power
+        return np.asarray(raised / raised.sum(axis=1, keepdims=True))
 
     def shares(self, members: Floats) -> Floats:
         return self.weights
 
     def only(self, used: Integers) -> "Vote":
-        return Vote(self.weights[used], self.quorum)
+        return replace(self, weights=self.weights[used])
 
     def settings(self, member: int) -> dict[str, float]:
-        return {"quorum": round(self.quorum, 4)}
+        return {"quorum": round(self.quorum, 4), "power": round(self.power, 4)}
 
     def export(self, graph: Graph, members: Sequence[str]) -> str:
         stacked = graph.op("Concat", *(graph.op("Unsqueeze", member, [1]) for member in members), axis=1)
@@ -98,8 +103,9 @@ class Vote:
         )
         undecided = graph.op("Sub", 1.0, graph.op("ReduceMax", agreeing, [1]))
         counted = graph.op("Mul", graph.op("Add", agreeing, undecided), weights)
-        counted = graph.op("Div", counted, graph.op("ReduceSum", counted, [1]))
-        return graph.op("ReduceSum", graph.op("Mul", stacked, counted), [1], keepdims=0)
+        summed = graph.op("ReduceSum", graph.op("Mul", stacked, counted), [1], keepdims=0)
+        raised = graph.op("Pow", summed, self.power)
+        return graph.op("Div", raised, graph.op("ReduceSum", raised, [1]))
 
 
 Rule = Cascade | Vote
@@ -122,7 +128,8 @@ class Calibration:
         return cls(float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-4, 2), method="bounded").x)), floor)
 
     def apply(self, scores: Floats) -> Floats:
-        return (1 - self.floor) * np.exp(log_probabilities(self.sharpness * scores)) + self.floor / scores.shape[1]
+        probabilities = np.exp(log_probabilities(self.sharpness * scores))
+        return np.asarray((1 - self.floor) * probabilities + self.floor / scores.shape[1])
 
     def export(self, graph: Graph, scores: str, classes: int) -> str:
         probabilities = graph.op("Softmax", graph.op("Mul", scores, self.sharpness))
@@ -152,11 +159,11 @@ def _vote(members: Floats, y: Integers, random: np.random.Generator) -> Vote:
 
     def loss(point: Floats) -> float:
         vote = Vote.at(point)
-        moved = float(np.square(vote.weights - accuracy / accuracy.sum()).sum())
+        moved = float(np.square(vote.weights - accuracy / accuracy.sum()).sum()) + (vote.power - 1) ** 2
         return _loss(vote, members, y) + _DOUBT * moved / len(y)
 
     weights = np.vstack([np.sqrt(accuracy / accuracy.max()), np.eye(len(members))])
-    return Vote.at(_searched(loss, np.insert(weights, 0, 1, axis=1), random))
+    return Vote.at(_searched(loss, np.hstack([np.tile([1, 0], (len(weights), 1)), weights]), random))
 
 
 def _cascade(members: Floats, y: Integers, random: np.random.Generator) -> Cascade:

@@ -59,7 +59,7 @@ def step_seconds(network: nn.Module, x: Tensor, batch: int) -> float:
 def scores(network: nn.Module, x: Tensor) -> Tensor:
     network.eval()
     with torch.no_grad():
-        return torch.cat([network(chunk) for chunk in x.split(_CHUNK_ROWS)])
+        return torch.cat([network(chunk) for chunk in torch.split(x, _CHUNK_ROWS)])
 
 
 def batches(rows: int, size: int) -> Iterator[Tensor]:

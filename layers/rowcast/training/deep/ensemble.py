@@ -37,7 +37,8 @@ _lock = threading.Lock()
 class Deep(NamedTuple):
     fitted: Fitted
     summary: EnsembleSummary
-    members: list[Member]  # Those in the graph.
+    members: list[Member]  # Also those that the rule does not use.
+    calibrations: list[Calibration]
 
 
 def fit_deep(
@@ -130,7 +131,7 @@ def _fit(
         validation_log_loss={name: round(loss, 4) for name, loss in judged.items()},
         device=rows.x.device.type,
     )
-    return Deep(fitted, summary, kept)
+    return Deep(fitted, summary, members, calibrations)
 
 
 class _Clock:
@@ -154,7 +155,7 @@ class _Clock:
         share = min(1, work / self.left * (2 - work / self.left))
         fit(self._deadline * share + time.monotonic() * (1 - share), report)
         self.left -= work
-        return np.array([time.monotonic(), time.process_time()]) - started
+        return np.asarray([time.monotonic(), time.process_time()] - started)
 
 
 @contextmanager

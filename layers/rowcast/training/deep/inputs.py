@@ -44,7 +44,7 @@ def deep_encoding(examples: Examples, structure: Structure | None) -> Encoding:
 def cell_columns(examples: Examples, structure: Structure, encoding: Encoding) -> Integers:
     """The matrix's column for each cell, or -1: (channels, height, width)."""
     places, column_of = structure.places(examples.fields), _columns_of_fields(encoding)
-    return np.array([column_of.get(field, -1) for field in places.flat]).reshape(places.shape)
+    return np.array([column_of.get(int(field), -1) for field in places.flat]).reshape(places.shape)
 
 
 def _columns_of_fields(encoding: Encoding) -> dict[int, int]:

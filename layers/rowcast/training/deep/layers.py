@@ -41,7 +41,7 @@ class Jitter(nn.Module):
             return functional.grid_sample(grid, places, align_corners=False)
         moved = functional.grid_sample(grid, places, padding_mode="reflection", align_corners=False)
         gain, offset = 0.1 * torch.randn(2, rows, channels, 1, 1, device=grid.device) * changed[..., None]
-        return moved * (1 + gain) + offset
+        return torch.addcmul(offset, moved, 1 + gain)
 
 
 class Recurrent(nn.Module):

@@ -40,7 +40,7 @@ def recipes(cells: Integers | None) -> list[Recipe]:
         return [
             Recipe("dbn", _belief, 0.3, epochs=40, rate=0.01, decay=0.05),
             Recipe("elm", _extreme, 0.1),
-            Recipe("dnn", _dense, 0.6, epochs=40, rate=0.006, decay=0.3),
+            Recipe("dnn", _dense, 0.6, epochs=40, rate=0.01, decay=0.15),
         ]
     return [
         Recipe("cnn", _convolutional, 0.72, epochs=40, rate=0.006, decay=0.05, batch=64, smoothing=0.05, jitters=True),
@@ -96,17 +96,17 @@ def _extreme(fold: Fold, cells: Integers | None) -> nn.Sequential:
 
 def _dense(fold: Fold, cells: Integers | None) -> nn.Sequential:
     """Several narrow towers cost no more than one wide network, and their mean varies far less."""
-    front = _front(fold, cells, 6)
+    front = _front(fold, cells, 8)
     stages: list[nn.Module] = [front, nn.Linear(len(front.sources), _TOWERS * _TOWER_WIDTH)]
     for width in (_TOWER_WIDTH, _TOWER_WIDTH, fold.classes):
-        stages += [nn.SiLU(), nn.Dropout(0.1), layers.Apart(_TOWERS, _TOWER_WIDTH, width)]
+        stages += [nn.SiLU(), nn.Dropout(0.2), layers.Apart(_TOWERS, _TOWER_WIDTH, width)]
     return nn.Sequential(*stages, layers.Average(_TOWERS))
 
 
 def _front(fold: Fold, cells: Integers | None, ramps: int) -> layers.Curves:
     """Plain columns are weighted by their relevance and bent. Cells are left as they are."""
     plain = cells is None
-    return layers.Curves(Basis.of(fold.columns, ramps * plain), emphasis(fold, 0.5 * plain))
+    return layers.Curves(Basis.of(fold.columns, ramps * plain), emphasis(fold, 0.75 * plain))
 
 
 def _filters(inputs: int, outputs: int, size: tuple[int, int], stride: tuple[int, int] = (1, 1)) -> list[nn.Module]:

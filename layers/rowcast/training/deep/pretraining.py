@@ -55,7 +55,7 @@ def solve_extreme(network: nn.Sequential, rows: Rows, validation: Rows | None, p
     centre = scores(hidden, rows.x[:_CHUNK_ROWS]).mean(0)
     shares = torch.bincount(rows.y, minlength=classes) / len(rows.y)
     gram, moments = centre.new_zeros(len(centre), len(centre)), centre.new_zeros(len(centre), classes)
-    for x, y in zip(rows.x.split(_CHUNK_ROWS), rows.y.split(_CHUNK_ROWS), strict=True):
+    for x, y in zip(torch.split(rows.x, _CHUNK_ROWS), torch.split(rows.y, _CHUNK_ROWS), strict=True):
         values = scores(hidden, x) - centre
         gram += values.T @ values / len(rows.y)
         moments += values.T @ (functional.one_hot(y, classes) - shares) / len(rows.y)

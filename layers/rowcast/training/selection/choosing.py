@@ -10,6 +10,7 @@ from rowcast.learners.base import Fold
 from rowcast.model.report import ExcludedColumn, SelectionSummary
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples
+from rowcast.settings import Settings
 from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.training.features import auto_encoding
 from rowcast.training.folds import sample_rows
@@ -30,9 +31,9 @@ class Selection:
     summary: SelectionSummary
 
 
-def select(examples: Examples, structure: Structure | None, seed: int, deadline: float) -> Selection | None:
+def select(examples: Examples, structure: Structure | None, settings: Settings, deadline: float) -> Selection | None:
     """Reads the training part only. None if it has too few rows, or too few columns outside the structure."""
-    whole = structure.names if structure else set()
+    whole, seed = structure.names if structure else set(), settings.seed
     free = np.array([index for index, field in enumerate(examples.fields) if field.name not in whole], dtype=np.intp)
     rows = split(examples, seed).training
     if len(free) < 2 or len(rows) < LEAST_ROWS:
@@ -50,7 +51,8 @@ def select(examples: Examples, structure: Structure | None, seed: int, deadline:
 
     with ThreadPoolExecutor(cores()) as pool:
         kept = merge_verdicts(list(pool.map(search, range(count))), len(free))
-    if not kept.all() and (time.monotonic() > deadline or _loses_something(fold, kept[encoding.owners])):
+    asked = bool(settings.select_features)
+    if not kept.all() and (time.monotonic() > deadline or loses_something(fold, kept[encoding.owners], asked)):
         kept[:] = True
     dropped = free[~kept].tolist()
     return Selection(
@@ -61,8 +63,11 @@ def select(examples: Examples, structure: Structure | None, seed: int, deadline:
     )
 
 
-def _loses_something(fold: Fold, kept: Mask) -> bool:
-    """Whether trees do clearly worse without the dropped columns, which then hold what the judge cannot see."""
+def loses_something(fold: Fold, kept: Mask, asked: bool = True) -> bool:
+    """Whether trees do worse with only the `kept` columns of the matrix, so the others hold what the judge cannot see.
+
+    A user who `asked` for fewer columns gets them unless the loss is beyond doubt. Otherwise any loss counts.
+    """
     from sklearn.ensemble import ExtraTreesClassifier
 
     x, y = fold.x[:_CHECK_ROWS], fold.y[:_CHECK_ROWS]
@@ -77,4 +82,4 @@ def _loses_something(fold: Fold, kept: Mask) -> bool:
     with ThreadPoolExecutor(cores()) as pool:
         with_kept, with_all = pool.map(errors, [kept, np.ones_like(kept)])
     harm = with_kept - with_all
-    return bool(harm.mean() > 2 * harm.std() / np.sqrt(len(harm)))
+    return bool(harm.mean() > 2 * asked * harm.std() / np.sqrt(len(harm)))
