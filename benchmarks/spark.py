@@ -69,11 +69,22 @@ def write_generated(path: Path, rows: int, first_seed: int) -> None:
     partial.replace(path)
 
 
-def kill(process: psutil.Process) -> None:
+def family(process: psutil.Process) -> list[psutil.Process]:
     with suppress(psutil.NoSuchProcess):
-        for one in [process, *process.children(recursive=True)]:
-            with suppress(psutil.NoSuchProcess):
-                one.kill()
+        return [process, *process.children(recursive=True)]
+    return []
+
+
+def _is_python_worker(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return "pyspark.daemon" in process.cmdline()
+    return False
+
+
+def kill(process: psutil.Process) -> None:
+    for one in family(process):
+        with suppress(psutil.NoSuchProcess):
+            one.kill()
 
 
 @contextmanager
@@ -132,10 +143,7 @@ def python_peaks(workers: list[psutil.Process]) -> Iterator[dict[int, int]]:
 
     def watch() -> None:
         while not done.is_set():
-            pythons = []
-            for worker in workers:
-                with suppress(psutil.NoSuchProcess):
-                    pythons += [one for one in worker.children(recursive=True) if "pyspark.daemon" in one.cmdline()]
+            pythons = [one for worker in workers for one in family(worker) if _is_python_worker(one)]
             for _ in range(10):
                 for one in pythons:
                     with suppress(psutil.NoSuchProcess):

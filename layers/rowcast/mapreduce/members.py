@@ -13,7 +13,7 @@ import numpy as np
 import onnx
 import onnx.compose
 
-from rowcast.errors import InputError
+from rowcast.errors import InputError, counted
 from rowcast.history.candidates import Candidate
 from rowcast.history.profiles import Execution
 from rowcast.learners.base import log_probabilities
@@ -145,7 +145,8 @@ class Merger:
             probabilities=blended.probabilities,
             executions=[_execution(*one, y) for one in zip(means, weights, scores, strict=True)],
             holds_rows=any(mean.holds_rows for mean, _ in kept),
-            validation=f"{len(scored):,} rows were held out from training, and scored.",
+            validation=f"{len(scored):,} rows were held out and scored. The others were trained on in "
+            f"{counted(len(lessons), 'partition')}.",
             warnings=[],
         )
 

@@ -11,6 +11,7 @@ from rowcast.mapreduce.members import Gather
 from rowcast.model.encoding import Encoding
 from rowcast.model.report import SelectionSummary
 from rowcast.preparing.examples import Examples
+from rowcast.settings import Settings
 from rowcast.training.features import auto_encoding
 from rowcast.training.folds import sample_rows
 from rowcast.training.parts import for_training
@@ -38,17 +39,17 @@ def dropped_inputs(
     gather: Gather,
     sample: Examples,
     whole: Structure | None,
-    seed: int,
+    settings: Settings,
 ) -> tuple[list[int], SelectionSummary | None]:
     """`sample` holds no held-out row, and neither does a partition. An image or a sequence is kept whole."""
     free = [index for index, field in enumerate(sample.fields) if not whole or field.name not in whole.names]
     if len(free) < 2 or sample.rows < LEAST_ROWS:
         return [], None
-    sample = sample.only(free)
+    sample, seed, asked = sample.only(free), settings.seed, bool(settings.select_features)
     encoding = auto_encoding(sample)
     verdicts, rows = zip(*shuffled.map(partial(search, gather, encoding, free, seed), partitions), strict=True)
     kept = merge_verdicts(verdicts, len(free))
-    if not kept.all() and loses_something(for_training(sample, encoding, seed)[0], kept[encoding.owners]):
+    if not kept.all() and loses_something(for_training(sample, encoding, seed)[0], kept[encoding.owners], asked):
         kept[:] = True
     summary = SelectionSummary(considered=len(free), kept=int(kept.sum()), rows=sum(rows), partitions=len(partitions))
     return np.array(free)[~kept].tolist(), summary

@@ -112,7 +112,7 @@ def _write(
     ]
 
     def rows(batches: Batches) -> Batches:
-        given, again = tee(by_split(batches)) if kept else (batches, iter(()))
+        given, again = tee(by_split(batches)) if kept else (iter(batches), iter(()))
         for part in answered(given):
             arrays = [
                 pa.array(one.values) if isinstance(one, Numeric) else ArrowText.joined([one]).strings.combine_chunks()

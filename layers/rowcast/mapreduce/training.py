@@ -79,7 +79,7 @@ def train_by_partition(
         dropped: list[int] = []
         if policy.wanted(unscored, settings):
             progress(0.3, "Selecting columns")
-            dropped, selection = dropped_inputs(shuffled, partitions, gather, unscored, structure, settings.seed)
+            dropped, selection = dropped_inputs(shuffled, partitions, gather, unscored, structure, settings)
         inputs = [index for index in range(len(unscored.fields)) if index not in dropped]
         excluded = [ExcludedColumn(name=unscored.fields[index].name, reason=DROPPED) for index in dropped]
 
@@ -94,8 +94,6 @@ def train_by_partition(
         fitted = replace(
             fitted,
             executions=[*fitted.executions, *first.networks],
-            validation=f"{len(held):,} rows were scored by a model that had not seen them, which was merged from "
-            f"{counted(dealer.partitions, 'partition')} of the other rows.",
             warnings=_warnings(rows, sample.rows, learned, bool(settings.budget)),
         )
 
