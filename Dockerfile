@@ -12,8 +12,9 @@ USER hadoop:hadoop
 FROM public.ecr.aws/lambda/python:3.12 AS job
 RUN dnf install --assumeyes libgomp && dnf clean all
 COPY constraints.txt /tmp/
+# PyTorch's default build brings several GB of CUDA.
 RUN pip install --no-cache-dir --constraint /tmp/constraints.txt --index-url https://download.pytorch.org/whl/cpu --no-deps torch
 COPY . /tmp/rowcast
 RUN cd /tmp/rowcast && touch README.md && pip install --no-cache-dir --constraint constraints.txt '.[aws,deep]' \
-    && cp -r functions "$LAMBDA_TASK_ROOT" && rm -rf /tmp/rowcast
+    && cp -r functions "$LAMBDA_TASK_ROOT" && chmod -R a+rX "$LAMBDA_TASK_ROOT" && rm -rf /tmp/rowcast
 CMD ["functions.train.handler.handler"]

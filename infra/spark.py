@@ -31,7 +31,7 @@ class Spark(Construct):
             auto_stop_configuration={"enabled": True, "idleTimeoutMinutes": 1},
         )
         role = role_for(self, "Role", "emr-serverless", NEEDS["spark"], storage, log)
-        allow(role, "logs", ["DescribeLogStreams"], [log.log_group_arn])
+        allow(role, "logs", ["CreateLogGroup", "DescribeLogStreams"], [log.log_group_arn])
         allow(role, "logs", ["DescribeLogGroups"], [Stack.of(self).format_arn(service="logs", resource="*")])
         assert control.role
         allow(control.role, "emr-serverless", ["StartJobRun"], [application.attr_arn])

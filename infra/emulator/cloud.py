@@ -78,7 +78,7 @@ class Cloud:
         return list(events.search("events[].stateEnteredEventDetails.name"))
 
     def invoke(self, name: str, event: Any) -> Any:
-        with _acting_as(f"Functions{name.title()}Role"):
+        with _noting("role", f"Functions{name.title()}Role"):
             return self.run_handler(name, event)
 
     def run_handler(self, name: str, event: Any) -> Any:
@@ -130,8 +130,7 @@ class Cloud:
         try:
             return json.dumps(self.invoke(_function_of(function.function_name), event)), False, ""
         except Exception as error:
-            kind = getattr(error, "error_type", type(error).__name__)
-            return json.dumps({"errorType": kind, "errorMessage": str(error)}), True, ""
+            return json.dumps({"errorType": type(error).__name__, "errorMessage": str(error)}), True, ""
 
     def _after(self, operation: str, request: dict[str, Any], response: dict[str, Any]) -> None:
         if operation in STARTED_BY:
@@ -143,7 +142,7 @@ class Cloud:
     def _boot(self, machine: Machine) -> None:
         status: int | None = 1
         try:
-            with _acting_as(machine.role):
+            with _noting("role", machine.role):
                 status = self.run_command(machine)
         finally:
             if status is not None and machine.is_running():
@@ -185,37 +184,48 @@ def _stand_ins(cloud: Cloud) -> list[tuple[Any, str, Any]]:
 
     def call(self: BaseClient, operation: str, request: dict[str, Any]) -> Any:
         service, asked = self.meta.service_model.service_name, copy.copy(request)
-        if role := _role():
+        if role := _noted("role"):
             cloud.calls.append(Call("WorkflowJobsRole" if service == "lambda" else role, service, operation, asked))
-        with one_at_a_time if service == "dynamodb" else ExitStack():
+        events: list[tuple[LambdaFunction, Any]] = []
+        with _noting("events", events), one_at_a_time if service == "dynamodb" else ExitStack():
             response = make_call(self, operation, request)
+        for function, event in events:
+            cloud._as_lambda(function, event)
         cloud._after(operation, asked, response)
         return response
 
+    def invoke(function: LambdaFunction, event: Any) -> tuple[str, bool, str]:
+        events = _noted("events")
+        if "Records" not in event or events is None:
+            return cloud._as_lambda(function, event)
+        events.append((function, event))  # moto tells of an object before it has stored its metadata.
+        return "{}", False, ""
+
     def start(thread: threading.Thread) -> None:
-        vars(thread)["role"] = _role()
+        vars(thread)["role"] = _noted("role")
         start_thread(thread)
 
     return [
         (BaseClient, "_make_api_call", call),
         (threading.Thread, "start", start),
-        (LambdaFunction, "_invoke_lambda", lambda function, event=None: cloud._as_lambda(function, event)),
+        (LambdaFunction, "_invoke_lambda", invoke),
         (WaitFunction, "_wait_interval", lambda *_, **__: time.sleep(_MOMENT)),
         (retrier_decl, "time", SimpleNamespace(sleep=lambda _: time.sleep(_MOMENT / 10))),
     ]
 
 
-def _role() -> str | None:
-    return vars(threading.current_thread()).get("role")
+def _noted(name: str) -> Any:
+    return vars(threading.current_thread()).get(name)
 
 
 @contextmanager
-def _acting_as(role: str) -> Iterator[None]:
-    before, vars(threading.current_thread())["role"] = _role(), role
+def _noting(name: str, value: Any) -> Iterator[None]:
+    """On the thread itself, from where a thread that it starts can be given the value."""
+    before, vars(threading.current_thread())[name] = _noted(name), value
     try:
         yield
     finally:
-        vars(threading.current_thread())["role"] = before
+        vars(threading.current_thread())[name] = before
 
 
 def _forget() -> None:
@@ -228,7 +238,7 @@ def _forget() -> None:
 
 def _function_of(arn: str) -> str:
     """CloudFormation names a function after its logical id."""
-    return re.findall("Functions([A-Z][a-z]+)", arn)[0].lower()
+    return str(re.findall("Functions([A-Z][a-z]+)", arn)[0]).lower()
 
 
 def _pattern(route_key: str) -> str:

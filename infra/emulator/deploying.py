@@ -48,6 +48,8 @@ def deploy(whole: Template) -> Deployed:
         function.setdefault("Handler", f"functions.{function_name(function)}.handler.handler")
     for launch_template in of_type(part, "EC2::LaunchTemplate").values():
         del launch_template["LaunchTemplateData"]["IamInstanceProfile"]
+    for task in of_type(part, "ECS::TaskDefinition").values():
+        task["ContainerDefinitions"][0]["Memory"] = int(task["Memory"])  # Optional on Fargate, but not to moto.
     formation = boto3.client("cloudformation")
     stack_id = formation.create_stack(StackName="Rowcast", TemplateBody=json.dumps(part))["StackId"]
     made = cloudformation_backends[DEFAULT_ACCOUNT_ID][REGION].stacks[stack_id].resource_map

@@ -25,8 +25,11 @@ def template(spark: bool = True) -> Template:
         subprocess.run(command, cwd=ROOT, check=True)
 
     folder = cached("template", inputs, build)
-    synthesised: Template = json.loads((folder / "Rowcast.template.json").read_text())
-    return synthesised | {"Findings": json.loads((folder / "validation-report.json").read_text())["pluginReports"]}
+    whole, report, assets = (
+        json.loads((folder / f"{name}.json").read_text())
+        for name in ("Rowcast.template", "validation-report", "Rowcast.assets")
+    )
+    return {**whole, "Findings": report["pluginReports"], "Images": list(assets["dockerImages"].values())}
 
 
 def of_type(whole: Template, kind: str) -> dict[str, dict[str, Any]]:

@@ -101,11 +101,16 @@ def close(service: Deployment, job_id: str, status: str | None = None) -> Next:
     """The end of every job: nothing of it runs afterwards. `status` is that of an execution that was cut short."""
     stop_machine(service, job_id)
     job = jobs.fail(service, job_id, _STOPPED.get(status or "", jobs.UNEXPECTED))  # Changes no job that has ended.
+    if status != "FAILED":  # Such an execution has been here already.
+        _count(job)
+    return Next(job.status)
+
+
+def _count(job: Job) -> None:
     metrics = EphemeralMetrics(namespace="Rowcast", service="rowcast")
     metrics.add_metric(f"Jobs{job.status.title()}", MetricUnit.Count, 1)
     metrics.add_metric("JobSeconds", MetricUnit.Seconds, (job.finished or time.time()) - job.created)
     metrics.flush_metrics()
-    return Next(job.status)
 
 
 def sweep(service: Deployment) -> None:

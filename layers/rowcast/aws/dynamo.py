@@ -20,7 +20,7 @@ _KEY_BYTES = 1024
 _SMALLEST, _LARGEST = 1e-100, 1e100  # DynamoDB refuses numbers of much more or less than these.
 
 
-class _Newest(LocalSecondaryIndex["Item"]):
+class _Newest(LocalSecondaryIndex["Item"]):  # type: ignore[no-untyped-call]
     class Meta:
         index_name = NEWEST
         projection = AllProjection()

@@ -81,7 +81,7 @@ class Ec2:
     def start(self, job_id: str, placement: Placement, token: str) -> str:
         """Not every zone offers every type, or has one to spare, so each is asked."""
         for number, subnet in enumerate(setting("SUBNETS").split(",")):
-            with ignoring("InsufficientInstanceCapacity", "Unsupported"):
+            with ignoring("InsufficientInstanceCapacity", "PendingVerification", "Unsupported", "VcpuLimitExceeded"):
                 started = client("ec2").run_instances(
                     LaunchTemplate={"LaunchTemplateId": setting("TEMPLATE"), "Version": setting("TEMPLATE_VERSION")},
                     InstanceType=placement.instance_type,
@@ -92,7 +92,7 @@ class Ec2:
                     UserData=_boot_script(job_id, placement),
                 )
                 return str(started["Instances"][0]["InstanceId"])
-        raise NoMachineError(f"No zone has a {placement.instance_type}.")
+        raise NoMachineError(f"No zone gave a {placement.instance_type}.")
 
     def condition(self, handle: str) -> Condition | None:
         with ignoring("InvalidInstanceID.NotFound"):

@@ -1,0 +1,87 @@
+"""The zips that Lambda is given, built for this Python so that they can be run here."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from infra.bundles import LAMBDA_PYTHON, PACKAGES, ROOT, source_files
+from infra.emulator.isolated import BUNDLES, cold_start, run_in_bundle, served
+from tests.samples import customers
+
+pytestmark = pytest.mark.skipif(
+    (sys.platform, os.uname().machine) != ("linux", "x86_64") if hasattr(os, "uname") else True,
+    reason="the bundles are for Linux on x86-64",
+)
+LAMBDA_LIMIT = 250 * 2**20
+
+
+@pytest.mark.parametrize("name", PACKAGES)
+def test_bundle_fits_with_the_layer_and_holds_no_training_library(name):
+    files = [
+        path for folder in (BUNDLES.function(name), BUNDLES.layer()) for path in folder.rglob("*") if path.is_file()
+    ]
+    assert sum(path.stat().st_size for path in files) < LAMBDA_LIMIT
+    held = {path.name for path in BUNDLES.function(name).iterdir()}
+    assert not held & {"lightgbm", "pandas", "rowcast", "scipy", "sklearn"}
+    assert ("pyarrow" in held, "onnxruntime" in held) == (name == "scan", name == "classify")
+
+
+def test_layer_holds_the_library_with_its_data():
+    layer, library = BUNDLES.layer() / "python", ROOT / "layers"
+    assert all((layer / path.relative_to(library)).is_file() for path in source_files(library / "rowcast"))
+    assert LAMBDA_PYTHON >= (3, 12)
+
+
+def test_each_handler_runs_from_its_bundle_alone_and_the_container_as_a_process(team, monkeypatch):
+    cloud, in_process, loaded = team.cloud, team.cloud.run_handler, {}
+    with served() as environment, socket.socket(type=socket.SOCK_DGRAM) as daemon:
+        daemon.bind(("127.0.0.1", 0))
+        daemon.settimeout(30)
+        traced = {
+            "AWS_XRAY_DAEMON_ADDRESS": f"127.0.0.1:{daemon.getsockname()[1]}",
+            "_X_AMZN_TRACE_ID": f"Root=1-67891233-{'a' * 24};Parent={'b' * 16};Sampled=1",
+        }
+
+        def from_bundle(name, event):
+            if event.get("step") in ("start_machine", "check_machine") or (name == "authorise" and name in loaded):
+                return in_process(name, event)  # Only here can the emulator see a machine start.
+            ran = cold_start(cloud, name, event, environment | traced)
+            loaded[name] = ran["modules"]
+            return ran["answer"]
+
+        def as_process(machine):
+            command = [sys.executable, *machine.command[1:]]
+            return subprocess.run(command, cwd=ROOT, env=machine.environment | environment).returncode
+
+        monkeypatch.setattr(cloud, "run_handler", from_bundle)
+        monkeypatch.setattr(cloud, "run_command", as_process)
+        parquet = customers(120).to_parquet()
+        assert team.ended(team.drop("bundled.parquet", parquet, machine="separate"))[1]["status"] == "succeeded"
+        assert team.classify("bundled")["predictions"][0]["label"] == "left"
+        assert b'"type": "subsegment"' in daemon.recv(65_536)
+    assert set(loaded) == set(PACKAGES)
+    assert not {"jwt", "aws_xray_sdk", "rowcast.service.routes.jobs"} & set(loaded["classify"])
+
+
+def test_scan_bundle_reads_workbooks_and_large_or_foreign_text(tmp_path):
+    table = customers(30_000).assign(plan="café à emporter")
+    table.head(50).to_excel(tmp_path / "a.xlsx", index=False)
+    table.to_csv(tmp_path / "b.csv", index=False, encoding="cp1252")
+    code = (
+        "import sys; from rowcast.tables.reading import read_table; print([read_table(p).rows for p in sys.argv[1:]])"
+    )
+    assert (
+        run_in_bundle("scan", code, str(tmp_path / "a.xlsx"), str(tmp_path / "b.csv"), environment={})
+        == "[50, 30000]\n"
+    )
+
+
+def test_pruned_bundles_keep_what_rare_paths_load():
+    code = "from rowcast.aws.clients import client; print(len([client(s) for s in ('ec2', 'ecs', 'emr-serverless')]))"
+    dummy = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
+    assert run_in_bundle("control", code, environment=dummy) == "3\n"
+    code = "import jwt; print(jwt.algorithms.has_crypto)"
+    assert run_in_bundle("authorise", code, environment={}) == "True\n"

@@ -1,0 +1,240 @@
+"""Whatever goes wrong, a job ends in the right state. The `team` fixture checks that nothing is left running."""
+
+import dataclasses
+import itertools
+import json
+import threading
+import time
+
+import boto3
+import pytest
+from botocore.exceptions import ClientError
+from moto.core.botocore_stubber import BotocoreStubber
+
+from rowcast.aws import control, machines
+from rowcast.aws.deployment import deployment
+from rowcast.service import jobs, steps
+from rowcast.service.resources import Capacity
+from rowcast.training import pipeline
+from tests.aws.driving import until
+
+CELL = "a customer's secret"
+
+
+@pytest.fixture
+def breaking(cloud, monkeypatch):
+    """`breaking(step, instead)` has a Lambda call `instead(run)` for that step, where `run` does the real thing."""
+    run_handler, replaced = cloud.run_handler, {}
+
+    def handle(name, event):
+        instead = replaced.get(event.get("step", "receive" if "Records" in event else None), lambda run: run())
+        return instead(lambda: run_handler(name, event))
+
+    monkeypatch.setattr(cloud, "run_handler", handle)
+    return replaced.__setitem__
+
+
+@pytest.fixture
+def idle_machines(cloud, monkeypatch):
+    """Machines that stay up and do nothing."""
+    monkeypatch.setattr(cloud, "run_command", lambda machine: None)
+
+
+def dying(error_type):
+    def die(run):
+        raise type(error_type, (Exception,), {})()
+
+    return die
+
+
+def first_time(instead):
+    calls = itertools.count()
+    return lambda run: run() if next(calls) else instead(run)
+
+
+@pytest.mark.parametrize(
+    "step",
+    ["scan", "select", "offer", "place", "admit", "work", "start_machine", "check_machine", "remember", "publish"],
+)
+def test_failure_in_any_step_ends_in_a_failed_job(team, breaking, idle_machines, step):
+    breaking(step, dying("Runtime.ImportModuleError"))
+    breaking("probe", dying("Runtime.ImportModuleError"))
+    settings = {"offer": {"choose": "true"}, "start_machine": {"machine": "separate"}}
+    settings["check_machine"] = settings["start_machine"]
+    states, job = team.ended(team.drop(f"{step}.csv", **settings.get(step, {})))
+    assert states[-4:] == ["Mark the job failed", "Clean up", "How did the job end?", "Failed"]
+    assert job["error"] == team.notice(step)["error"] == jobs.UNEXPECTED
+
+
+def test_unexpected_error_puts_no_cell_in_logs_or_history(team, monkeypatch, caplog):
+    monkeypatch.setattr(steps, "from_history", lambda *_: float(CELL))
+    job_id = team.drop("discreet.csv")
+    assert team.ended(job_id)[1]["error"] == jobs.UNEXPECTED
+    monkeypatch.setattr(deployment().history, "runs", lambda *_: float(CELL))
+    team.call("GET", "/v1/history", status=500)
+    history = boto3.client("stepfunctions").get_execution_history(
+        executionArn=team.cloud.executions()[job_id]["executionArn"]
+    )
+    assert [record.message for record in caplog.records].count("ValueError") == 4  # Three tries, and the API.
+    assert "secret" not in str([vars(record) for record in caplog.records]) + caplog.text + str(history)
+
+
+def test_every_step_may_lose_its_answer_and_run_again(team, breaking):
+    def unheard(run):
+        run()
+        dying("Lambda.ServiceException")(run)
+
+    for step in ("scan", "select", "place", "admit", "work", "remember", "publish", "close"):
+        breaking(step, first_time(unheard))
+    states, job = team.ended(team.drop("twice.csv"))
+    assert (states[-1], job["version"]) == ("Succeeded", 1)
+    assert len(team.call("GET", "/v1/models/twice/versions")["versions"]) == 1
+    assert [run.table for run in deployment().history.runs("all", 100)].count("twice.csv") == 1
+
+
+def test_throttling_only_delays_a_job(team, monkeypatch):
+    answer, counts, throttled = BotocoreStubber.process_request, {}, set()
+    refusals = {
+        "dynamodb": (400, {}, json.dumps({"__type": "ProvisionedThroughputExceededException"})),
+        "s3": (503, {}, "<Error><Code>SlowDown</Code></Error>"),
+        "lambda": (429, {"x-amzn-ErrorType": "TooManyRequestsException", "x-amzn-RequestId": "1"}, "{}"),
+        "states": (400, {}, json.dumps({"__type": "ThrottlingException"})),
+    }
+
+    def throttling(self, request):
+        service = next((name for name in refusals if f"{name}.us-east-1" in request.url), None)
+        if service and next(counts.setdefault(service, itertools.count())) % 3 == 0:
+            throttled.add(service)
+            return refusals[service]
+        return answer(self, request)
+
+    monkeypatch.setattr(BotocoreStubber, "process_request", throttling)
+    monkeypatch.setattr("botocore.retries.standard.ExponentialBackoff.delay_amount", lambda *_: 0)
+    assert team.ended(team.drop("throttled.csv"))[1]["status"] == "succeeded"
+    assert throttled == set(refusals)
+
+
+@pytest.mark.parametrize("error", ["Runtime.OutOfMemory", "Sandbox.Timedout"])
+def test_job_that_outgrows_lambda_moves_to_fargate(team, breaking, error):
+    breaking("work", dying(error))
+    states, job = team.ended(team.drop("outgrown.csv"))
+    assert states.index("Run in Lambda") < states.index("Go one size up") < states.index("Start a Fargate task")
+    assert (job["status"], job["place"]) == ("succeeded", "fargate")
+
+
+@pytest.mark.parametrize("machine", ["auto", "separate"])
+def test_machine_killed_without_a_word_is_replaced_by_a_larger_one(team, needing, monkeypatch, machine):
+    run_command = team.cloud.run_command
+
+    def killed_at_first(started):
+        if started is not team.cloud.machines[0]:
+            return run_command(started)
+        jobs.advance(deployment(), started.command[3], status="training")
+        return machines.KILLED_STATUS
+
+    monkeypatch.setattr(team.cloud, "run_command", killed_at_first)
+    needing(2.5)
+    assert team.ended(team.drop("killed.csv", machine=machine))[1]["status"] == "succeeded"
+    sizes = [one.request.get("InstanceType") or one.request["overrides"]["memory"] for one in team.cloud.machines]
+    assert sizes == (["4096", "8192"] if machine == "auto" else ["m6i.xlarge", "m6i.2xlarge"])
+
+
+def test_task_that_hangs_is_stopped_and_the_largest_fails_plainly(team, needing, idle_machines, monkeypatch):
+    monkeypatch.setattr(steps, "_capacity", lambda *_: Capacity())
+    needing(70)
+    job_id = team.drop("hung.csv")
+    stored = until(lambda: deployment().records.get(control.MACHINES, job_id))
+    jobs.advance(deployment(), job_id, status="training")
+    long_ago = json.dumps(json.loads(stored.body) | {"created": time.time() - 1801})
+    deployment().records.put(control.MACHINES, job_id, long_ago, 1, stored.revision)
+    assert "more memory or time than the largest machine" in team.ended(job_id)[1]["error"]
+
+
+@pytest.mark.parametrize(("gigabytes", "machine"), [(8, "auto"), (8, "separate"), (500, "auto")])
+def test_machine_that_dies_before_its_work_begins_fails_the_job(team, needing, monkeypatch, gigabytes, machine):
+    monkeypatch.setattr(team.cloud, "run_command", lambda machine: 1)
+    needing(gigabytes)
+    assert "machine stopped" in team.ended(team.drop("lost.csv", machine=machine))[1]["error"]
+    assert len(team.cloud.machines) == 1
+
+
+def test_crash_in_a_container_is_not_taken_for_a_lack_of_memory(team, monkeypatch):
+    monkeypatch.setattr(pipeline, "train_model", lambda *_: 1 / 0)
+    assert team.ended(team.drop("crashed.csv", machine="separate"))[1]["error"] == jobs.UNEXPECTED
+    assert len(team.cloud.machines) == 1
+
+
+def test_used_up_quota_is_explained(team, monkeypatch):
+    def refuse(**request):
+        raise ClientError({"Error": {"Code": "VcpuLimitExceeded"}}, "RunInstances")
+
+    monkeypatch.setattr(machines.client("ec2"), "run_instances", refuse)
+    assert "vCPU quota" in team.ended(team.drop("quota.csv", machine="separate"))[1]["error"]
+
+
+@pytest.mark.parametrize(("gigabytes", "machine"), [(8, "auto"), (8, "separate"), (500, "auto")])
+def test_cancel_stops_the_machine(team, needing, idle_machines, gigabytes, machine):
+    needing(gigabytes)
+    job_id = team.drop("cancelled.csv", machine=machine)
+    until(lambda: team.cloud.machines)
+    assert team.call("POST", f"/v1/jobs/{job_id}/cancel")["status"] == "cancelled"
+    until(lambda: not team.left_running())
+    assert team.job(job_id)["status"] == team.notice("cancelled")["status"] == "cancelled"
+
+
+def test_cancel_during_training_in_lambda_publishes_nothing(team, breaking, monkeypatch):
+    cancelled, returned, train_model = threading.Event(), threading.Event(), pipeline.train_model
+    monkeypatch.setattr(pipeline, "train_model", lambda *given: cancelled.wait(120) and train_model(*given))
+    breaking("work", lambda run: (run(), returned.set())[0])
+    job_id = team.drop("halted.csv")
+    team.reaches(job_id, "training")
+    team.call("POST", f"/v1/jobs/{job_id}/cancel")
+    cancelled.set()
+    assert returned.wait(120) and team.job(job_id)["status"] == "cancelled"
+    assert not [key for key in team.stored() if key.startswith("models/halted/")]
+
+
+@pytest.mark.parametrize("event_arrives", [True, False])
+def test_execution_stopped_in_the_console_ends_its_job_and_machine(team, idle_machines, monkeypatch, event_arrives):
+    job_id = team.drop("stopped.csv", machine="separate")
+    until(lambda: deployment().records.get(control.MACHINES, job_id))
+    if not event_arrives:
+        monkeypatch.setattr(team.cloud, "announce", lambda *_: None)
+    boto3.client("stepfunctions").stop_execution(executionArn=team.cloud.executions()[job_id]["executionArn"])
+    team.cloud.finish(job_id)
+    if not event_arrives:
+        assert team.left_running()
+        team.cloud.invoke("control", {"step": "sweep"})
+    assert "stopped in Step Functions" in team.job(job_id)["error"]
+
+
+def test_execution_that_times_out_ends_its_job_and_machine(team, idle_machines):
+    job_id = team.drop("endless.csv", machine="separate")
+    until(lambda: deployment().records.get(control.MACHINES, job_id))
+    team.cloud.announce(job_id, "TIMED_OUT")
+    assert "longer than any job may" in team.job(job_id)["error"] and not team.cloud.machines[0].is_running()
+
+
+def test_file_that_kills_the_scan_lambda_is_a_failed_job(team, breaking):
+    breaking("receive", lambda run: None)
+    breaking("scan", dying("Runtime.OutOfMemory"))
+    team.drop("deadly.csv")
+    breaking("receive", lambda run: run())
+    found = team.s3.head_object(Bucket=team.cloud.bucket, Key="uploads/deadly.csv")
+    file = {"key": "uploads/deadly.csv", "size": found["ContentLength"], "versionId": found["VersionId"]}
+    body = json.dumps({"Records": [{"eventTime": "2027-01-01T00:00:00.000Z", "s3": {"object": file}}]})
+    team.cloud.invoke("scan", {"Records": [{"attributes": {"ApproximateReceiveCount": "2"}, "body": body}]})
+    _, job = team.ended(next(iter(team.cloud.executions())))
+    assert (job["model"], job["status"], job["has_preview"]) == ("deadly", "failed", False)
+
+
+def test_job_past_the_cap_waits_for_its_turn(team, idle_machines, monkeypatch):
+    one_at_a_time = dataclasses.replace(deployment(), capacity=Capacity(concurrent_jobs=1))
+    monkeypatch.setattr("rowcast.aws.states.deployment", lambda: one_at_a_time)
+    first = team.drop("first.csv", machine="separate")
+    until(lambda: team.cloud.machines)
+    second = team.drop("second.csv")
+    until(lambda: team.job(second)["doing"] == "Waiting for other jobs to end")
+    team.call("DELETE", f"/v1/jobs/{first}", status=204)
+    states, job = team.ended(second)
+    assert "Wait for a turn" in states and job["status"] == "succeeded"

@@ -1,0 +1,87 @@
+"""What the stack promises, read from its template."""
+
+import json
+
+import pytest
+from pydantic import ValidationError
+
+from infra.bundles import ROOT
+from infra.emulator.templates import of_type, template
+from infra.options import Options
+
+DEFAULTS = json.loads((ROOT / "cdk.json").read_text())["context"]
+
+
+@pytest.fixture(scope="module")
+def default(synthesised):
+    return template(spark=False)
+
+
+def only(whole, kind):
+    (properties,) = of_type(whole, kind).values()
+    return properties
+
+
+def test_cdk_nag_finds_nothing(default, synthesised):
+    assert default["Findings"] == synthesised["Findings"] == []
+
+
+def test_spark_exists_only_with_a_cap(default, synthesised):
+    assert DEFAULTS["spark_vcpus"] == 0 and "emr" not in json.dumps(default).lower()
+    application = only(synthesised, "EMRServerless::Application")
+    assert application["MaximumCapacity"] == {"Cpu": "16 vCPU", "Memory": "64 GB"}
+    assert "InitialCapacity" not in application
+    assert application["ReleaseLabel"] in (ROOT / "Dockerfile").read_text()
+    with pytest.raises(ValidationError, match="need 8"):
+        Options(spark_vcpus=4)
+
+
+def test_nothing_bills_by_the_hour(synthesised):
+    for kind in ("EC2::NatGateway", "EC2::Instance", "EC2::EIP", "EC2::VPCEndpoint", "ECS::Service", "KMS::Key"):
+        assert not of_type(synthesised, kind)
+    assert {table["BillingMode"] for table in of_type(synthesised, "DynamoDB::Table").values()} == {"PAY_PER_REQUEST"}
+    assert {log["RetentionInDays"] for log in of_type(synthesised, "Logs::LogGroup").values()} == {30}
+    instance = only(synthesised, "EC2::LaunchTemplate")["LaunchTemplateData"]
+    assert instance["InstanceInitiatedShutdownBehavior"] == "terminate"
+    assert {"Key": "rowcast", "Value": "Rowcast"} in instance["TagSpecifications"][0]["Tags"]  # Or none may stop it.
+
+
+def test_it_fits_a_new_account_and_leaves_lambdas_for_classifying(default):
+    for function in of_type(default, "Lambda::Function").values():
+        assert function["MemorySize"] <= 3008 and "ReservedConcurrentExecutions" not in function
+        assert function["Architectures"] == ["x86_64"] and function["TracingConfig"] == {"Mode": "Active"}
+    scans = only(default, "Lambda::EventSourceMapping")["ScalingConfig"]["MaximumConcurrency"]
+    assert scans + DEFAULTS["jobs_at_once"] <= 5
+    assert {image["source"]["platform"] for image in default["Images"]} == {"linux/amd64"}
+
+
+def test_data_is_private_and_outlives_the_stack(default):
+    kept = {one["Type"] for one in default["Resources"].values() if one.get("DeletionPolicy", "").startswith("Retain")}
+    assert kept == {"AWS::S3::Bucket", "AWS::DynamoDB::Table", "AWS::Cognito::UserPool"}
+    bucket = only(default, "S3::Bucket")
+    assert list(bucket["PublicAccessBlockConfiguration"].values()) == [True] * 4 and bucket["BucketEncryption"]
+    expiring = [rule["Prefix"] for rule in bucket["LifecycleConfiguration"]["Rules"] if "ExpirationInDays" in rule]
+    assert expiring == ["scratch/"]
+
+
+def test_only_the_page_itself_is_public_and_nobody_can_register(default):
+    routes = of_type(default, "ApiGatewayV2::Route").values()
+    public = {route["RouteKey"] for route in routes if route["AuthorizationType"] == "NONE"}
+    assert public == {"GET /", "GET /config.json", "GET /static/{proxy+}"}
+    assert only(default, "Cognito::UserPool")["AdminCreateUserConfig"]["AllowAdminCreateUserOnly"]
+    assert only(default, "Cognito::UserPoolClient")["AllowedOAuthFlows"] == ["code"]
+    assert only(default, "ApiGatewayV2::Stage")["DefaultRouteSettings"]["ThrottlingRateLimit"] == 100
+
+
+def test_failures_and_cost_reach_the_email_address(default):
+    assert "Default" not in default["Parameters"]["Email"]
+    subscription = only(default, "SNS::Subscription")
+    assert subscription["Endpoint"] == {"Ref": "Email"} and '"Email"' in json.dumps(only(default, "Budgets::Budget"))
+    alarms = of_type(default, "CloudWatch::Alarm").values()
+    assert all(alarm["AlarmActions"] == [subscription["TopicArn"]] for alarm in alarms)
+    assert {"ExecutionsFailed", "ApproximateNumberOfMessagesVisible"} < {alarm["MetricName"] for alarm in alarms}
+
+
+def test_image_is_built_from_the_code_alone(default):
+    assert (ROOT / ".dockerignore").read_text().startswith("*\n")
+    assert [image["source"]["dockerBuildTarget"] for image in default["Images"]] == ["job"]
