@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import rowcast
@@ -95,6 +96,14 @@ def test_dates_words_and_a_class_of_one_row_work(torch):
     table.loc[0, "churned"] = "paused"
     model = train(table, 0.5, select_features=False)
     assert model.classes == ["left", "paused", "stayed"] and model.report.latest_period.accuracy > 0.7
+    assert "The scores are rough" in model.report.warnings[-1]
+
+
+def test_category_with_many_values_is_selected_and_learned_from_its_evidence(torch):
+    towns = np.random.default_rng(0).integers(0, 150, 2000)
+    table = padded(pd.DataFrame({"town": [f"{chr(97 + town // 26)}{chr(97 + town % 26)}ton" for town in towns]}), 3)
+    model = train(table.assign(buys=(towns % 2 == 0) ^ (np.arange(2000) % 10 == 0)), 0.5)
+    assert "town" in model.inputs and model.report.metrics.accuracy > 0.8
 
 
 def test_tiny_table_is_sent_to_auto(torch):

@@ -85,3 +85,12 @@ def test_passed_deadline_ends_training_at_once():
     rows, reached = tensors(fold.x, fold.y), []
     members["dnn"].fit(rows, rows, 0, reached.append)
     assert members["dnn"].hurried and reached == [1]
+
+
+def test_final_fit_that_is_out_of_time_leaves_the_network_that_was_scored():
+    members, fold = members_for(customers(), 0.2)
+    member, rows = members["dnn"], tensors(fold.x, fold.y)
+    member.fit(rows, rows, math.inf, lambda _: None)
+    scored = member.scores(rows)
+    member.refit(fold, rows, 0, lambda _: None)
+    assert member.hurried and np.array_equal(member.scores(rows), scored)

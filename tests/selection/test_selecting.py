@@ -79,6 +79,12 @@ def test_too_few_rows_keep_every_column_and_say_so():
     assert len(model.inputs) == 4 and "too few rows" in model.report.warnings[-1]
 
 
+def test_search_that_is_out_of_time_keeps_every_column_and_says_so(monkeypatch):
+    monkeypatch.setattr(methods, "_SELECTION_SHARE", 0)
+    model = train(customers())
+    assert len(model.inputs) == 4 and "ran out of time" in model.report.warnings[-1]
+
+
 def test_auto_selects_only_where_most_columns_are_unrelated_noise():
     def wanted(table, **settings):
         return policy.wanted(load_examples(table, Settings()).examples, Settings(**settings))

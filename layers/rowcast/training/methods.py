@@ -54,6 +54,8 @@ class Fitter:
         if selection:
             examples = selection.examples
             traits = Traits.of(traits.profile, traits.rows, traits.classes, examples.fields)
+            if settings.budget:
+                settings = settings.model_copy(update={"budget": (1 - _SELECTION_SHARE) * settings.budget})
         if settings.chosen_method == "deep":
             from rowcast.training.deep.ensemble import fit_deep
 
@@ -74,6 +76,8 @@ class Fitter:
             report.selection = result.selection.summary
             report.validation += " Feature selection had not seen the scored rows."
             report.excluded_columns = [*report.excluded_columns, *result.selection.dropped]
+            if result.selection.late:
+                report.warnings.append("Feature selection ran out of time and kept every column. Raise --budget.")
         elif self.settings.select_features and not self.structure:
             report.warnings.append("The table has too few rows or columns for feature selection, so all were kept.")
         if self.structure and self.settings.chosen_method == "auto":

@@ -43,7 +43,7 @@ class Cascade:
         return np.asarray(members[self._answering(members), np.arange(members.shape[1])])
 
     def shares(self, members: Floats) -> Floats:
-        return np.bincount(self._answering(members), minlength=len(members)) / members.shape[1]
+        return np.asarray(np.bincount(self._answering(members), minlength=len(members)) / members.shape[1])
 
     def only(self, used: Integers) -> "Cascade":
         return Cascade(np.append(self.thresholds[used][:-1], 0))

@@ -35,6 +35,7 @@ class Schedule:
 class Descended(NamedTuple):
     best: float  # The share of the steps at which the validation loss was least.
     hurried: bool  # Whether the clock shortened the schedule.
+    steps: int = 0  # Those that were taken.
 
 
 def step_seconds(network: nn.Module, x: Tensor, batch: int) -> float:
@@ -112,4 +113,4 @@ def descend(
             break
     if state:
         network.load_state_dict(state)
-    return Descended(best, hurried)
+    return Descended(best, hurried, step)

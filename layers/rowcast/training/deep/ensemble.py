@@ -30,7 +30,7 @@ from rowcast.training.folds import sample_rows
 from rowcast.training.parts import for_training, split
 from rowcast.training.structure import Structure
 
-_MOST_VALIDATION_ROWS = 10_000
+_MOST_VALIDATION_ROWS, _FEW_TEST_ROWS = 10_000, 50
 _lock = threading.Lock()
 
 
@@ -106,7 +106,9 @@ def _fit(
         spent[index] += clock.run(one, growth, lambda *timing, one=one: one.refit(fold, rows, *timing))
         answers.append(calibrations[index].export(graph, export(one.network, graph), examples.classes))
 
+    late = any(member.hurried for member in members)
     hurried = "Training was shortened to keep to the time budget. A larger --budget may do better."
+    rough = f"The scores are rough, being from only {len(parts.test)} rows. --method auto scores every row."
     fitted = Fitted(
         examples=examples,
         encoding=encoding,
@@ -121,9 +123,9 @@ def _fit(
             for index, one in enumerate(members)
         ],
         holds_rows=False,
-        validation=f"{len(parts.test):,} rows were set aside and scored by networks that had not seen them. "
-        "The networks were then trained on all rows.",
-        warnings=[hurried] * any(member.hurried for member in members),
+        validation=f"{len(parts.test):,} rows were set aside and scored by networks that had not seen them."
+        + ("" if late else " The networks were then trained on all rows."),
+        warnings=[hurried] * late + [rough] * (len(parts.test) < _FEW_TEST_ROWS),
     )
     summary = EnsembleSummary(
         structure=structure.in_words() if structure else "plain columns",

@@ -1,5 +1,6 @@
 """One member's two fits: on the training part, watched by the validation part, and then on all rows."""
 
+import copy
 import math
 import time
 from collections.abc import Callable
@@ -16,6 +17,7 @@ from rowcast.training.deep.networks import Recipe
 _LEAST_BATCH = 16
 _LEAST_BATCHES, _MOST_BATCHES = 16, 1000  # In an epoch.
 _LEAST_STEPS = 10
+_ENOUGH = 0.7
 _PRETRAINING = 0.25  # Steps of each Boltzmann machine, for each step of fine-tuning.
 _CHECKING = 0.1  # The validation checks' cost, beside the steps'.
 
@@ -60,15 +62,14 @@ class Member:
 
     def refit(self, fold: Fold, rows: Rows, deadline: float, progress: Callable[[float], object]) -> None:
         """Anew and up to the first fit's best point; or onward, if the first fit was still gaining at its end."""
-        if time.monotonic() > deadline:
-            self.hurried = True
-            return
-        steps = math.ceil(self._steps * self._growth)
-        if self.hurried or (self.recipe.jitters and self._first.best > 0.8):
-            self._train(Schedule(steps, self._batch), rows, None, deadline, progress, anew=False)
-        else:
+        first, steps = copy.deepcopy(self.network), math.ceil(self._steps * self._growth)
+        anew = not (self.hurried or (self.recipe.jitters and self._first.best > 0.8))
+        if anew:
             self.network = self._built(fold)
-            self._train(Schedule(steps, self._batch, self._first.best), rows, None, deadline, progress)
+        schedule = Schedule(steps, self._batch, self._first.best if anew else 1)
+        result = self._train(schedule, rows, None, deadline, progress, anew)
+        if result.hurried and result.steps < _ENOUGH * min(schedule.until * steps, self._first.steps):
+            self.network = first  # It is what was scored, and a rushed fit would be worse.
 
     def _built(self, fold: Fold) -> torch.nn.Sequential:
         network = self.recipe.build(fold, self._cells)

@@ -18,7 +18,7 @@ from rowcast.training.deep import layers
 
 _FINEST_SIDE, _FINEST_STEPS = 16, 64  # The first convolution strides down to these.
 _LSTM_STEPS = 20
-_TOWERS, _TOWER_WIDTH = 4, 64
+_TOWER_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def _recurrent(fold: Fold, cells: Integers | None) -> nn.Sequential:
 
 def _belief(fold: Fold, cells: Integers | None) -> nn.Sequential:
     """Each of the two sigmoid layers is first trained as a restricted Boltzmann machine."""
-    front = _front(fold, cells, 0)
+    front = _front(fold, cells, 6)
     hidden = [nn.Linear(len(front.sources), 192), nn.Sigmoid(), nn.Linear(192, 96), nn.Sigmoid()]
     return nn.Sequential(front, *hidden, nn.Linear(96, fold.classes))
 
@@ -96,11 +96,11 @@ def _extreme(fold: Fold, cells: Integers | None) -> nn.Sequential:
 
 def _dense(fold: Fold, cells: Integers | None) -> nn.Sequential:
     """Several narrow towers cost no more than one wide network, and their mean varies far less."""
-    front = _front(fold, cells, 8)
-    stages: list[nn.Module] = [front, nn.Linear(len(front.sources), _TOWERS * _TOWER_WIDTH)]
+    front, towers = _front(fold, cells, 8), 8 if cells is None else 4
+    stages: list[nn.Module] = [front, nn.Linear(len(front.sources), towers * _TOWER_WIDTH)]
     for width in (_TOWER_WIDTH, _TOWER_WIDTH, fold.classes):
-        stages += [nn.SiLU(), nn.Dropout(0.2), layers.Apart(_TOWERS, _TOWER_WIDTH, width)]
-    return nn.Sequential(*stages, layers.Average(_TOWERS))
+        stages += [nn.SiLU(), nn.Dropout(0.2), layers.Apart(towers, _TOWER_WIDTH, width)]
+    return nn.Sequential(*stages, layers.Average(towers))
 
 
 def _front(fold: Fold, cells: Integers | None, ramps: int) -> layers.Curves:

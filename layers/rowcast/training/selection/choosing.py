@@ -29,6 +29,7 @@ class Selection:
     dropped: list[ExcludedColumn]
     seen: Integers  # The units whose rows the choice was made on. They must not be scored.
     summary: SelectionSummary
+    late: bool  # The time ran out, so all were kept.
 
 
 def select(examples: Examples, structure: Structure | None, settings: Settings, deadline: float) -> Selection | None:
@@ -51,8 +52,8 @@ def select(examples: Examples, structure: Structure | None, settings: Settings, 
 
     with ThreadPoolExecutor(cores()) as pool:
         kept = merge_verdicts(list(pool.map(search, range(count))), len(free))
-    asked = bool(settings.select_features)
-    if not kept.all() and (time.monotonic() > deadline or loses_something(fold, kept[encoding.owners], asked)):
+    late, asked = time.monotonic() > deadline, bool(settings.select_features)
+    if not kept.all() and (late or loses_something(fold, kept[encoding.owners], asked)):
         kept[:] = True
     dropped = free[~kept].tolist()
     return Selection(
@@ -60,6 +61,7 @@ def select(examples: Examples, structure: Structure | None, settings: Settings, 
         dropped=[ExcludedColumn(name=examples.fields[index].name, reason=DROPPED) for index in dropped],
         seen=np.unique(sample.units),
         summary=SelectionSummary(considered=len(free), kept=int(kept.sum()), rows=len(rows), partitions=count),
+        late=late,
     )
 
 
