@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import sys
+import time
 from pathlib import Path
 
 from infra.emulator.cloud import Cloud, emulated
@@ -33,6 +34,7 @@ def main(arguments: list[str]) -> int:
 def show(cloud: Cloud, file: Path, metadata: dict[str, str]) -> int:
     _, key = access.create_key(deployment().records, "demo")
     job_id = cloud.upload(f"uploads/{file.name}", file.read_bytes(), **metadata)
+    _choose_if_asked(cloud, job_id, key)
     print("States visited:", *cloud.finish(job_id, seconds=86_400), sep="\n  ", end="\n\n")
     _, job = cloud.request("GET", f"/v1/jobs/{job_id}", key)
     if job["status"] != "succeeded":
@@ -45,6 +47,19 @@ def show(cloud: Cloud, file: Path, metadata: dict[str, str]) -> int:
     print("\nA typical row:", json.dumps(row, ensure_ascii=False))
     print("The classify Lambda's answer:", json.dumps(answer, ensure_ascii=False))
     return 0
+
+
+def _choose_if_asked(cloud: Cloud, job_id: str, key: str) -> None:
+    while cloud.executions()[job_id]["status"] == "RUNNING":
+        _, job = cloud.request("GET", f"/v1/jobs/{job_id}", key)
+        if job["status"] == "choosing":
+            offered = [job["suggestions"]["auto"], *job["suggestions"]["suggestions"]]
+            for one in offered:
+                print(f"Suggested: {one['model']}, accuracy {one['expected_accuracy']}, {one['expected_seconds']} s")
+            best = max(offered, key=lambda one: one["expected_accuracy"] or 0)["model"]
+            print(f"Choosing {best}.\n")
+            cloud.request("POST", f"/v1/jobs/{job_id}/choice", key, {"model": best})
+        time.sleep(0.5)
 
 
 if __name__ == "__main__":

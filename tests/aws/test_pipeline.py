@@ -18,7 +18,7 @@ from rowcast.service import exploring, steps
 from rowcast.training.pipeline import train_model
 from tests.aws import policies
 from tests.aws.driving import QUICK, ROW, TABLE
-from tests.samples import PENGUINS, customers
+from tests.samples import PENGUINS, customers, saved
 
 DECIDING = ["Scan the table", "What kind of job?", "Select models", "Does the user choose?"]
 PLACING = ["Find the smallest place that fits", "Ask for a turn", "Where does it run?"]
@@ -34,6 +34,12 @@ def test_demo_takes_a_real_table_from_upload_to_answer(team, capsys, caplog):
     assert team.notice("penguins")["report"]["metrics"]["accuracy"] > 0.9
     assert deployment().history.runs("all", 1)[0].table == "penguins.csv"
     assert caplog.records and "Biscoe" not in str([vars(record) for record in caplog.records])
+
+
+def test_demo_makes_the_choice_that_it_asks_for(team, capsys, tmp_path):
+    assert demo.show(team.cloud, saved(tmp_path, TABLE, "asked.csv"), {"choose": "true", "budget": "0.5"}) == 0
+    printed = capsys.readouterr().out
+    assert printed.count("Suggested: ") == 6 and "Wait for the user's choice\n  Find the smallest" in printed
 
 
 def test_fargate_task_is_sized_for_the_job_and_runs_the_entry_point(team, needing):
