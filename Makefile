@@ -6,8 +6,9 @@ BIN = $(VENV)/bin
 
 run: $(VENV)/.plain
 	$(BIN)/rowcast train layers/rowcast/examples/penguins.csv -o penguins.rowcast
+	$(BIN)/rowcast serve
 
-test: $(VENV)/.dev
+test: $(VENV)/.dev tests/web/node_modules
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(PYTEST_OPTIONS)
 
 lint: $(VENV)/.dev
@@ -19,6 +20,10 @@ lint: $(VENV)/.dev
 # Pins what is installed now. To upgrade: pip install --upgrade, make test, make pin.
 pin:
 	$(BIN)/pip list --format=freeze --exclude rowcast --exclude pip | sed 's/+cpu$$//' > constraints.txt
+
+# axe-core, for the browser tests. Without Node, those that need it skip.
+tests/web/node_modules: tests/web/package-lock.json
+	if command -v npm >/dev/null; then npm ci --silent --prefix tests/web; fi
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

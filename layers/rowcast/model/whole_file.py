@@ -2,19 +2,21 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 from pydantic import BaseModel
 
 from rowcast.files import PathLike
 from rowcast.model.drift import Drift, DriftWatch
-from rowcast.model.model import Model
 from rowcast.model.predictions import Predictions
 from rowcast.model.report import LeftOutRows, left_out_lines
 from rowcast.tables.reading import stream_file
 from rowcast.tables.table import Origin, Table
 from rowcast.tables.writing import Format, write_table
+
+if TYPE_CHECKING:
+    from rowcast.model.model import Model
 
 
 class FileScore(BaseModel):
@@ -39,13 +41,13 @@ class FileSummary(BaseModel):
 class Tally:
     """What the answers so far show about a file. The tallies of its pieces can be merged."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: "Model") -> None:
         self._watches = [DriftWatch(field) for field in model.fields]
         self._counts = np.zeros(len(model.classes), dtype=np.int64)
         self._sums = Counter[str]()
         self._loss = 0.0
 
-    def answer(self, model: Model, table: Table, reasons: bool, cutoff: float | None) -> Predictions:
+    def answer(self, model: "Model", table: Table, reasons: bool, cutoff: float | None) -> Predictions:
         columns, values = model.read(table)
         predictions = model.answer(columns, values, reasons, cutoff)
         for watch, read in zip(self._watches, values, strict=True):
@@ -71,10 +73,10 @@ class Tally:
         self._sums += other._sums
         self._loss += other._loss
 
-    def check_filled(self, model: Model) -> None:
+    def check_filled(self, model: "Model") -> None:
         model.check_filled(int(self._counts.sum()), [watch.blank == watch.rows for watch in self._watches])
 
-    def summary(self, model: Model, origin: Origin) -> FileSummary:
+    def summary(self, model: "Model", origin: Origin) -> FileSummary:
         score = None
         if rows := self._sums["labelled"]:
             score = FileScore(rows=rows, accuracy=self._sums["right"] / rows, log_loss=self._loss / rows)
@@ -95,7 +97,7 @@ class FileClassifier:
 
     def __init__(
         self,
-        model: Model,
+        model: "Model",
         path: PathLike,
         *,
         reasons: bool = False,

@@ -66,9 +66,14 @@ def _encoding(path: Path) -> str:
 
 
 def encoding_of(sample: bytes) -> str:
-    # Each word once: a category repeated in every row would outweigh all other evidence. NULs are UTF-16's.
-    words = sample if b"\0" in sample[:8] else b" ".join(dict.fromkeys(re.findall(rb"[^,;.\s\d]+", sample)))
-    return chardet.detect(words, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    return chardet.detect(_telling_words(sample), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+
+
+def _telling_words(sample: bytes) -> bytes:
+    """Each word once, or a category in every row would outweigh the rest. UTF-16, with its NULs, stays whole."""
+    if b"\0" in sample[:8]:
+        return sample
+    return b"" if sample.isascii() else b" ".join(dict.fromkeys(re.findall(rb"[^,;.\s\d]+", sample)))
 
 
 def _tables(stream: TextIO, origin: Origin, expected: Sequence[str]) -> Iterator[Table]:
