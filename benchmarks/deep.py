@@ -21,6 +21,7 @@ import rowcast
 from benchmarks import protocol
 from rowcast.learners.graph import Graph
 from rowcast.model.model import Model
+from rowcast.model.report import Member
 from rowcast.model.runtime import Runtime
 from rowcast.tables.reading import read_table
 from rowcast.training.deep import ensemble
@@ -45,33 +46,30 @@ def deep(train: pd.DataFrame, **settings: object) -> tuple[Model, ensemble.Deep]
         return rowcast.train(train, method="deep", **settings), fits[0]
 
 
-def members(model: Model, fit: ensemble.Deep, test: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-    """Each member's answers. One that the rule does not use has had no final fit, so it has seen fewer rows."""
+def members(model: Model, fit: ensemble.Deep, test: pd.DataFrame) -> Iterator[tuple[Member, pd.DataFrame]]:
+    """Each member's answers. One with no weight in the rule has had no final fit, so it has seen fewer rows."""
     _, values = model.read(read_table(test))
     matrix = model.manifest.encoding.matrix(values, model.contents.evidence, len(test))
     for member, calibration, listed in zip(fit.members, fit.calibrations, model.report.members, strict=True):
         graph, classes = Graph(matrix.shape[1]), len(model.classes)
         runtime = Runtime(graph.finish(calibration.export(graph, export(member.network, graph), classes), classes))
-        yield (
-            listed.name + ("" if listed.weight else " (unused)"),
-            pd.DataFrame(runtime.run(matrix), None, model.classes),
-        )
+        yield listed, pd.DataFrame(runtime.run(matrix), columns=model.classes)
 
 
 def compare(table: pd.DataFrame, test_rows: int, seed: int, budget: float | None) -> pd.DataFrame:
     train, test = table[:-test_rows], table[-test_rows:]
     results = {}
 
-    def record(name: str, probabilities: pd.DataFrame, seconds: float = np.nan) -> None:
-        results[name] = protocol.scores(probabilities, test.iloc[:, -1]) | {"seconds": seconds}
+    def record(name: str, probabilities: pd.DataFrame, seconds: float = np.nan, weight: float = np.nan) -> None:
+        results[name] = protocol.scores(probabilities, test.iloc[:, -1]) | {"seconds": seconds, "weight": weight}
 
     model, fit = deep(train, seed=seed, budget=budget)
     report = model.report
     print(
         f"seed {seed}: {report.ensemble}; {len(model.inputs)} inputs; {report.resources}; warnings: {report.warnings}"
     )
-    for name, probabilities in members(model, fit, test):
-        record(name, probabilities)
+    for member, probabilities in members(model, fit, test):
+        record(member.name, probabilities, weight=member.weight)
     record("ensemble", model.predict_proba(test), report.resources.seconds)
     model = rowcast.train(train, seed=seed)
     record("auto", model.predict_proba(test), model.report.resources.seconds)
