@@ -1,5 +1,6 @@
-# Only where the deployer has turned Spark on. PySpark itself comes with EMR.
-FROM public.ecr.aws/emr-serverless/spark/emr-7.13.0:latest AS spark
+# Only where the deployer has turned Spark on, and named EMR's base image. PySpark itself comes with that.
+ARG SPARK_IMAGE=amazonlinux:2023
+FROM $SPARK_IMAGE AS spark
 USER root
 RUN dnf install --assumeyes libgomp python3.11 && dnf clean all
 COPY . /opt/rowcast
@@ -9,11 +10,13 @@ WORKDIR /home/hadoop
 USER hadoop:hadoop
 
 # Trains and classifies files on Lambda, Fargate and EC2.
-FROM public.ecr.aws/lambda/python:3.12 AS job
+FROM amazon/aws-lambda-python:3.12 AS job
 RUN dnf install --assumeyes libgomp && dnf clean all
 COPY constraints.txt /tmp/
-# PyTorch's default build brings several GB of CUDA.
-RUN pip install --no-cache-dir --constraint /tmp/constraints.txt --index-url https://download.pytorch.org/whl/cpu --no-deps torch
+# PyTorch's default build brings several GB of CUDA, so the deployer may name the index of its CPU builds.
+ARG TORCH_INDEX=""
+RUN if [ -n "$TORCH_INDEX" ]; then \
+    pip install --no-cache-dir --constraint /tmp/constraints.txt --index-url "$TORCH_INDEX" --no-deps torch; fi
 COPY . /tmp/rowcast
 RUN cd /tmp/rowcast && touch README.md && pip install --no-cache-dir --constraint constraints.txt '.[aws,deep]' \
     && cp -r functions "$LAMBDA_TASK_ROOT" && chmod -R a+rX "$LAMBDA_TASK_ROOT" && rm -rf /tmp/rowcast

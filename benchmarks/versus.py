@@ -149,10 +149,9 @@ def main() -> None:
     show(mine["Rowcast"], peers)
     for budget in arguments.budget:
         runs = mine[f"budget {budget:g}"] = {name: ours(*split, budget) for name, split in splits.items()}
+        loss = ratio(runs, mine["Rowcast"], "log_loss")
         longest = max(run["seconds"] for run in runs.values())
-        print(
-            f"Budget {budget:g}: at most {longest:.2f} s, loss {ratio(runs, mine['Rowcast'], 'log_loss'):.4f} of default"
-        )
+        print(f"Budget {budget:g}: at most {longest:.2f} s, log loss {loss:.4f} of the default's")
     if arguments.plot:
         plot(arguments.plot, mine, peers)
 

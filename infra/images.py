@@ -6,9 +6,9 @@ from constructs import Construct
 from infra.bundles import ROOT
 
 
-def image(scope: Construct, target: str) -> ecr_assets.DockerImageAsset:
+def image(scope: Construct, target: str, arguments: dict[str, str]) -> ecr_assets.DockerImageAsset:
     """The platform is pinned, as an image built on an ARM laptop would not start."""
     platform = ecr_assets.Platform.LINUX_AMD64
     return ecr_assets.DockerImageAsset(
-        scope, f"{target.title()}Image", directory=str(ROOT), target=target, platform=platform
+        scope, f"{target.title()}Image", directory=str(ROOT), target=target, platform=platform, build_args=arguments
     )

@@ -1,6 +1,6 @@
 """What a deployer can choose, in cdk.json's context or with `cdk deploy -c NAME=VALUE`."""
 
-from pydantic import BaseModel, Field, field_validator
+from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
 from rowcast.aws.machines import WORKER_CORES
 
@@ -10,6 +10,8 @@ class Options(BaseModel):
     jobs_at_once: int = Field(3, ge=1, le=100)
     explore_minutes: int = Field(60, ge=0, le=720)  # A minute an hour: a third of Lambda's free allowance.
     spark_vcpus: int = Field(0, ge=0, le=4000)
+    spark_image: str = Field("", validate_default=True)
+    torch_index: str = ""
 
     @field_validator("spark_vcpus")
     @classmethod
@@ -17,3 +19,10 @@ class Options(BaseModel):
         if 0 < vcpus < 2 * WORKER_CORES:
             raise ValueError(f"a driver and one executor need {2 * WORKER_CORES}; give that or more, or 0 for no Spark")
         return vcpus
+
+    @field_validator("spark_image")
+    @classmethod
+    def _comes_with_spark(cls, image: str, given: ValidationInfo) -> str:
+        if given.data.get("spark_vcpus") and not image:
+            raise ValueError("Spark needs the address of the EMR Serverless 7.13 Spark base image that AWS publishes")
+        return image

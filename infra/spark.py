@@ -16,7 +16,13 @@ RELEASE = "emr-7.13.0"  # Spark 3.5.6, as in the Dockerfile.
 
 class Spark(Construct):
     def __init__(
-        self, scope: Construct, vcpus: int, storage: Storage, log: logs.LogGroup, control: lambda_.Function
+        self,
+        scope: Construct,
+        vcpus: int,
+        base_image: str,
+        storage: Storage,
+        log: logs.LogGroup,
+        control: lambda_.Function,
     ) -> None:
         super().__init__(scope, "Spark")
         application = emr.CfnApplication(
@@ -25,7 +31,7 @@ class Spark(Construct):
             type="SPARK",
             release_label=RELEASE,
             architecture="X86_64",
-            image_configuration={"imageUri": image(self, "spark").image_uri},
+            image_configuration={"imageUri": image(self, "spark", {"SPARK_IMAGE": base_image}).image_uri},
             maximum_capacity={"cpu": f"{vcpus} vCPU", "memory": f"{vcpus * WORKER_GB // WORKER_CORES} GB"},
             auto_start_configuration={"enabled": True},
             auto_stop_configuration={"enabled": True, "idleTimeoutMinutes": 1},

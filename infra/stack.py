@@ -39,11 +39,11 @@ class RowcastStack(Stack):
             "ROWCAST_JOBS_AT_ONCE": str(options.jobs_at_once),
             "ROWCAST_SPARK_VCPUS": str(options.spark_vcpus),
         }
-        job_image = image(self, "job")
+        job_image = image(self, "job", {"TORCH_INDEX": options.torch_index})
         functions = Lambdas(self, bundles, job_image, storage, environment | sign_in.environment)
         machines = Machines(self, job_image, storage, environment, functions.control)
         if options.spark_vcpus:
-            Spark(self, options.spark_vcpus, storage, machines.log, functions.control)
+            Spark(self, options.spark_vcpus, options.spark_image, storage, machines.log, functions.control)
         workflow = Workflow(self, name, functions, bool(options.spark_vcpus))
         Triggers(self, functions, storage, state_machine, options.explore_minutes)
         gateway.route_to(functions)

@@ -78,7 +78,12 @@ def _synthesise(folder: str, spark_vcpus: str) -> None:
     from infra.app import synthesise
 
     context = json.loads((ROOT / "cdk.json").read_text())["context"]
-    context |= {"name": "Rowcast", "spark_vcpus": spark_vcpus, "aws:cdk:disable-asset-staging": True}
+    context |= {
+        "name": "Rowcast",
+        "spark_vcpus": spark_vcpus,
+        "spark_image": "never-built",
+        "aws:cdk:disable-asset-staging": True,
+    }
     synthesise(App(outdir=folder, context=context), Bundles(THIS_PYTHON, packages=False))
 
 

@@ -1,9 +1,13 @@
 import gzip
+import io
 import zipfile
+from functools import partial
 
 import openpyxl
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from rowcast import InputError, limits
 from rowcast.tables import delimited
@@ -190,6 +194,31 @@ def test_limits_are_refused_by_name(tmp_path):
     with pytest.raises(InputError, match="unpacks to more than"):
         read_table(saved(tmp_path, gzip.compress(b"1,2\n" * 17_000_000)))
     with zipfile.ZipFile(tmp_path / "far.xlsx", "w") as archive:
-        archive.writestr("xl/worksheets/sheet1.xml", '<worksheet><dimension ref="A1:XFD1048576"/></worksheet>')
-    with pytest.raises(InputError, match="XFD1048576"):
+        archive.writestr("xl/worksheets/sheet1.xml", '<worksheet><c r="A1"/><c r="XFD1048576"/></worksheet>')
+    with pytest.raises(InputError, match="column XFD and row 1,048,576"):
         read_table(tmp_path / "far.xlsx")
+
+
+@pytest.mark.parametrize("last", ["average,7,3", "Total,7,3", "please check my total,7,3"])
+def test_a_short_files_last_row_is_data_unless_it_adds_up(tmp_path, last):
+    start = "rating,price,visits\ngood,10,1\npoor,20,8\n"
+    assert read_table(saved(tmp_path, start + last)).rows == 3
+    assert read_table(saved(tmp_path, start + "Total,30,9")).rows == 2
+
+
+def test_a_quoted_blank_in_a_lone_column_is_a_row(tmp_path):
+    assert cells(read_table(saved(tmp_path, 'price\n1.5\n""\n\n2\n'))) == {"price": ["1.5", "", "2"]}
+
+
+@given(
+    at=st.floats(0, 1), junk=st.binary(min_size=1, max_size=6), kind=st.sampled_from(["csv", "gz", "xlsx", "parquet"])
+)
+def test_a_file_with_changed_bytes_is_read_or_refused_with_a_message(tmp_path, at, junk, kind):
+    frame, file = customers(20), io.BytesIO()
+    writers = {"xlsx": frame.to_excel, "parquet": frame.to_parquet, "gz": partial(frame.to_csv, compression="gzip")}
+    writers.get(kind, frame.to_csv)(file, index=False)
+    data, place = file.getvalue(), int(at * file.tell())
+    try:
+        assert read_table(saved(tmp_path, data[:place] + junk + data[place + len(junk) :])).rows > 0
+    except InputError as error:
+        assert '"table.csv"' in str(error)

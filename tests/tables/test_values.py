@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from rowcast import InputError
+from rowcast.tables.arrow import ArrowText
 from rowcast.tables.columns import Coded
 from rowcast.tables.inference import type_table
 from rowcast.tables.table import Origin, Table
@@ -143,3 +144,21 @@ def test_words_are_found_in_any_script():
     assert words_of("Refund, REFUND now!") == ["refund", "now"]
     assert words_of("हिन्दी भाषा") == ["हिन्दी", "भाषा"]
     assert {"退款", "发票"} <= set(words_of("请退款和发票"))
+
+
+@pytest.mark.parametrize(
+    "spell",
+    ["{:.2f}".format, "${:,.2f}".format, lambda value: f"{value:,.2f} €".translate(str.maketrans(",.", ".,"))],
+)
+def test_numbers_read_in_bulk_equal_those_read_one_by_one(spell):
+    cells = [*map(spell, np.random.default_rng(0).normal(0, 5000, 300)), "NA", "", "(12)", " 7", "lots"]
+    column = typed(cells)
+    bulk = column.field.read(ArrowText.joined([Coded.of(cells)]))
+    np.testing.assert_array_equal(bulk.data, column.values.data)
+    assert bulk.unreadable.tolist() == [False] * 304 + [True]
+
+
+@pytest.mark.parametrize("cells", [["2024-01-31", "NA", "1969-05-01 07:30:15.5"], ["2024-01-31T05:30:00+05:30", ""]])
+def test_dates_read_in_bulk_equal_those_read_one_by_one(cells):
+    bulk = ArrowText.joined([Coded.of(cells)]).plain_instants()
+    np.testing.assert_array_equal(bulk.values, typed(cells).values.data)

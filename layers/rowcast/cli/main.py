@@ -49,7 +49,9 @@ def _settings_options(parser: _Parser) -> None:
     add("--time", metavar="COLUMN", help="the column that orders the rows; the latest are also scored alone")
     add("--type", action="append", metavar="COLUMN=KIND", help="number, category, date or text; may be repeated")
     add("--date-order", choices=("dmy", "mdy"), help="how to read 01/02/2024, where no date in the file shows")
-    add("--select-features", action="store_true", default=None, help="search for the fewest columns that do as well")
+    add(
+        "--select-features", action=argparse.BooleanOptionalAction, help="search for the fewest columns that do as well"
+    )
     add("--structure", metavar="KIND", help="for --method deep: columns, image[:HxW] or sequence[:CHANNELS]")
 
 

@@ -10,7 +10,7 @@ from rowcast.history.store import History, shipped
 _MOST_ROWS = {"kernel": 30_000, "forest": 40_000, "svm": 4000, "knn": 50_000, "neural_network": 50_000}
 _MEASURED_ROWS = 40_000  # Squares are not carried past the sizes that the history has seen.
 _PARALLEL_SHARE = 0.85
-_RESTING_MEGABYTES = 260
+_RESTING_MEGABYTES = 330
 _PACE_RUNS = 9
 
 

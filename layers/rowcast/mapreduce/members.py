@@ -16,7 +16,6 @@ import onnx.compose
 from rowcast.errors import InputError, counted
 from rowcast.history.candidates import Candidate
 from rowcast.history.profiles import Execution
-from rowcast.learners.base import log_probabilities
 from rowcast.learners.graph import Graph
 from rowcast.mapreduce.cluster import Cluster
 from rowcast.mapreduce.dealing import Rows
@@ -24,10 +23,9 @@ from rowcast.model.encoding import Encoding, Matrix
 from rowcast.model.report import EnsembleSummary, Resources
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Floats, Integers
-from rowcast.training import scoring
+from rowcast.tables.columns import Floats
 from rowcast.training.blending import blend
-from rowcast.training.fitting import Fitted
+from rowcast.training.fitting import Fitted, execution
 from rowcast.training.folds import assign_folds
 from rowcast.training.resources import Meter, one_thread_each
 
@@ -143,22 +141,9 @@ class Merger:
             graph=graph.finish(output, self.held_out.classes),
             scored=scored,
             probabilities=blended.probabilities,
-            executions=[_execution(*one, y) for one in zip(means, weights, scores, strict=True)],
+            executions=[execution(*one, y) for one in zip(means, scores, weights, strict=True)],
             holds_rows=any(mean.holds_rows for mean, _ in kept),
             validation=f"{len(scored):,} rows were held out and scored. The others were trained on in "
             f"{counted(len(lessons), 'partition')}.",
             warnings=[],
         )
-
-
-def _execution(member: Member, weight: float, scores: Floats, y: Integers) -> Execution:
-    return Execution(
-        candidate=member.candidate.name,
-        model=member.candidate.family,
-        hyperparameters=member.candidate.parameters,
-        seconds=round(member.seconds, 3),
-        cpu_seconds=round(member.cpu_seconds, 3),
-        peak_memory_mb=0,
-        weight=round(weight, 3),
-        **{name: round(value, 4) for name, value in scoring.summary(np.exp(log_probabilities(scores)), y).items()},
-    )

@@ -55,7 +55,7 @@ def is_row_id(column: Typed) -> bool:
     if column.all_different:
         return True
     if isinstance(cells := column.values.data, Coded):  # "Order 1234"
-        numbered = len({re.sub(r"\d+", "", key(cell)) for cell in cells.values[:200]}) <= 3
+        numbered = len({re.sub(r"\d+", "", key(cell)) for cell in cells.values[:200]} - {""}) == 1
         return (named or numbered) and len(cells.values) >= 0.95 * len(cells)
     if field.kind == "category":
         filled = sum(field.counts)

@@ -98,7 +98,6 @@ class Job(Record):
     estimate: Estimate | None = None
     placement: Placement | None = None
     attempt: int = 1
-    handles: dict[str, str] = {}  # The launcher's own notes; never shown.
     version: int | None = None  # The one that it made or used.
     # Training:
     settings: Settings = Settings()

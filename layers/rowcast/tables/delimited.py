@@ -7,6 +7,7 @@ The runs of ordinary lines between them go to pyarrow, which is twenty times as 
 import csv
 import gzip
 import io
+import os
 import re
 import zlib
 from collections import Counter
@@ -26,6 +27,7 @@ from rowcast.tables.table import Origin, Table, name_key
 
 _BLOCK = 8_000_000
 _WORTH_ARROW = 200_000
+_SNIFFED_CHARACTERS = 200_000
 _NO_SEPARATOR = "\x1f"
 _SEPARATORS = ("\t", ";", "|", ",")  # On a tie the comma loses, as it may be a decimal comma.
 # What spreadsheets save. Windows-1252 stands for all Latin code pages: offered more, detectors read £ as Ł.
@@ -58,7 +60,7 @@ def _encoding(path: Path) -> str:
     with _open(path) as file:
         start = block = file.read(_BLOCK // 8) + file.readline(_BLOCK)
         while block:
-            limits.check_unpacked(path.name, path.stat().st_size, file.tell())
+            limits.check_unpacked(path.name, os.lseek(file.fileno(), 0, os.SEEK_CUR), file.tell())  # So far.
             if len(telling) < 500 and not block.isascii():
                 telling += islice((line for line in block.split(b"\n") if not line.isascii()), 500)
             block = file.read(_BLOCK // 8) + file.readline(_BLOCK)
@@ -105,6 +107,8 @@ def _lines(stream: TextIO, origin: Origin) -> Iterator[str]:
 
 def _separator(head: list[str], expected: Sequence[str]) -> str:
     """The separator that yields the expected names, or else the one that cuts the most lines into equal parts."""
+    limits.check_columns(min((1 + max(map(line.count, _SEPARATORS)) for line in head[:2]), default=0))
+    head = head[: max(10, _SNIFFED_CHARACTERS // max([1, *map(len, head)]))]
     wanted = set(map(name_key, expected))
 
     def merit(separator: str) -> tuple[int, float]:

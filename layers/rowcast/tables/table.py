@@ -4,13 +4,14 @@ import difflib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from rowcast.errors import InputError, listed, quoted
 from rowcast.tables.cells import tidy
 from rowcast.tables.columns import Column, Integers, joined
 
 
+@lru_cache(maxsize=1024)
 def name_key(name: str) -> str:
     """What two spellings of one column name share: "Order date" and "order_date" match."""
     return re.sub(r"[ _-]+", " ", tidy(name).casefold())

@@ -15,7 +15,9 @@ from rowcast.tables.cells import Cell, to_cell, written
 from rowcast.tables.layout import HEAD_ROWS, Layout, Row
 from rowcast.tables.table import Origin, Table, name_key
 
-_DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]+)(\d+)"')
+_COLUMN = re.compile(rb' r="([A-Z]{1,8})')
+_LATE_LINE = re.compile(rb' r="[A-Z]*(\d{4,18})')
+_FEW_LINES = 999
 
 
 def read_workbook(path: Path, origin: Origin, expected: Sequence[str], sheet: str | None) -> Iterator[Table]:
@@ -24,7 +26,7 @@ def read_workbook(path: Path, origin: Origin, expected: Sequence[str], sheet: st
         with path.open("rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         origin.sheet, chosen = _choose_sheet(book, origin, expected, sheet)
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError):
+    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError):
         raise InputError(
             f"{origin.name} is damaged, has a password, or is not a workbook. Save it again as xlsx or CSV."
         ) from None
@@ -39,16 +41,19 @@ def _check_size(path: Path) -> None:
     with zipfile.ZipFile(path) as archive:
         unpacked = sum(entry.file_size for entry in archive.infolist())
         limits.check_unpacked(path.name, path.stat().st_size, unpacked, limits.WORKBOOK_UNPACKED_BYTES)
-        for name in archive.namelist():
-            with archive.open(name) as part:
-                corner = _DIMENSION.search(part.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-                if columns * int(corner[2]) > limits.WORKBOOK_CELLS:
-                    raise LimitError(
-                        f"A sheet of {quoted(path.name)} reaches to cell {(corner[1] + corner[2]).decode()}, past the "
-                        f"limit of {limits.WORKBOOK_CELLS:,} cells. Delete unused rows and columns, or save it as CSV."
-                    )
+        for name in filter(lambda name: "worksheets/" in name, archive.namelist()):
+            letters, lines = {b"A"}, _FEW_LINES
+            with archive.open(name) as part:  # A sheet's own word for its size is optional, and can be wrong.
+                while block := part.read(1 << 22) + part.readline(100):
+                    letters.update(_COLUMN.findall(block))
+                    lines = max([lines, *map(int, set(_LATE_LINE.findall(block)))])
+            last = max(letters, key=lambda column: (len(column), column))
+            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
+            if columns * lines > limits.WORKBOOK_CELLS:
+                raise LimitError(
+                    f"A sheet of {quoted(path.name)} reaches column {last.decode()} and row {lines:,}, past the limit "
+                    f"of {limits.WORKBOOK_CELLS:,} cells. Delete unused rows and columns, or save it as CSV."
+                )
 
 
 def _rows(sheet: calamine.CalamineSheet) -> Iterator[Row]:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
 from rowcast.errors import InputError
-from rowcast.history.candidates import CLASSIC, EVERY
+from rowcast.history.candidates import CLASSIC, EVERY, Candidate
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution
 from rowcast.learners.base import log_probabilities
@@ -57,7 +58,7 @@ class Trial:
 
     def executions(self, counted: Mask | slice = slice(None)) -> list[Execution]:
         return [
-            execution(replace(one, scores=one.scores[counted]), self.y[counted], weight)
+            execution(one, one.scores[counted], weight, self.y[counted])
             for one, weight in zip(self.result.outcomes, self.blend.weights.tolist(), strict=True)
         ]
 
@@ -143,19 +144,26 @@ def fit_plan(
     )
 
 
-def execution(outcome: Outcome, y: Integers, weight: float = 0) -> Execution:
+class Timed(Protocol):
+    @property
+    def candidate(self) -> Candidate: ...
+    @property
+    def seconds(self) -> float: ...
+    @property
+    def cpu_seconds(self) -> float: ...
+
+
+def execution(member: Timed, scores: Floats, weight: float, y: Integers) -> Execution:
+    figures = scoring.summary(np.exp(log_probabilities(scores)), y)
     return Execution(
-        candidate=outcome.candidate.name,
-        model=outcome.candidate.family,
-        hyperparameters=outcome.candidate.parameters,
-        seconds=round(outcome.seconds, 3),
-        cpu_seconds=round(outcome.cpu_seconds, 4),
+        candidate=member.candidate.name,
+        model=member.candidate.family,
+        hyperparameters=member.candidate.parameters,
+        seconds=round(member.seconds, 3),
+        cpu_seconds=round(member.cpu_seconds, 4),
         peak_memory_mb=0,
         weight=round(weight, 3),
-        **{
-            name: round(value, 4)
-            for name, value in scoring.summary(np.exp(log_probabilities(outcome.scores)), y).items()
-        },
+        **{name: round(value, 4) for name, value in figures.items()},
     )
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import scipy.optimize
@@ -14,7 +15,8 @@ from rowcast.tables.columns import Floats, Integers
 from rowcast.training.blending import Pool, Quadratic
 
 _LENGTH = 14
-_EASY_LOSS = 0.03  # Added before taking ratios, so that tables that are all but solved do not decide everything.
+_EASY_LOSS = 0.03  # Added before taking ratios.
+_LEAST_SPREAD = 0.02
 _NEIGHBOURS = 50
 _THRIFT = 0.7  # Gain is divided by cost to this power; at 1, cheap and useless members would lead.
 
@@ -38,13 +40,25 @@ class Replay:
         return cls(run, list(scores), len(y), quadratic, float(-np.log(shares[y]).mean()))
 
     def loss(self, chosen: Sequence[str]) -> float:
-        """The logarithm of the loss. Each weight that is fitted costs what Akaike's criterion says."""
+        """The logarithm of the loss, in units of how much the choice of model matters on this table.
+
+        Otherwise the few tables that are all but solved, where losses differ tenfold, would decide for all.
+        """
+        return self._log_loss(chosen) / self._spread
+
+    @cached_property
+    def _spread(self) -> float:
+        alone = sorted(self._log_loss([name]) for name in self.names)
+        return _LEAST_SPREAD + alone[len(alone) // 3] - min(alone[0], self._log_loss(self.names))
+
+    def _log_loss(self, chosen: Sequence[str]) -> float:
+        """Each weight that is fitted is charged for, lest luck on a small table pass for gain."""
         known = frozenset(name for name in chosen if name in self.names)
         if known not in self._losses:
             loss = self.guessing
             if known:
                 weights = self.quadratic.best(sorted(map(self.names.index, known)))
-                loss = min(loss, (self.quadratic.loss_at(weights) + 0.5 * np.count_nonzero(weights)) / self.rows)
+                loss = min(loss, (self.quadratic.loss_at(weights) + 0.2 * np.count_nonzero(weights)) / self.rows)
             self._losses[known] = math.log(max(0, loss) + _EASY_LOSS)
         return self._losses[known]
 
@@ -95,7 +109,7 @@ def learn_portfolio(
             room = allowed - sum(cost[name] for name in chosen)
             gains = {name: gain(name, chosen) for name in names if name not in chosen and cost[name] <= room}
             best = max(gains, key=lambda name: gains[name] / (cost[name] + 0.1 * usual) ** _THRIFT, default=None)
-            if best is None or gains[best] <= 1e-4:
+            if best is None or gains[best] <= 2e-3:
                 break
             chosen = [*chosen, best]
         return chosen
@@ -104,6 +118,6 @@ def learn_portfolio(
     chosen = extended([], usual)
     for name in list(chosen):  # A later member may have made an earlier one idle.
         rest = [other for other in chosen if other != name]
-        if rest and gain(name, rest) < 0.004 * cost[name] / usual:
+        if rest and gain(name, rest) < 0.03 * cost[name] / usual:
             chosen = rest
     return extended(extended(chosen, usual), math.inf) or [min(names, key=cost.__getitem__)]

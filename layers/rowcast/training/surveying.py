@@ -36,7 +36,7 @@ from rowcast.training.resources import Meter, one_thread_each
 SURVEY_ROWS = 5000
 CLASSIC_ROWS = 1000  # Ten folds of scikit-learn's network and SVMs on more would take most of a survey's time.
 _MOST_WORK = 4_000_000
-_LEADERS = 10
+_LEADERS = 8
 _EARLIER_RUNS = 100
 _TABLE_PATTERNS = ("*.csv", "*.csv.gz", "*.tsv", "*.tsv.gz", "*.xlsx", "*.parquet")
 
@@ -46,7 +46,7 @@ class Survey:
         self.history, self.folder = history, scores_folder
         self.skipped: dict[str, str] = {}  # By file, why it could not be used.
 
-    def build(self, folder: Path, progress: Progress, rows: int = SURVEY_ROWS, whole: bool = True) -> list[Run]:
+    def build(self, folder: Path, progress: Progress, rows: int = SURVEY_ROWS) -> list[Run]:
         """Every candidate on a sample of each table; then the leading ones on the larger tables, whole."""
         paths = sorted(path for pattern in _TABLE_PATTERNS for path in folder.glob(pattern))
         if not paths:
@@ -60,7 +60,7 @@ class Survey:
                 sampled.append(
                     self._run("survey", path, _sample(prepared, min(rows, _affordable(prepared))), list(AUTO))
                 )
-                large += [path] * (whole and prepared.examples.rows > 2 * rows)
+                large += [path] * (min(prepared.examples.rows, _affordable(prepared)) > 2 * rows)
                 classic.append(
                     self._run(
                         "classic",
@@ -196,5 +196,5 @@ def _measure(
         result = cross_validate(dataset, [EVERY[name] for name in names], folds, deadline, finished, at_once=2)
         memory = {"peak_memory_mb": round(meter.reading().peak_memory_mb)}
     y = dataset.examples.y[result.rows]
-    executions = [execution(outcome, y).model_copy(update=memory) for outcome in result.outcomes]
+    executions = [execution(one, one.scores, 0, y).model_copy(update=memory) for one in result.outcomes]
     return executions, {outcome.candidate.name: outcome.scores for outcome in result.outcomes}, y
