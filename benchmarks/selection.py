@@ -1,6 +1,6 @@
 """Ways to choose a portfolio, each table left out in turn, replayed from a survey's stored scores.
 
-Run `rowcast history build FOLDER` first, with the same ROWCAST_HOME. Also times selection over a long history.
+It needs the ROWCAST_HOME in which the shipped history was built. Also times selection over a long history.
 """
 
 import argparse
@@ -15,7 +15,7 @@ from benchmarks import protocol
 from rowcast.files import home
 from rowcast.history import planning
 from rowcast.history.candidates import AUTO
-from rowcast.history.profiles import Run, kind_topic
+from rowcast.history.profiles import Run
 from rowcast.history.store import LocalHistory, shipped
 from rowcast.history.suggestions import from_history
 from rowcast.settings import Settings
@@ -34,7 +34,7 @@ def affordable(order: list[str], run: Run) -> list[str]:
 
 
 def compare(survey: Survey, runs: list[Run]) -> None:
-    cost_weights = portfolios.learn_costs(runs)
+    cost_weights = shipped().costs
     replays = [portfolios.Replay.of(run, *survey.scores(run)) for run in runs]
     middle = sorted(runs, key=lambda run: run.traits.rows)[len(runs) // 2].traits
     results: dict[str, list[tuple[float, float]]] = {}
@@ -55,8 +55,10 @@ def compare(survey: Survey, runs: list[Run]) -> None:
             cpu = sum(one.cpu_seconds for one in run.executions if one.candidate in names)
             results.setdefault(way, []).append((float(scoring.losses(blended.probabilities, y).mean()), cpu))
     for way, figures in results.items():
-        loss = statistics.geometric_mean(a[0] / b[0] for a, b in zip(figures, results["fixed"], strict=True))
-        print(f"{way:18} log loss {loss:.4f} of fixed, {statistics.geometric_mean(f[1] for f in figures):.2f} CPU s")
+        logs = np.log([ours[0] / fixed[0] for ours, fixed in zip(figures, results["fixed"], strict=True)])
+        cpu = statistics.geometric_mean(seconds for _, seconds in figures)
+        error = logs.std() / math.sqrt(len(logs))
+        print(f"{way:18} log loss {np.exp(logs.mean()):.3f} of fixed (standard error {error:.3f}), {cpu:.2f} CPU s")
 
 
 def time_selection() -> None:
@@ -75,10 +77,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only-time", action="store_true")
     if not parser.parse_args().only_time:
-        history = LocalHistory()
-        runs = [run for run in history.runs(kind_topic("survey"), 10_000) if len(run.executions) > len(AUTO) / 2]
+        runs = [run for run in shipped().runs if run.kind == "survey" and len(run.executions) > len(AUTO) / 2]
         with one_thread_each():
-            compare(Survey(history, home() / "survey"), runs)
+            compare(Survey(LocalHistory(), home() / "survey"), runs)
     time_selection()
 
 

@@ -31,7 +31,7 @@ def test_spark_exists_only_with_a_cap(default, synthesised):
     application = only(synthesised, "EMRServerless::Application")
     assert application["MaximumCapacity"] == {"Cpu": "16 vCPU", "Memory": "64 GB"}
     assert "InitialCapacity" not in application
-    assert application["ReleaseLabel"] in (ROOT / "Dockerfile").read_text()
+    assert application["ReleaseLabel"] in (ROOT / "docs" / "aws.md").read_text()
     with pytest.raises(ValidationError, match="need 8"):
         Options(spark_vcpus=4)
 

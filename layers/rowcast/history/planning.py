@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rowcast.history import costs
-from rowcast.history.candidates import AUTO, MOST_SVM_CLASSES
+from rowcast.history.candidates import AUTO, CLASSIC_MODELS, MOST_SVM_CLASSES
 from rowcast.history.nearest import classic_precedents
 from rowcast.history.profiles import Run, Traits, columns_topic, digest, kind_topic
 from rowcast.history.store import History, shipped
@@ -20,6 +20,7 @@ _PLANNED_SHARE = 0.6  # Of a budget. Predicted costs can be short by half, and t
 _REFERENCE_CORES = 2
 _FOLDS, _CLASSIC_FOLDS = 5, 10
 _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
+_MOST_ROWS_FOR_CLASSICS = 30_000  # They scale badly, and were surveyed only on samples.
 _LEAST_ROWS = 500
 _OWN_RUNS, _OWN_SURVEYS = 20, 30
 
@@ -107,7 +108,9 @@ def _order(traits: Traits, settings: Settings, history: History, same_columns: S
             order = run.portfolio + (order if settings.budget else [])
             source = f"what worked on {run.table}, which had the same columns"
             break
-    return [name for name in dict.fromkeys(order) if name in AUTO], source
+    known = [name for name in dict.fromkeys(order) if name in AUTO]
+    scalable = [name for name in known if AUTO[name].family not in CLASSIC_MODELS]
+    return (traits.rows > _MOST_ROWS_FOR_CLASSICS and scalable) or known, source
 
 
 def within_budget(order: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan:

@@ -47,7 +47,7 @@ class Classic(Learner):
     def stages(self, fold: Fold) -> Iterator[Stage]:
         columns = fold.columns.for_smooth
         present, y = np.unique(fold.y[: self.most_rows], return_inverse=True)
-        x, valid = (rows[:, columns].astype(np.float64) for rows in (fold.x[: len(y)], fold.valid))
+        x, valid = (rows.take(columns, axis=1).astype(np.float64) for rows in (fold.x[: len(y)], fold.valid))
         fitted = self.fit(x, y, fold.seed) if len(present) > 1 else None
         shares = np.ones((len(valid), 1)) if fitted is None else self.shares(fitted, valid)
         placement = np.eye(fold.classes)[present]

@@ -45,7 +45,7 @@ class Measure(BaseModel):
         if self.part == "value":
             return data if self.since is None else data.astype(np.float64) - values[self.since].array
         if self.part == "lookup":
-            return self._lookup[data]
+            return np.asarray(self._lookup[data])
         if self.part == "hour":
             return data.astype(np.float64) % DAY / 3600
         days = np.floor(data.astype(np.float64) / DAY)

@@ -70,7 +70,7 @@ def read_table(
     """The whole table, or with `most_rows` the start of a file: reading stops once that many have been seen."""
     if isinstance(source, Table):
         return source
-    if isinstance(source, (str, os.PathLike)):
+    if isinstance(source, str | os.PathLike):
         parts: list[Table] = []
         with closing(stream_file(source, sheet, expected, name)) as stream:
             for part in stream:
@@ -80,7 +80,7 @@ def read_table(
         return _without_unused_columns(Table.joined(parts), expected)
     if isinstance(source, Mapping):
         return table_of_records([source])
-    if isinstance(source, Sequence):
+    if isinstance(source, list | tuple):
         return table_of_records(source)
     if hasattr(source, "columns") and hasattr(source, "iloc"):
         return table_of_frame(source)

@@ -17,7 +17,7 @@ from rowcast.learners.base import chances, class_scores, log_probabilities, row_
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers
 
-_SPREAD = 0.15  # Before seeing the rows, a weight is expected within this of an equal share ...
+_SPREAD = 0.2  # Before seeing the rows, a weight is expected within this of an equal share ...
 _SUM_SPREAD = 0.5  # ... apart from a shift of all, which moves their sum by about this.
 _LEAST_SHARE = 0.03  # A member with less of the weight is not worth its place in the model file.
 _MOST_CELLS = 400_000

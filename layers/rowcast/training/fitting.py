@@ -26,6 +26,7 @@ from rowcast.training.folds import assign_folds, sample_rows
 from rowcast.training.telling_values import with_telling_values
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
+_KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
 
 
 @dataclass(frozen=True)
@@ -107,7 +108,7 @@ def fit_plan(
     progress: Progress = lambda *_: None,
     unscored: Integers | None = None,
 ) -> Fitted:
-    """`auto` keeps every fold's models and averages them. `classic` trains its model once more, on all rows.
+    """`auto` averages the folds' models. `classic` trains its model once more, on all rows.
 
     The `unscored` units, on which the inputs were chosen, are learned from but count in no score.
     """
@@ -119,7 +120,9 @@ def fit_plan(
         outcome, weight = members[0]
         members = [(replace(outcome, states=[next(outcome.learner.stages(dataset.fold(dataset.folds))).state]), weight)]
     graph = Graph(dataset.matrix.shape[1])
-    exported = [(one.learner.export(graph, one.states), one.scores.shape[1], weight) for one, weight in members]
+    exported = [
+        (one.learner.export(graph, one.states[:_KEPT_FOLDS]), one.scores.shape[1], weight) for one, weight in members
+    ]
     warnings = []
     if dataset.examples.rows < examples.rows:
         warnings.append(

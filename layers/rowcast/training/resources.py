@@ -1,5 +1,7 @@
 """The time, CPU and peak memory of one run, and keeping native thread pools from fighting ours."""
 
+import ctypes
+import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ class Meter:
     """The system keeps only the peak of the process's whole life, so memory is sampled while the block runs."""
 
     def __enter__(self) -> Self:
+        _give_back_freed_memory()
         self._process = psutil.Process()
         self._peak = 0
         self._done = threading.Event()
@@ -43,6 +46,12 @@ class Meter:
     def _watch(self) -> None:
         while not self._done.wait(_SAMPLE_SECONDS):
             self._sample()
+
+
+def _give_back_freed_memory() -> None:
+    """glibc keeps what earlier runs freed, and it would count as this run's."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @cache

@@ -35,12 +35,12 @@ class Structure:
 
     @property
     def names(self) -> set[str]:
-        return set(self.cells.flat)
+        return set(self.cells.ravel().tolist())
 
     def places(self, fields: Sequence[Field]) -> Integers:
         """Each cell's field, or -1 for one that is no input, such as a pixel that is the same in every row."""
         position = {field.name: index for index, field in enumerate(fields) if _is_numeric(field)}
-        return np.array([position.get(name, -1) for name in self.cells.flat]).reshape(self.cells.shape)
+        return np.array([position.get(name, -1) for name in self.cells.ravel().tolist()]).reshape(self.cells.shape)
 
     def in_words(self) -> str:
         channels, height, width = self.cells.shape

@@ -98,7 +98,7 @@ def _strength(x: Matrix, targets: Matrix) -> Floats:
 def _by_chance(tries: int, targets: Matrix) -> float:
     """A strength that the best of so many terms of noise seldom reaches."""
     surprise = math.log(max(tries, 20))
-    return targets.shape[1] + 2 * math.sqrt((targets.shape[1] - 1) * surprise) + 2 * surprise
+    return float(targets.shape[1] + 2 * math.sqrt((targets.shape[1] - 1) * surprise) + 2 * surprise)
 
 
 def _residuals(x: Matrix, targets: Matrix) -> Matrix:
