@@ -1,8 +1,8 @@
 """Columns held by pyarrow, which large files need: a million different strings are too slow as Python objects."""
 
-import io
 import re
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -122,7 +122,7 @@ def regular_columns(text: str, separator: str, width: int, special: re.Pattern[s
     names = [str(index) for index in range(width)]
     try:
         table = pyarrow.csv.read_csv(
-            io.BytesIO(text.encode()),
+            pa.BufferReader(text.encode()),
             pyarrow.csv.ReadOptions(column_names=names),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
@@ -134,9 +134,10 @@ def regular_columns(text: str, separator: str, width: int, special: re.Pattern[s
         )
     except pa.ArrowInvalid:
         return None
-    if table.num_rows != text.count("\n") or any(map(longest_cell, table.columns)):
+    if '"' in text and table.num_rows != text.count("\n"):
         return None
     first: Any = pc.coalesce(*table.columns) if table.column(0).null_count else table.column(0)
     if first.null_count or pc.any(pc.match_substring_regex(first, special.pattern, ignore_case=True)).as_py():
         return None
-    return [column_of(column) for column in table.columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return None if any(pool.map(longest_cell, table.columns)) else list(pool.map(column_of, table.columns))

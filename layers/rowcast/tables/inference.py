@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -22,7 +23,7 @@ from rowcast.tables.numbers import Decimal
 from rowcast.tables.table import Table, name_words
 from rowcast.tables.words import words_of
 
-_SAMPLE_ROWS = 2000
+_SAMPLE_ROWS = 1000
 _QUANTILE_ROWS = 100_000
 _CODE_WORDS = frozenset({"id", "code", "zip", "zipcode", "postcode", "plz", "sku"})
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp", "datetime", "dob"})
@@ -67,7 +68,7 @@ class _Sample:
     def share(self, chosen: Sequence[object]) -> float:
         return sum(count for count, one in zip(self.counts, chosen, strict=True) if one) / max(1, sum(self.counts))
 
-    @property
+    @cached_property
     def unit(self) -> str:
         units = Counter[str]()
         for number, count in zip(self.numbers, self.counts, strict=True):
@@ -75,11 +76,11 @@ class _Sample:
         unit = max(units.keys() - {""}, key=lambda unit: (units[unit], unit), default="")
         return unit if unit != "%" or 2 * units[unit] > units.total() else ""
 
-    @property
+    @cached_property
     def decimals(self) -> Counter[Decimal]:
         return Counter(number.shows for number in self.numbers if number and number.shows)
 
-    @property
+    @cached_property
     def orders(self) -> Counter[DateOrder]:
         return Counter(date.shows for date in self.dates if date and date.shows)
 
@@ -110,7 +111,7 @@ def type_table(
 
     if table.rows < 50_000:
         return list(map(typed, table.names, table.columns, samples))
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(3) as pool:
         return list(pool.map(typed, table.names, table.columns, samples))
 
 
