@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ import pytest
 from rowcast.history.candidates import EVERY
 from rowcast.history.planning import Plan
 from rowcast.learners.base import class_scores, log_probabilities
+from rowcast.learners.boosting import Boosting
 from rowcast.learners.graph import Graph
 from rowcast.model.runtime import Runtime
 from rowcast.settings import Settings
@@ -46,3 +49,11 @@ def test_the_exported_model_agrees_with_the_trained_one_on_every_row(examples, n
         ]
         together = exported(outcome, outcome.states, fold.x.shape[1]).run(fold.valid)
         np.testing.assert_allclose(together, np.exp(log_probabilities(np.mean(alone, axis=0))), atol=3e-4)
+
+
+def test_boosting_prints_nothing_whichever_thread_runs_a_stage(examples, capfd):
+    stages = Boosting(leaves=200).stages(dataset_for(examples, Plan(["boosting_deep"], examples.rows, 2, 2), 0).fold(0))
+    for _ in range(2):
+        with ThreadPoolExecutor(1) as fresh_thread:
+            fresh_thread.submit(next, stages).result()
+    assert capfd.readouterr() == ("", "")

@@ -1,6 +1,7 @@
 """Gradient-boosted trees by LightGBM, from the class shares or from the additive curves."""
 
 import re
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -19,6 +20,7 @@ from rowcast.tables.columns import Floats, Integers
 
 _TREE_LINES = re.compile(r"\n(num_leaves|split_feature|threshold|left_child|right_child|leaf_value)=(.*)")
 _START_STRENGTHS = (40, 10)
+_thread = threading.local()
 
 
 class _State(NamedTuple):
@@ -63,6 +65,7 @@ class Boosting(Learner):
         booster.add_valid(dataset(fold.valid, np.zeros(len(fold.valid), dtype=int), reference=train), "valid")
         rounds = 0
         while rounds < self.rounds:
+            _silence_this_thread()
             for _ in range(min(self.rounds - rounds, max(5, rounds // 5))):
                 booster.update()
                 rounds += 1
@@ -125,6 +128,13 @@ class Boosting(Learner):
         scores = sum_of_trees(graph, x, trees, np.arange(len(trees.splits)) % outputs, outputs)
         starts: list[Any] = [state.start for state in states]
         return graph.op("Add", scores, export_additive(graph, starts) if self.from_curves else np.mean(starts, axis=0))
+
+
+def _silence_this_thread() -> None:
+    """LightGBM's log level belongs to the thread that last parsed parameters, and a stage may run on any other."""
+    if not getattr(_thread, "is_silent", False):
+        lightgbm.Dataset(np.zeros((1, 1)), params={"verbosity": -1, "num_threads": 1}).construct()
+        _thread.is_silent = True
 
 
 def _valid_scores(booster: lightgbm.Booster, fold: Fold) -> Floats:
