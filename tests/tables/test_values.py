@@ -97,6 +97,12 @@ def test_a_file_with_other_regional_settings_is_read_by_its_own():
         field.read(Coded.of(["0,451", "1,234"]))
 
 
+def test_thousands_points_in_new_rows_are_told_by_the_training_values():
+    cells = Coded.of(["45.123", "1.200", "950"])
+    assert typed(["300", "52000"]).field.read(cells, ";").data.tolist() == [45123, 1200, 950]
+    assert typed(["0.5", "990.25"]).field.read(cells, ";").data.tolist() == [45.123, 1.2, 950]
+
+
 def test_percentages_match_with_or_without_their_sign():
     assert typed(["12.5%", "40%"]).field.read(Coded.of(["20%", 0.2, "20"])).data.tolist() == [0.2] * 3
     assert typed(["12.5", "40"]).field.read(Coded.of(["20%"])).data.tolist() == [20]

@@ -16,6 +16,8 @@ from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
 
 MISSING = -1
 _UNSEEN = -2
+_USUAL_DECIMAL: dict[str | None, numbers.Decimal] = {";": ",", ",": "."}  # By separator.
+_TELLING_ROWS = 500
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "n", "0"), 0.0)
 
 
@@ -65,7 +67,9 @@ class Field(BaseModel):
     def read(self, column: Column, separator: str | None = None) -> Values:
         """The column's values. `separator` is that of the CSV file that it came from, if it did."""
         if self.kind == "number":
-            return self._bulk_numbers(column) or self._read_numbers(column.coded(), separator)
+            if self._has_other_decimal_mark(column, separator):
+                return self.model_copy(update={"decimal": _USUAL_DECIMAL[separator]}).read(column)
+            return self._bulk_numbers(column) or self._read_numbers(column.coded())
         if self.kind == "date" and (bulk := column.plain_instants()):
             return Values(bulk.values)
         coded = column.coded()
@@ -117,24 +121,37 @@ class Field(BaseModel):
         rest = column.take(bulk.rest).coded()
         if any(one and one.shows not in (None, self.decimal) for one in map(numbers.spelled_number, rest.values)):
             return None  # The other decimal mark casts doubt on the cells that seemed plain.
-        read = self._read_numbers(rest, None)
+        read = self._read_numbers(rest)
         values, unreadable = bulk.values.copy(), np.zeros(len(bulk.values), dtype=bool)
         values[bulk.rest] = read.array
         unreadable[bulk.rest] = False if read.unreadable is None else read.unreadable
         return Values(values, None if read.unreadable is None else unreadable)
 
-    def _read_numbers(self, coded: Coded, separator: str | None) -> Values:
+    def _has_other_decimal_mark(self, column: Column, separator: str | None) -> bool:
+        """Only a file saved under other regional settings, as its separator and cells show, may overrule training."""
+        other = _USUAL_DECIMAL.get(separator, self.decimal)
+        if other == self.decimal:
+            return False
+        start = column.take(np.arange(min(len(column), _TELLING_ROWS))).coded()
+        spelled = list(filter(None, map(numbers.spelled_number, start.values)))
+        if shown := {one.shows for one in spelled} - {None}:
+            return shown == {other}
+        low, high = (self.quantiles or [0])[0], (self.quantiles or [0])[-1]
+        whole = all(value.is_integer() for value in self.quantiles)
+
+        def like_training(decimal: numbers.Decimal) -> int:
+            values = (one.value(decimal) for one in spelled)
+            return sum((low <= value <= high) + (whole and value.is_integer()) for value in values)
+
+        return like_training(other) > like_training(self.decimal)
+
+    def _read_numbers(self, coded: Coded) -> Values:
         spelled = [numbers.spelled_number(cell) for cell in coded.values]
         decimal = self.decimal
         contrary = next((i for i, one in enumerate(spelled) if one and one.shows not in (None, decimal)), None)
         doubtful = None if contrary is None else next((i for i, s in enumerate(spelled) if s and s.ambiguous), None)
         if contrary is not None and doubtful is not None:
-            # Only a file saved under other regional settings, as its separator shows, may overrule training.
-            usual = {";": ",", ",": "."}.get(separator or "")
-            if not any(one and one.shows == decimal for one in spelled) and usual not in (None, decimal):
-                decimal = "," if decimal == "." else "."
-            else:
-                raise self._mixed(coded, contrary, doubtful, f"Write {quoted(decimal)} before the decimals")
+            raise self._mixed(coded, contrary, doubtful, f"Write {quoted(decimal)} before the decimals")
         values = [self._number(one, decimal, cell) for one, cell in zip(spelled, coded.values, strict=True)]
         return _spread(values, coded)
 

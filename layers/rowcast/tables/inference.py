@@ -26,7 +26,7 @@ from rowcast.tables.words import words_of
 _SAMPLE_ROWS = 1000
 _QUANTILE_ROWS = 100_000
 _CODE_WORDS = frozenset({"id", "code", "zip", "zipcode", "postcode", "plz", "sku"})
-_DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp", "datetime", "dob"})
+_DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp", "datetime", "dob", "day", "created", "updated"})
 
 
 @dataclass(frozen=True)
