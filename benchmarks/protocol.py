@@ -21,8 +21,10 @@ def tables_in(folder: Path) -> dict[str, Path]:
 
 def load(path: Path) -> tuple[pd.DataFrame, str]:
     """The table, with its last column as text, and that column's name."""
-    label = pd.read_csv(path, nrows=0).columns[-1]
-    return pd.read_csv(path, converters={label: str}, low_memory=False), label
+    table = pd.read_csv(path, low_memory=False)
+    label = table.columns[-1]
+    table[label] = pd.read_csv(path, usecols=[label], dtype=str, keep_default_na=False)[label]
+    return table, label
 
 
 def split(path: Path) -> tuple[pd.DataFrame, pd.DataFrame, str]:

@@ -116,7 +116,9 @@ def plot(path: Path, mine: dict[str, Results], peers: dict[str, Results]) -> Non
         seconds = statistics.geometric_mean(result["seconds"] for result in results.values())
         point = seconds, ratio(results, peers["autogluon_best"], "log_loss")
         axes.plot(*point, "o", color="#1560bd" if name in mine else "#777777")
-        axes.annotate(name, point, (0, -14 if name == "Rowcast" else 7), textcoords="offset points", ha="center", fontsize=9)
+        axes.annotate(
+            name, point, (0, -14 if name == "Rowcast" else 7), textcoords="offset points", ha="center", fontsize=9
+        )
     axes.set(xscale="log", xlabel="Seconds to train (geometric mean)", ylabel="Log loss, relative to AutoGluon best")
     axes.xaxis.set_major_formatter("{x:g}")
     axes.margins(0.15)

@@ -99,6 +99,14 @@ def test_text_is_never_written_as_a_formula(churn_model, tmp_path):
     assert [(cell.value, cell.data_type) for cell in column[:3]] == [("=note", "s"), (notes[0], "s"), (notes[1], "s")]
 
 
+def test_a_workbooks_cells_go_back_as_the_kinds_that_they_were(churn_model, tmp_path):
+    rows = NEW[:12].assign(joined=pd.to_datetime(NEW.joined), code="412", member=True)
+    rows.to_excel(tmp_path / "new.xlsx", index=False)
+    _, file = classify_file(churn_model, tmp_path / "new.xlsx", "xlsx")
+    before, after = (list(openpyxl.load_workbook(book).active.values) for book in (tmp_path / "new.xlsx", file))
+    assert [row[: rows.shape[1]] for row in after] == before
+
+
 @pytest.mark.parametrize("labels", [("01", "1"), ("-1", "1"), ("None", "NA"), ("sucré", "<b>&"), ("1.10", "1.1")])
 def test_labels_come_back_as_written(tmp_path, labels):
     table = customers(80)

@@ -6,6 +6,8 @@ import io
 import math
 import re
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime
 from typing import BinaryIO, Literal
 
 from rowcast.errors import LimitError
@@ -17,6 +19,8 @@ from rowcast.tables.table import Table
 Format = Literal["csv", "tsv", "csv.gz", "xlsx", "parquet"]
 _FORMULA = re.compile(r"\s*(=.|[-+@].*[^\W\d_])", re.DOTALL)
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?")
+_WORKBOOK_DATE = re.compile(r"(19|[2-9]\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?")
+_COLUMN_WIDTH = 18  # A date in a column too narrow for it shows as ####.
 _SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
 
 
@@ -66,20 +70,36 @@ def _write_xlsx(parts: Iterable[Table], file: BinaryIO) -> None:
 
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet, line = book.add_worksheet("Predictions"), 0
+        day, moment = (book.add_format({"num_format": style}) for style in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         for part in parts:
             if line + part.rows >= _SHEET_ROWS or len(part.names) > _SHEET_COLUMNS:
                 raise LimitError("The result has more rows or columns than a workbook can hold. Write it as CSV.")
+            sheet.set_column(0, len(part.names) - 1, _COLUMN_WIDTH)
             rows = zip(*(column.coded().cells() for column in part.columns), strict=True)
             for row in rows if line else (part.names, *rows):
                 for position, cell in enumerate(row):
-                    text = written(cell)
-                    if len(text) > _SHEET_CHARACTERS:
-                        raise LimitError("A cell is longer than a workbook can hold. Write the result as CSV.")
-                    if line and (_PLAIN_NUMBER.fullmatch(cell) if isinstance(cell, str) else math.isfinite(cell)):
-                        sheet.write_number(line, position, float(cell))
-                    elif text:
-                        sheet.write_string(line, position, text)
+                    value = _sheet_value(cell, part.origin.sheet is not None) if line else cell
+                    if isinstance(value, datetime):
+                        sheet.write_datetime(line, position, value, day if len(written(cell)) == 10 else moment)
+                    elif isinstance(value, str) and value:
+                        sheet.write_string(line, position, value)
+                    elif not isinstance(value, str):
+                        sheet.write(line, position, value)
                 line += 1
+
+
+def _sheet_value(cell: Cell, from_workbook: bool) -> str | float | bool | datetime:
+    """What came from a workbook goes back as the kind of cell that it was; of other text, only plain numbers change."""
+    if not isinstance(cell, str):
+        return cell if math.isfinite(cell) else written(cell)
+    if len(cell) > _SHEET_CHARACTERS:
+        raise LimitError("A cell is longer than a workbook can hold. Write the result as CSV.")
+    if not from_workbook:
+        return float(cell) if _PLAIN_NUMBER.fullmatch(cell) else cell
+    if _WORKBOOK_DATE.fullmatch(cell):
+        with suppress(ValueError):
+            return datetime.fromisoformat(cell)
+    return cell == "TRUE" if cell in ("TRUE", "FALSE") else cell
 
 
 def _write_parquet(parts: Iterable[Table], file: BinaryIO) -> None:
