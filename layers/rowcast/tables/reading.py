@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Union
+from typing import TYPE_CHECKING, Any, Union, cast
 
 from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
@@ -80,8 +80,8 @@ def read_table(
         return _without_unused_columns(Table.joined(parts), expected)
     if isinstance(source, Mapping):
         return table_of_records([source])
-    if isinstance(source, list | tuple):
-        return table_of_records(source)
+    if isinstance(source, Sequence):
+        return table_of_records(cast(Sequence[Mapping[Any, Any]], source))
     if hasattr(source, "columns") and hasattr(source, "iloc"):
         return table_of_frame(source)
     raise InputError(f"Rows must be a path, a DataFrame or a list of dicts, not a {type(source).__name__}.")
