@@ -4,6 +4,7 @@ import subprocess
 import sys
 import zipfile
 
+import onnx
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -30,6 +31,12 @@ def test_a_saved_model_answers_and_reports_as_before(churn_model, tmp_path):
     assert loaded.report == churn_model.report
     pd.testing.assert_frame_equal(loaded.predict_proba(customers()), churn_model.predict_proba(customers()))
     assert zipfile.ZipFile(tmp_path / "m.rowcast").namelist() == ["manifest.json", "model.onnx"]
+
+
+def test_the_graph_is_valid_onnx(churn_model):
+    for model in (churn_model, rowcast.train(customers(60), model="decision_tree")):
+        onnx.checker.check_model(model.contents.graph, full_check=True)
+    assert b"TreeEnsemble" in model.contents.graph
 
 
 @pytest.mark.parametrize(("model", "holds_rows"), [("knn", True), ("svm", True), ("naive_bayes", False)])

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import rowcast
@@ -13,8 +14,8 @@ from rowcast.tables.reading import read_table
 from rowcast.training import surveying
 from rowcast.training.dataset import Dataset
 from rowcast.training.features import auto_encoding, classic_encoding
-from rowcast.training.fitting import fit_plan
-from tests.samples import PENGUINS, QUICK, customers, saved
+from rowcast.training.fitting import dataset_for, fit_plan
+from tests.samples import PENGUINS, QUICK, customers, noise, saved
 
 
 def examples_of(table):
@@ -93,6 +94,15 @@ def test_held_out_labels_never_reach_a_folds_inputs():
     assert dataset.encoding.evidence_start < before.x.shape[1]
     np.testing.assert_array_equal(before.x, after.x)
     np.testing.assert_array_equal(before.valid, after.valid)
+
+
+def test_numbers_get_evidence_where_their_values_tell_but_not_for_being_copied():
+    random = np.random.default_rng(0)
+    table = noise(1500).assign(x0=random.integers(0, 60, 1500))
+    telling = table.assign(label=random.random(60)[table.x0] > random.random(1500))
+    for rows, expected in ((telling, [0]), (pd.concat([noise(400)] * 5), [])):
+        encoding = dataset_for(examples_of(rows), planning.Plan(["linear_gentle"], len(rows), 5, 5), 0).encoding
+        assert [items.field for items in encoding.items] == expected
 
 
 def test_a_run_that_is_out_of_time_still_gives_a_model():

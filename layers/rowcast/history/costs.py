@@ -31,9 +31,10 @@ def cpu_seconds(candidate: str, traits: Traits, rows: float, folds: int) -> floa
     )
 
 
-def overhead_seconds(traits: Traits) -> float:
-    """Reading, encoding, the report and the model file."""
-    return 0.06 + 4e-4 * traits.width + traits.rows * (2e-6 + 8e-8 * traits.width + 1e-7 * traits.classes)
+def overhead_seconds(traits: Traits, rows: int | None = None) -> float:
+    """Reading the table, and about as much again for encoding and scoring the `rows` that are used (default: all)."""
+    each = 2e-6 + 8e-8 * traits.width + 1e-7 * traits.classes
+    return 0.06 + 4e-4 * traits.width + each * (traits.rows + (rows or traits.rows)) / 2
 
 
 def wall_seconds(cpu: float, cores: int) -> float:

@@ -114,8 +114,13 @@ def _order(traits: Traits, settings: Settings, history: History, same_columns: S
 
 
 def within_budget(order: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan:
+    rows = traits.rows
+    while settings.budget and rows > _MANY_ROWS and costs.overhead_seconds(traits, rows) > settings.budget / 2:
+        rows = rows * 3 // 4  # Or merely handling the rows would leave no time to learn from them.
+
     def allowed(seconds: float, cores: int) -> float:
-        return max(0.05, _PLANNED_SHARE * (seconds - costs.overhead_seconds(traits))) / costs.wall_seconds(1, cores)
+        left = seconds - costs.overhead_seconds(traits, rows)
+        return max(0.05, _PLANNED_SHARE * left) / costs.wall_seconds(1, cores)
 
     def cost(name: str, plan: Plan) -> float:
         return costs.cpu_seconds(name, traits, plan.fold_rows, plan.fitted_folds)
@@ -123,7 +128,7 @@ def within_budget(order: Sequence[str], traits: Traits, settings: Settings, core
     # Without a budget the cores do not count, so that every machine trains the same model.
     most = allowed(budget_seconds(traits, settings), cores if settings.budget else _REFERENCE_CORES)
     aim = most if settings.budget else min(most, usual_cpu_seconds(traits))
-    shape = Plan([], traits.rows, *((10, 2) if traits.rows > _MANY_ROWS else (_FOLDS, _FOLDS)))
+    shape = Plan([], rows, *((10, 2) if traits.rows > _MANY_ROWS else (_FOLDS, _FOLDS)))
     if traits.rows <= _MANY_ROWS and 2.2 * sum(cost(name, shape) for name in order[:8]) <= aim:
         shape = replace(shape, folds=10, fitted_folds=10)  # Each model then learns from more of the rows.
     leading = order[:3]
@@ -144,6 +149,6 @@ def _costed(plan: Plan, traits: Traits, cores: int) -> Plan:
     busy = min(cores, plan.fitted_folds * len(plan.candidates))
     return replace(
         plan,
-        seconds=costs.overhead_seconds(traits) + costs.wall_seconds(cpu, busy),
+        seconds=costs.overhead_seconds(traits, plan.rows) + costs.wall_seconds(cpu, busy),
         memory_mb=costs.memory_megabytes(traits, plan.rows, plan.fitted_folds, plan.candidates),
     )

@@ -15,7 +15,8 @@ _LEAST_ROUGHNESS, _LEAST_DEVIATIONS = 1.4, 4
 
 def with_telling_values(encoding: Encoding, examples: Examples, fold_of: Integers) -> Encoding:
     """A field qualifies only if every fold's training rows show it, so held-out labels can never bring one in."""
-    rows = slice(None, None, max(1, examples.rows // _ROWS))
+    rows = np.sort(np.unique(examples.units, return_index=True)[1])  # Copies of a row would make any value telling.
+    rows = rows[:: max(1, len(rows) // _ROWS)]
     y, fold_of, folds = examples.y[rows], fold_of[rows], int(fold_of.max()) + 1
     found = []
     for index, field in enumerate(examples.fields if len(examples.fields) <= _MOST_FIELDS else ()):
