@@ -1,10 +1,12 @@
 import json
+import threading
 
 import boto3
 import pytest
 from botocore.exceptions import ClientError
 from moto import mock_aws
 from moto.core.botocore_stubber import BotocoreStubber
+from moto.dynamodb.models import DynamoDBBackend
 
 from rowcast.aws.bucket import S3Files
 from rowcast.aws.clients import client
@@ -27,7 +29,14 @@ def files():
 
 
 @pytest.fixture
-def records():
+def records(monkeypatch):
+    put_item, one_at_a_time = DynamoDBBackend.put_item, threading.Lock()
+
+    def atomic_put_item(*arguments, **options):  # DynamoDB checks and writes in one step; moto does not.
+        with one_at_a_time:
+            return put_item(*arguments, **options)
+
+    monkeypatch.setattr(DynamoDBBackend, "put_item", atomic_put_item)
     table("records").create_table()
     return DynamoRecords("records")
 
