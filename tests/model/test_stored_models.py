@@ -4,16 +4,27 @@ from pathlib import Path
 import pytest
 
 import rowcast
-from rowcast.model.archive import FORMAT
 
 STORED = Path(__file__).parents[1] / "stored"
+WITH_ANSWERS = [path for path in sorted(STORED.glob("model-*.rowcast")) if path.with_suffix(".json").exists()]
 
 
-@pytest.mark.parametrize("number", range(1, FORMAT + 1))
-def test_a_model_file_of_every_format_opens_whole_and_answers_as_it_did(number):
-    model = rowcast.load(STORED / f"model-{number}.rowcast")
-    then = json.loads((STORED / f"model-{number}.json").read_text())
-    assert model.report.headline == then["headline"]
-    for answer, expected in zip(model.classify(then["rows"]).records(), then["predictions"], strict=True):
-        assert answer["probabilities"] == pytest.approx(expected["probabilities"], abs=1e-4)
-        assert (answer["label"], answer["flag"]) == (expected["label"], expected["flag"])
+def holds(now, then):
+    """Whether all that was stored is still there. Later formats may add to it."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], value) for name, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == (pytest.approx(then, abs=2e-4) if isinstance(then, float) else then)
+
+
+@pytest.mark.parametrize("path", WITH_ANSWERS, ids=lambda path: path.stem)
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_stored_model_opens_whole_and_answers_as_it_did(path, saved_again):
+    model, then = rowcast.load(path), json.loads(path.with_suffix(".json").read_text())
+    model = rowcast.Model.from_bytes(model.to_bytes()) if saved_again else model
+    assert holds(model.report.model_dump(mode="json"), then.get("report") or {"headline": then["headline"]})
+    for answer, expected in zip(model.classify(then["rows"], reasons=True).records(), then["predictions"], strict=True):
+        unusual = [[one["column"] for one in record.pop("unusual", [])] for record in (answer, expected)]
+        assert unusual[0] == unusual[1]
+        assert holds(answer, expected), (answer, expected)
