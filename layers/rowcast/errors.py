@@ -2,9 +2,15 @@
 
 from collections.abc import Sequence
 
+from rowcast.messages import Message, Setting
+
 
 class InputError(ValueError):
     """The input cannot be used. The message names the cause and the remedy, and is safe to show."""
+
+    def __init__(self, *parts: str | Setting) -> None:
+        self.message = Message(*parts)
+        super().__init__(self.message)
 
 
 class LimitError(InputError):

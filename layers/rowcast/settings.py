@@ -1,7 +1,8 @@
 """What a user can say about a training run. The command line, Python and HTTP all fill this one record."""
 
 import re
-from typing import Any, Literal, Self
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import PydanticCustomError
@@ -15,25 +16,48 @@ DateOrder = Literal["dmy", "mdy"]
 _STRUCTURE = re.compile(r"columns|image(:[1-9][0-9]{0,4}x[1-9][0-9]{0,4})?|sequence(:[1-9][0-9]{0,4})?")
 
 
+@dataclass(frozen=True)
+class Placeholder:
+    """What stands for a setting's value in the command line's help."""
+
+    name: str
+
+
+_Column = Annotated[str | None, Placeholder("COLUMN")]
+_Name = Annotated[str | None, Placeholder("NAME")]
+
+
 class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
-    target: str | None = Field(None, description="The column to predict. Default: the last.")
-    method: Method = "auto"
+    target: _Column = Field(None, description="The column to predict. Default: the last.")
+    method: Method = Field("auto", description="Default: auto.")
     model: ClassicModel | None = Field(None, description="One of the five classic models; implies method classic.")
-    budget: float | None = Field(None, gt=0, le=86_400, description="The most seconds that training may take.")
-    seed: int = Field(0, ge=0, lt=2**31 - 1000)
-    exclude: list[str] = Field([], description="Columns to leave out.")
-    positive: str | None = Field(None, description="The outcome that matters most.")
-    sheet: str | None = Field(None, description="The workbook's sheet. Default: the largest.")
-    group: str | None = Field(None, description="A column, such as a customer id, whose rows belong together.")
-    time: str | None = Field(None, description="The column that puts the rows in time order.")
-    types: dict[str, Kind] = Field({}, description="What a column holds, where Rowcast's reading is wrong.")
+    budget: Annotated[float | None, Placeholder("SECONDS")] = Field(
+        None, gt=0, le=86_400, description="The most seconds that training may take."
+    )
+    seed: Annotated[int, Placeholder("N")] = Field(
+        0, ge=0, lt=2**31 - 1000, description="The same table, settings and seed give the same model. Default: 0."
+    )
+    exclude: Annotated[list[str], Placeholder("COLUMN")] = Field([], description="Columns to leave out.")
+    positive: Annotated[str | None, Placeholder("CLASS")] = Field(
+        None, description="The outcome that matters most. Rows are ranked and flagged by it."
+    )
+    sheet: _Name = Field(None, description="The workbook's sheet. Default: the largest.")
+    encoding: _Name = Field(None, description="A text file's code page, such as windows-1250. Default: found.")
+    group: _Column = Field(None, description="A column, such as a customer id, whose rows belong together.")
+    independent_rows: bool = Field(
+        False, description="Each row is a case of its own, however much it resembles others or its neighbours."
+    )
+    time: _Column = Field(None, description="The column that puts the rows in time order.")
+    types: Annotated[dict[str, Kind], Placeholder("COLUMN=KIND")] = Field(
+        {}, description="What a column holds, where Rowcast's reading is wrong: number, category, date or text."
+    )
     date_order: DateOrder | None = Field(None, description="How to read 01/02/2024, where no date in the file shows.")
     select_features: bool | None = Field(
         None, description="Search for the fewest columns that do as well. Default: for deep, and where it pays."
     )
-    structure: str | None = Field(
+    structure: Annotated[str | None, Placeholder("KIND")] = Field(
         None, description="For deep: columns, image, image:HEIGHTxWIDTH, sequence or sequence:CHANNELS. Default: found."
     )
 

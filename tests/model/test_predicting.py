@@ -66,7 +66,7 @@ def test_an_absent_or_doubled_column_is_refused_by_name(churn_model, tmp_path):
 
 def test_a_file_whose_deciding_column_is_blank_is_refused(churn_model, tmp_path):
     blank = NEW.assign(spend=None)
-    with pytest.raises(InputError, match='--exclude "spend"'):
+    with pytest.raises(InputError, match=r'exclude=\["spend"\]'):
         churn_model.predict(saved(tmp_path, blank))
     with pytest.raises(InputError, match='--exclude "spend"'):
         classify_file(churn_model, saved(tmp_path, blank))

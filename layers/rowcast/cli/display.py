@@ -8,9 +8,12 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from rowcast.messages import Message, as_option
+
 
 def _plain(text: object) -> Text:
-    return Text("".join(character if character.isprintable() else " " for character in str(text)))
+    text = text.render(as_option) if isinstance(text, Message) else str(text)
+    return Text("".join(character if character.isprintable() else " " for character in text))
 
 
 def say(text: str = "", style: str = "") -> None:

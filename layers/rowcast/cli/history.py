@@ -11,7 +11,6 @@ from rowcast.errors import InputError
 from rowcast.files import check_destination, home
 from rowcast.history.profiles import EVERY_RUN, Run
 from rowcast.history.store import LocalHistory, shipped, write_shipped
-from rowcast.settings import Settings
 
 _EXPLORING_SECONDS = 60
 
@@ -41,10 +40,10 @@ def build(arguments: Namespace) -> None:
 
 
 def explore(arguments: Namespace) -> None:
-    from rowcast.cli.train import settings_of
+    from rowcast.cli.options import settings_of
     from rowcast.training import surveying
 
-    settings = Settings(**settings_of(arguments))
+    settings = settings_of(arguments)
     run = surveying.explore(arguments.file, settings, LocalHistory(), settings.budget or _EXPLORING_SECONDS)
     _print([run] if run else [], arguments, "There is nothing left to try on this table within the budget.")
 

@@ -10,16 +10,26 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import rowcast
 from rowcast.errors import InputError
+from rowcast.messages import as_option
 
 UNUSABLE_INPUT = 2
-_CLASSIC_MODELS = ("knn", "decision_tree", "neural_network", "svm", "naive_bayes")
 
 
 class _Parser(argparse.ArgumentParser):
+    settings: Sequence[str] | None = None  # Those that it takes as options; empty for all.
+
+    def parse_known_args(self, *args: Any, **keywords: Any) -> Any:
+        if self.settings is not None:  # Only now, since the other commands start sooner without pydantic.
+            from rowcast.cli.options import add_settings
+
+            add_settings(self, *self.settings)
+            self.settings = None
+        return super().parse_known_args(*args, **keywords)
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
@@ -32,29 +42,13 @@ def _command(commands: "argparse._SubParsersAction[_Parser]", name: str, run: st
     return parser
 
 
-def _table_options(parser: _Parser) -> None:
+def _table_options(parser: _Parser, settings: Sequence[str] = ("sheet", "encoding")) -> None:
     parser.add_argument("file", metavar="FILE", help="CSV, TSV (also gzip'd), xlsx or Parquet")
-    parser.add_argument("--sheet", metavar="NAME", help="the workbook's sheet")
+    parser.settings = settings
 
 
 def _settings_options(parser: _Parser) -> None:
-    _table_options(parser)
-    add = parser.add_argument
-    add("--target", metavar="COLUMN", help="the column to predict (default: the last)")
-    add("--method", choices=("auto", "classic", "deep"), help="default: auto")
-    add("--model", choices=_CLASSIC_MODELS, help="train this one of the classic models")
-    add("--budget", type=float, metavar="SECONDS", help="the most time to take (default: 20, more for large tables)")
-    add("--seed", type=int, metavar="N", help="default: 0")
-    add("--exclude", action="append", metavar="COLUMN", help="leave a column out; may be repeated")
-    add("--positive", metavar="CLASS", help="the outcome that matters most; rows are ranked and flagged by it")
-    add("--group", metavar="COLUMN", help="a key, such as a customer id, whose rows belong together")
-    add("--time", metavar="COLUMN", help="the column that orders the rows; the latest are also scored alone")
-    add("--type", action="append", metavar="COLUMN=KIND", help="number, category, date or text; may be repeated")
-    add("--date-order", choices=("dmy", "mdy"), help="how to read 01/02/2024, where no date in the file shows")
-    add(
-        "--select-features", action=argparse.BooleanOptionalAction, help="search for the fewest columns that do as well"
-    )
-    add("--structure", metavar="KIND", help="for --method deep: columns, image[:HxW] or sequence[:CHANNELS]")
+    _table_options(parser, ())
 
 
 def _spark_option(parser: _Parser) -> None:
@@ -122,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         getattr(importlib.import_module(f"rowcast.cli.{module}"), function)(arguments)
         sys.stdout.flush()
     except InputError as error:
-        print(error, file=sys.stderr)
+        print(error.message.render(as_option), file=sys.stderr)
         return UNUSABLE_INPUT
     except BrokenPipeError:  # As with `| head`. Python flushes once more as it exits, which must go nowhere.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -13,7 +13,8 @@ from pydantic_core import to_json
 from rowcast.errors import counted, quoted
 from rowcast.files import atomic_write, check_destination, existing_file
 from rowcast.model.model import load
-from rowcast.model.whole_file import FileClassifier, FileSummary
+from rowcast.model.summary import FileSummary
+from rowcast.model.whole_file import FileClassifier
 from rowcast.tables.table import Table
 from rowcast.tables.writing import format_of, write_table
 

@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rowcast.cli import display
+from rowcast.cli.options import settings_of
 from rowcast.cli.predict import notes_on
 from rowcast.cli.scan import show_scan
-from rowcast.cli.train import settings_of, show_model
+from rowcast.cli.train import show_model
 from rowcast.errors import InputError, counted, quoted
 from rowcast.files import check_destination, home
 from rowcast.history.store import LocalHistory
 from rowcast.mapreduce.lines import check_sheet
+from rowcast.messages import as_option, spelled
 from rowcast.model.model import load
-from rowcast.settings import Settings
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -36,7 +37,7 @@ def train(arguments: Namespace) -> None:
     from rowcast.mapreduce.training import check_settings
     from rowcast.training.api import remembered
 
-    settings, output, history = Settings.checked(**settings_of(arguments)), Path(arguments.output), LocalHistory()
+    settings, output, history = settings_of(arguments), Path(arguments.output), LocalHistory()
     check_settings(settings)
     check_destination(output, *filter(Path.exists, [Path(arguments.file)]))
     with _session(arguments) as spark, display.progress_bar() as progress:
@@ -60,7 +61,7 @@ def predict(arguments: Namespace) -> None:
         destination = f"file://{Path(output).absolute()}" if is_local else output
         summary = classify_on_spark(spark, model, _source(arguments.file), destination, **options)
     if arguments.json:
-        print(f'{{"summary":{summary.model_dump_json()}}}')
+        print(f'{{"summary":{summary.model_dump_json(context=spelled(as_option))}}}')
         return
     print(f"Wrote {counted(summary.rows, 'row')} to the folder {output}.")
     for note in notes_on(summary):

@@ -2,27 +2,17 @@
 
 from argparse import Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rowcast.cli import display
+from rowcast.cli.options import settings_of
 from rowcast.cli.report import show_report
-from rowcast.errors import InputError, quoted
+from rowcast.errors import quoted
 from rowcast.files import check_destination, existing_file
-from rowcast.settings import Settings
+from rowcast.messages import as_option, spelled
 
 if TYPE_CHECKING:
     from rowcast.model.model import Model
-
-
-def settings_of(arguments: Namespace) -> dict[str, Any]:
-    types = {}
-    for given in arguments.type or ():
-        column, equals, kind = given.rpartition("=")
-        if not equals:
-            raise InputError(f"--type {quoted(given)} names no kind. Write it like --type postcode=category.")
-        types[column] = kind
-    values = {name: getattr(arguments, name, None) for name in Settings.model_fields} | {"types": types}
-    return Settings.checked(**values).model_dump(exclude_defaults=True)
 
 
 def run(arguments: Namespace) -> None:
@@ -31,14 +21,14 @@ def run(arguments: Namespace) -> None:
     with display.progress_bar() as progress:
         from rowcast.training.api import train
 
-        model = train(arguments.file, progress=progress, **settings)
+        model = train(arguments.file, progress=progress, **settings.model_dump())
         model.save(output)
     show_model(model, output, arguments.json)
 
 
 def show_model(model: "Model", output: Path, as_json: bool) -> None:
     if as_json:
-        print(model.report.model_dump_json())
+        print(model.report.model_dump_json(context=spelled(as_option)))
         return
     show_report(model.report)
     rows = (
@@ -50,7 +40,7 @@ def show_model(model: "Model", output: Path, as_json: bool) -> None:
 def suggest(arguments: Namespace) -> None:
     from rowcast.training import api
 
-    found = api.suggest(arguments.file, **settings_of(arguments))
+    found = api.suggest(arguments.file, **settings_of(arguments).model_dump())
     if arguments.json:
         print(found.model_dump_json())
         return

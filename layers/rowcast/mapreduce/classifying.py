@@ -11,7 +11,7 @@ import numpy as np
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
 from rowcast.model.model import Model
 from rowcast.model.report import LeftOutRows, left_out_lines
-from rowcast.model.whole_file import FileSummary, Tally
+from rowcast.model.summary import FileSummary, Tally
 from rowcast.tables.columns import Coded
 from rowcast.tables.fields import Field
 from rowcast.tables.spelling import MOST_DOUBTFUL, may_differ, settled

@@ -21,7 +21,7 @@ from rowcast.mapreduce.spark_files import base_name, hadoop_path, literal
 from rowcast.mapreduce.spark_table import Batches, Reading, SparkTable, by_split
 from rowcast.mapreduce.training import train_by_partition
 from rowcast.model.model import Model
-from rowcast.model.whole_file import FileSummary, Tally
+from rowcast.model.summary import FileSummary, Tally
 from rowcast.settings import Settings
 from rowcast.tables.arrow import ArrowText
 from rowcast.tables.columns import Column, Numeric

@@ -12,13 +12,13 @@ from pydantic import BaseModel, model_validator
 
 from rowcast import limits
 from rowcast.errors import InputError, quoted
+from rowcast.messages import AS_PARTS
 from rowcast.model.encoding import Encoding
+from rowcast.model.migrations import FORMAT, upgraded
 from rowcast.model.report import Report
 from rowcast.settings import Settings
 from rowcast.tables.columns import Floats
 from rowcast.tables.fields import Field
-
-FORMAT = 1
 
 
 class Manifest(BaseModel):
@@ -50,7 +50,10 @@ class Contents:
 
 
 def write_archive(contents: Contents, file: BinaryIO) -> None:
-    parts = {"manifest.json": contents.manifest.model_dump_json().encode(), "model.onnx": contents.graph}
+    parts = {
+        "manifest.json": contents.manifest.model_dump_json(context=AS_PARTS).encode(),
+        "model.onnx": contents.graph,
+    }
     for field, table in contents.evidence.items():
         parts[f"evidence/{field}.f32"] = table.astype("<f4").tobytes()
     with zipfile.ZipFile(file, "w") as archive:
@@ -69,7 +72,7 @@ def read_archive(data: bytes, name: str) -> Contents:
                     f"{quoted(name)} has model format {stored['format']}, from a newer Rowcast; this one reads up to "
                     f"format {FORMAT}. Upgrade Rowcast to open it."
                 )
-            manifest = Manifest.model_validate(stored)
+            manifest = Manifest.model_validate(upgraded(stored))
             evidence: dict[int, Floats] = {
                 items.field: np.frombuffer(archive.read(f"evidence/{items.field}.f32"), "<f4").reshape(
                     items.count + 1, len(items.evidence)

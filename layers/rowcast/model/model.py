@@ -9,6 +9,7 @@ import numpy as np
 
 from rowcast.errors import InputError, listed, quoted
 from rowcast.files import PathLike, atomic_write, existing_file
+from rowcast.messages import Setting
 from rowcast.model import explaining
 from rowcast.model.archive import Contents, damaged, read_archive, write_archive
 from rowcast.model.encoding import Matrix
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _LEANED_ON = 0.15
+_LISTED = 6
 _ROWS_THAT_SHOW_A_BLANK_COLUMN = 10
 
 
@@ -99,8 +101,10 @@ class Model:
             table = Table(self.inputs, [Coded.of([])] * len(self.inputs), 0)
         found = [table.matches(name) for name in self.inputs]
         if absent := [name for name, positions in zip(self.inputs, found, strict=True) if not positions]:
-            remedy = "Add it, or train again with --exclude" if table.origin.has_header else "Add a header row"
-            raise InputError(f"The model needs column {listed(absent)}, not found in {table.origin.name}. {remedy}.")
+            fault = f"The model needs column {listed(absent)}, not found in {table.origin.name}. "
+            if not table.origin.has_header:
+                raise InputError(fault, "Add a header row.")
+            raise InputError(fault, "Add it, or train again with ", Setting("exclude", absent[:_LISTED]), ".")
         doubled = self._doubled(table) if len(table.names) > len(found) else set()
         for name, positions in zip(self.inputs, found, strict=True):
             if len(positions) > 1 or (doubled and name_key(name) in doubled):
@@ -113,7 +117,9 @@ class Model:
         """The answers for what `read` returned."""
         ranking = self.report.ranking
         if cutoff is not None and ranking is None:
-            raise InputError("This model ranks no outcome, so it has no cut-off. Train it with --positive CLASS.")
+            raise InputError(
+                "This model ranks no outcome, so it has no cut-off. Train it with ", Setting("positive"), "."
+            )
         if cutoff is not None and not 0 <= cutoff <= 1:
             raise InputError(f"The cut-off is a probability, so it cannot be {cutoff}. Choose one from 0 to 1.")
         matrix = self._matrix(values)
@@ -138,7 +144,9 @@ class Model:
             if blank and unlikely and importance[field.name] >= _LEANED_ON:
                 raise InputError(
                     f"Column {quoted(field.name)} is blank in all {rows:,} rows, but the model leans on "
-                    f"it. If it is only filled in after the outcome, train again with --exclude {quoted(field.name)}."
+                    "it. If it is only filled in after the outcome, train again with ",
+                    Setting("exclude", [field.name]),
+                    ".",
                 )
 
     def _checked(self, table: Table, source: Source) -> tuple[list[Column], list[Values]]:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
 from rowcast.errors import InputError, quoted
+from rowcast.messages import Setting
 from rowcast.settings import DateOrder, Kind
 from rowcast.tables import dates, numbers
 from rowcast.tables.cells import Cell, has_no_value, is_placeholder, key, written
@@ -170,7 +171,9 @@ class Field(BaseModel):
             if not order:
                 raise InputError(
                     f"In column {quoted(self.name)}, {quoted(coded.values[doubtful])} could have the day or the month "
-                    "first. Write dates like 2024-01-31, or train with --date-order dmy or mdy."
+                    "first. Write dates like 2024-01-31, or train with ",
+                    Setting("date_order", "dmy"),
+                    " or mdy.",
                 )
             for one, cell in zip(spelled, coded.values, strict=True):
                 if one and one.shows not in (None, order):

@@ -13,7 +13,7 @@ import rowcast
 from rowcast import limits
 from rowcast.history.suggestions import Suggestions
 from rowcast.model.report import Report
-from rowcast.model.whole_file import FileSummary
+from rowcast.model.summary import FileSummary
 from rowcast.service import choosing, deleting, jobs, layout, notices, store, uploads
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Service, UploadForm
