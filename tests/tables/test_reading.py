@@ -72,11 +72,8 @@ def test_rows_that_are_not_data_are_left_out_and_listed(tmp_path, way):
     [
         ("cp1252", ["pâté", "bœuf braisé", "crème brûlée"]),
         ("cp1251", ["Москва", "Новосибирск", "Екатеринбург"]),
-        ("cp1252", ["£12.50", "£3.00", "£1.99"]),
         ("cp1252", ["Größe", "25°C", "naïve"]),
         ("shift_jis", ["東京都の店", "大阪府の店", "さっぽろ"]),
-        ("cp1252", ["m²", "½ day", "¥300"]),
-        ("cp1252", ["niño", "Málaga", "mère"]),
         ("cp1250", ["Łódź", "Kraków", "Gdańsk"]),
         ("cp1250", ["průměrný", "výborný", "špatný"]),
         ("cp1254", ["kadın", "hayır", "öğrenci"]),
@@ -92,8 +89,36 @@ def test_regional_encodings_are_read(tmp_path, encoding, words):
 
 
 def test_an_accent_after_megabytes_of_plain_letters_is_read(tmp_path):
-    text = "dish,size\n" + "soup,1\nstew,2\n" * 100_000 + "crème brûlée,3\n"
-    assert cells(read_table(saved(tmp_path, text.encode("cp1252"))))["dish"][-1] == "crème brûlée"
+    text = "dish,size\n" + "soup,1\nstew,2\n" * 100_000 + "café,3\n"
+    assert cells(read_table(saved(tmp_path, text.encode("cp1252"))))["dish"][-1] == "café"
+
+
+@pytest.mark.parametrize(("encoding", "word"), [("windows-1250", "Łódź"), ("latin1", "£12"), ("cp850", "niño")])
+def test_a_guessed_code_page_is_told_with_a_word_and_a_named_one_is_obeyed(tmp_path, encoding, word):
+    path = saved(tmp_path, f"name,size\n{word},1\nplain,2\n".encode(encoding))
+    guessed, named = read_table(path), read_table(path, encoding=encoding)
+    (warning,) = guessed.origin.warnings
+    assert f'gives "{cells(guessed)["name"][0]}"' in warning
+    assert warning.settings == ["encoding"]
+    assert (cells(named)["name"][0], named.origin.warnings) == (word, [])
+
+
+def test_one_windows_line_among_utf_8_ones_is_told(tmp_path):
+    (warning,) = read_table(saved(tmp_path, CLEAN.encode() + "Köln,3,no".encode("cp1252"))).origin.warnings
+    assert "is not UTF-8" in warning
+
+
+@pytest.mark.parametrize(
+    ("encoding", "message"), [("klingon", "no encoding"), ("hex", "no encoding"), ("utf8", "not all in")]
+)
+def test_a_wrong_encoding_is_refused(tmp_path, encoding, message):
+    with pytest.raises(InputError, match=message):
+        read_table(saved(tmp_path, CLEAN.encode("cp1252")), encoding=encoding)
+
+
+def test_rows_know_their_lines(tmp_path):
+    table = read_table(saved(tmp_path, 'Title\n\na,b\n1,"x\ny"\n\n2,z\n3,z\n'))
+    assert (table.origin.header_line, table.lines.tolist()) == (3, [4, 7, 8])
 
 
 def test_a_file_without_a_header_keeps_its_first_row(tmp_path):
@@ -158,6 +183,7 @@ def test_large_files_give_the_same_cells_and_line_numbers_as_small_ones(tmp_path
     large = read_table(path)
     assert type(large.columns[0]).__name__ == "ArrowText"
     assert cells(large) == cells(small)
+    assert large.lines.tolist() == small.lines.tolist()
     assert large.origin.left_out == small.origin.left_out == [(2502, "a totals row"), (4003, "a note below the table")]
     lines[3700] += ",extra"
     with pytest.raises(InputError, match="Line 3702 "):

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple, TextIO
 
 from rowcast.errors import InputError, quoted
 from rowcast.mapreduce.cluster import Split
-from rowcast.tables.columns import Coded, Column
-from rowcast.tables.delimited import read_start, records, undecodable
-from rowcast.tables.layout import Layout, Row
+from rowcast.tables.columns import Coded
+from rowcast.tables.delimited import read_start, records
+from rowcast.tables.encodings import undecodable
+from rowcast.tables.layout import Layout, Row, Run
 from rowcast.tables.reading import check_kind
 from rowcast.tables.table import Origin, Table
 
@@ -46,7 +47,7 @@ def check_start(head: Sequence[bytes], name: str) -> None:
     origin = Origin(quoted(name))
     check_kind(b"\n".join(head), origin)
     if b"\0" in b"".join(head)[:1000]:
-        raise undecodable(origin)
+        raise InputError(f"{origin.name} is not a table in text that Spark can cut into lines. Save it as CSV UTF-8.")
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class Dialect:
 
     @classmethod
     def of(cls, head: Sequence[bytes], encoding: str, name: str, expected: Sequence[str]) -> "Dialect":
-        origin = Origin(quoted(name))
+        origin = Origin(quoted(name), encoding)
         try:
             layout, width, _ = read_start(io.StringIO(b"\n".join([*head, b""]).decode(encoding)), origin, expected)
         except UnicodeError:
@@ -66,14 +67,16 @@ class Dialect:
     def split(self, place: Place, text: Iterable[bytes]) -> Split:
         """`text` is the split's lines, each with its end, in chunks of any size."""
         titles = list(self.layout.origin.left_out) if place.leads and not place.before else []
-        origin = replace(self.layout.origin, name=quoted(place.file), left_out=titles, telling={})
+        origin = replace(
+            self.layout.origin, name=quoted(place.file), encoding=place.encoding, left_out=titles, telling={}
+        )
         layout = replace(self.layout, origin=origin, first_line=self.layout.first_line if place.leads else 1)
         return Split(place.first, origin, self._tables(place, layout, text))
 
     def _tables(self, place: Place, layout: Layout, text: Iterable[bytes]) -> Iterator[Table]:
         # Within a file, a blank line follows, so that a quoted cell left open is noticed; and rows that are known to
         # be data follow, so that no row is taken for a note below the table.
-        more: list[Row | list[Column]] = [] if place.ends_file else [[Coded.of([])] * len(layout.names)]
+        more = [] if place.ends_file else [Run(0, [Coded.of([])] * len(layout.names))]
         stream = io.TextIOWrapper(io.BufferedReader(_Chunks(chain(text, [b"\n"] * len(more)))), place.encoding)
         try:
             start, before = list[Row](), place.before

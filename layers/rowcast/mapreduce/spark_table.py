@@ -25,7 +25,7 @@ from rowcast.errors import InputError, quoted
 from rowcast.mapreduce.cluster import Shuffled, Split
 from rowcast.mapreduce.lines import Dialect, Place, check_start
 from rowcast.mapreduce.spark_files import Files
-from rowcast.tables.encodings import encoding_of
+from rowcast.tables.encodings import codec_named, encoding_of
 from rowcast.tables.parquet import table_of
 from rowcast.tables.reading import no_rows
 from rowcast.tables.table import Origin, Table
@@ -97,7 +97,13 @@ class SparkTable:
     """
 
     def __init__(
-        self, spark: SparkSession, uri: str, name: str, expected: Sequence[str] = (), split_bytes: int = SPLIT_BYTES
+        self,
+        spark: SparkSession,
+        uri: str,
+        name: str,
+        expected: Sequence[str] = (),
+        split_bytes: int = SPLIT_BYTES,
+        encoding: str | None = None,
     ) -> None:
         self._files, self._name = Files(spark, uri, name), name
         self._spark, origin = self._files.spark, Origin(quoted(name))
@@ -117,7 +123,7 @@ class SparkTable:
             self.reading = Reading(places, names, origin, None)
         else:
             check_start(head, self._file_name(first))
-            counts = self._open_lines(first, head, expected, split_bytes)
+            counts = self._open_lines(first, head, expected, split_bytes, encoding and codec_named(encoding))
         if not self.lines:
             raise no_rows(origin)
         self.row_bytes = sum(count.text_bytes for count in counts.values()) // self.lines
@@ -145,7 +151,7 @@ class SparkTable:
         return pieces.rdd.map(lambda row: (row[0], bytes(row[1])))
 
     def _open_lines(
-        self, first: str, head: list[bytes], expected: Sequence[str], split_bytes: int
+        self, first: str, head: list[bytes], expected: Sequence[str], split_bytes: int, encoding: str | None
     ) -> dict[Where, _Count]:
         """`head` is that of the `first` file. A later one shows the layout better if it has more lines."""
         self.frame, line = self._files.lines(), sql.col("0").cast("string")
@@ -154,18 +160,18 @@ class SparkTable:
         counts = self._count(split_bytes, quotes, is_utf8)
         if any(count.quotes % 2 for count in counts.values()):  # A cut may have fallen inside a cell of several lines.
             counts = self._count(_WHOLE_FILES, quotes, is_utf8)
-        encodings: dict[str, str] = {}
-        if others := {file for (file, _), count in counts.items() if not count.is_utf8}:
+        encodings, told = dict.fromkeys(self._files.addresses, encoding or "utf-8"), Origin(quoted(self._name))
+        if not encoding and (others := {file for (file, _), count in counts.items() if not count.is_utf8}):
             accented = self.frame.where(sql.col("file").isin(others) & line.rlike(r"[^\x00-\x7f]")).select("0")
             sample = b"\n".join(row[0] for row in accented.take(_ACCENTED_LINES))
-            encodings = dict.fromkeys(others, encoding_of([sample]))
+            encodings |= dict.fromkeys(others, encoding_of([sample], told))
         lines = Counter[str]()
         for (file, _), count in counts.items():
             lines[file] += count.lines
         leading = max(lines, key=lambda file: min(lines[file], _HEAD_LINES))
         head = head if leading == first else self._files.head(leading, _HEAD_LINES)
         dialect = Dialect.of(head, encodings.get(leading, "utf-8"), self._file_name(leading), expected)
-        origin = replace(dialect.layout.origin, name=quoted(self._name))
+        origin = replace(dialect.layout.origin, name=told.name, warnings=told.warnings + dialect.layout.origin.warnings)
         self.header = Table(dialect.layout.names, [], 0, origin)
         self.lines, places = self._places(counts, leading, dialect.layout.first_line - 1, encodings)
         self.reading = Reading(places, ["line"], origin, dialect)

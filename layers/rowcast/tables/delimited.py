@@ -22,8 +22,8 @@ from typing import BinaryIO, TextIO, cast
 from rowcast import limits
 from rowcast.errors import InputError
 from rowcast.tables.columns import Column
-from rowcast.tables.encodings import encoding_of
-from rowcast.tables.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row
+from rowcast.tables.encodings import codec_named, encoding_of, not_text, undecodable
+from rowcast.tables.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, Run
 from rowcast.tables.table import Origin, Table, name_key
 
 _BLOCK, _BLOCKS_AHEAD = 8_000_000, 2
@@ -35,12 +35,15 @@ _NO_SEPARATOR = "\x1f"
 _SEPARATORS = ("\t", ";", "|", ",")  # On a tie the comma loses, as it may be a decimal comma.
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
-_Run = tuple[list[Column] | None, str]  # The columns of a block's ordinary lines, and the lines that are left.
+_Block = tuple[list[Column] | None, str]  # The columns of a block's ordinary lines, and the lines that are left.
 
 
-def read_delimited(path: Path, origin: Origin, expected: Sequence[str]) -> Iterator[Table]:
+def read_delimited(path: Path, origin: Origin, expected: Sequence[str], encoding: str | None) -> Iterator[Table]:
     try:
-        with io.TextIOWrapper(_open(path), encoding_of(_blocks(path, origin))) as stream:
+        blocks = _blocks(path, origin)
+        origin.encoding = codec_named(encoding) if encoding else encoding_of(blocks, origin)
+        deque(blocks, maxlen=0)  # To the end, so that a file that unpacks too far is refused before any work.
+        with io.TextIOWrapper(open_bytes(path), origin.encoding) as stream:
             yield from _tables(stream, origin, expected)
     except UnicodeError:
         raise undecodable(origin) from None
@@ -48,18 +51,15 @@ def read_delimited(path: Path, origin: Origin, expected: Sequence[str]) -> Itera
         raise InputError(f"{origin.name} is a damaged or unfinished gzip file. Copy or pack it again.") from None
 
 
-def undecodable(origin: Origin) -> InputError:
-    return InputError(f"{origin.name} mixes text encodings, or is not text. Save it again as CSV UTF-8.")
-
-
-def _open(path: Path) -> BinaryIO:
+def open_bytes(path: Path) -> BinaryIO:
+    """A file's bytes, unpacked if it is gzip'd."""
     with path.open("rb") as file:
         packed = file.read(2) == b"\x1f\x8b"
     return cast(BinaryIO, gzip.open(path) if packed else path.open("rb"))
 
 
 def _blocks(path: Path, origin: Origin) -> Iterator[bytes]:
-    with _open(path) as file:
+    with open_bytes(path) as file:
         while block := file.read(_BLOCK // 8) + file.readline(_BLOCK):
             limits.check_unpacked(origin.name, os.lseek(file.fileno(), 0, os.SEEK_CUR), file.tell())  # So far.
             yield block
@@ -75,7 +75,8 @@ def read_start(stream: TextIO, origin: Origin, expected: Sequence[str]) -> tuple
     lines = _lines(stream, origin)
     head = list(islice(lines, HEAD_ROWS))
     if sum(line.count("\0") for line in head) > 10 * len(head):
-        raise UnicodeError
+        raise not_text(origin)
+    head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
     if head and (told := _SEPARATOR_LINE.fullmatch(head[0])):
         head[0], origin.separator = "\n", told[1]
     else:
@@ -150,21 +151,21 @@ def _well_quoted(lines: list[str], separator: str) -> bool:
     return True
 
 
-def records(stream: TextIO, before: int, layout: Layout, width: int) -> Iterator[Row | list[Column]]:
+def records(stream: TextIO, before: int, layout: Layout, width: int) -> Iterator[Row | Run]:
     """The rest of a stream, for `Layout.tables`. `before` lines of the file have been read."""
     later = _lines(stream, layout.origin)
     for columns, text in _runs(stream, later, layout, width):
         if columns:
-            yield columns
+            yield Run(before + 1, columns)
             before += len(columns[0])
         for row, last_line in _rows(io.StringIO(text).readlines(), later, before, layout.origin):
             yield row
             before = last_line
 
 
-def _runs(stream: TextIO, later: Iterator[str], layout: Layout, width: int) -> Iterator[_Run]:
+def _runs(stream: TextIO, later: Iterator[str], layout: Layout, width: int) -> Iterator[_Block]:
     """Blocks are parsed while the next are read; but none is read past a quote, whose cell may run on into `later`."""
-    waiting: deque[Future[_Run]] = deque()
+    waiting: deque[Future[_Block]] = deque()
     with ThreadPoolExecutor(_BLOCKS_AHEAD) as pool:
         while text := stream.read(_BLOCK * min(8, 1 + width // _COLUMNS_IN_A_BLOCK)):
             line_end = next(later, "")
@@ -174,7 +175,7 @@ def _runs(stream: TextIO, later: Iterator[str], layout: Layout, width: int) -> I
         yield from (run.result() for run in waiting)
 
 
-def _run(text: str, line_end: str, layout: Layout, width: int) -> _Run:
+def _run(text: str, line_end: str, layout: Layout, width: int) -> _Block:
     cut = len(text)
     for _ in range(TAIL_ROWS + 1):
         cut = text.rfind("\n", 0, max(0, cut - 1)) + 1

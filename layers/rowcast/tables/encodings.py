@@ -1,34 +1,59 @@
-"""Which encoding a table's text is in. chardet knows prose, so it is shown the table's words and not its cells."""
+"""Which encoding a text file is in, and telling the user when that is a guess."""
 
+import codecs
 import re
 from collections.abc import Iterable
-from itertools import islice
+from contextlib import suppress
 
 import chardet
 
-# What spreadsheets save. Offered the rarer pages too, chardet takes Western words for Baltic or DOS ones.
-_ENCODINGS = (
+from rowcast.errors import InputError, quoted
+from rowcast.messages import Message, Setting
+from rowcast.tables.table import Origin
+
+_SAVED_BY_SPREADSHEETS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "mac-roman"),
     *("cp874", "cp932", "cp949", "cp950", "gb18030"),
 )
-_HEAD_START = 0.04  # For Windows-1252, the commonest by far: a few words, such as "mère", fit several pages.
-_WORD = re.compile(rb"[@-~\x80-\xff]{3,}|[\x80-\xff]{2}")  # A lone sign, such as £, is a letter in other pages.
-_TELLING_LINES = 500
+_NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "utf-7")
+_ACCENTED_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
 
-def encoding_of(blocks: Iterable[bytes]) -> str:
-    """`blocks` are the whole file, in runs of lines: the first accent may come late."""
-    start, lines = b"", list[bytes]()
-    for block in blocks:
-        start = start or block[:4096]
-        if len(lines) < _TELLING_LINES and not block.isascii():
-            lines += islice((line for line in block.split(b"\n") if not line.isascii()), _TELLING_LINES)
-    # Each word once, or a category in every row would outweigh the rest. UTF-16, with its NULs, has no such words.
-    wide = b"\0" in start[:8]
-    sample = start if wide else b" ".join(dict.fromkeys(_WORD.findall(b" ".join(lines))))
-    if sample.isascii() and not wide:
-        return "cp1252" if lines else "utf-8"
-    guesses = chardet.detect_all(sample, ignore_threshold=True, include_encodings=_ENCODINGS, compat_names=False)
-    best = max(guesses, key=lambda guess: guess["confidence"] + _HEAD_START * (guess["encoding"] == "cp1252"))
-    return best["encoding"] or "utf-8"
+def encoding_of(blocks: Iterable[bytes], origin: Origin) -> str:
+    """The encoding of a file, given in runs of lines. A code page is only a guess, so `origin` gets a warning."""
+    block = next((block for block in blocks if not block.isascii() or b"\0" in block[:8]), b"")
+    found = chardet.detect(
+        block, max_bytes=len(block) + 1, include_encodings=_SAVED_BY_SPREADSHEETS, compat_names=False
+    )
+    if not (encoding := found["encoding"]):
+        raise not_text(origin)
+    if not encoding.startswith("utf") and (word := _ACCENTED_WORD.search(block.decode(encoding, "replace"))):
+        page = encoding.replace("cp125", "windows-125")
+        other = Setting("encoding", "windows-1250" if page == "windows-1252" else "windows-1252")
+        said = f"{origin.name} is not UTF-8, and was read as {page}, which gives {quoted(word[0])}. "
+        remedy = "If that is wrong, save it as CSV UTF-8 or name its code page, as in "
+        origin.warnings.append(Message(said, remedy, other, "."))
+    return encoding
+
+
+def codec_named(name: str) -> str:
+    """Python's name for the encoding that a user named."""
+    with suppress(LookupError, ValueError):
+        "".encode(name)  # Fails for codecs that are not for text, such as base64.
+        if (codec := codecs.lookup(name).name) not in _NOT_FOR_FILES:
+            return codec
+    example = Setting("encoding", "windows-1252")
+    raise InputError(f"There is no encoding called {quoted(name)}. Name a code page, as in ", example, ".")
+
+
+def not_text(origin: Origin) -> InputError:
+    return InputError(f"{origin.name} is not a table: its bytes are not text. Use a CSV, xlsx or Parquet file.")
+
+
+def undecodable(origin: Origin) -> InputError:
+    return InputError(
+        f"{origin.name} is not all in {origin.encoding}. Save it again as CSV UTF-8, or name its code page with ",
+        Setting("encoding"),
+        ".",
+    )

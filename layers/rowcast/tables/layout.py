@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from rowcast import limits
 from rowcast.errors import InputError, counted, quoted
 from rowcast.tables.cells import Cell, is_blank, is_placeholder, key, written
@@ -35,6 +37,13 @@ _ROW_COUNT = re.compile(r"\(\d+ rows?\b.*\)")  # As database tools end their out
 class Row(NamedTuple):
     line: int
     cells: Sequence[Cell]
+
+
+class Run(NamedTuple):
+    """The columns of many consecutive lines that are known to be ordinary rows."""
+
+    line: int
+    columns: list[Column]
 
 
 def _filled(cells: Sequence[Cell]) -> list[int]:
@@ -147,6 +156,7 @@ class Layout:
         if not origin.has_header:
             origin.warnings.append("The first row looks like data, not names, so the columns were numbered.")
             return cls(unique_names([""] * len(header), origin), [], rows[at].line, body, origin)
+        origin.header_line = rows[at].line
         names = _with_group_names(header, rows[at - 1].cells) if at else header
         first_line = rows[at].line + 1
         if len(rows) > at + 1 and _is_rule(rows[at + 1].cells):
@@ -163,12 +173,12 @@ class Layout:
         first_name = next((re.sub(r"[^\w ]", ".", name) for name in self.header if name.strip()), "")
         return re.compile(rf"{_TOTAL.pattern}|^\s*({first_name})?$", re.IGNORECASE)
 
-    def tables(self, records: Iterable[Row | list[Column]]) -> Iterator[Table]:
+    def tables(self, records: Iterable[Row | Run]) -> Iterator[Table]:
         """The data, in parts. A record is one row, or the columns of many rows that are known to be ordinary."""
         special = self.special_start
         width = len(self.names)
         batch_rows = max(_BATCH_CELLS // width, min(_LEAST_BATCH_ROWS, 10 * _BATCH_CELLS // width))
-        batch: list[Sequence[Cell]] = []
+        batch: list[Row] = []
         doubtful: list[tuple[Row, str]] = []  # Rows that are not data if no data follows them.
         after_gap = False
         for record in records:
@@ -176,7 +186,8 @@ class Layout:
                 batch += self._as_data(doubtful)
                 if batch:
                     yield self._table(batch)
-                yield Table(self.names, record, len(record[0]), self.origin)
+                rows = len(record.columns[0])
+                yield Table(self.names, record.columns, rows, self.origin, np.arange(record.line, record.line + rows))
                 batch, after_gap = [], False
                 continue
             cells = record.cells
@@ -187,7 +198,7 @@ class Layout:
             if not is_plain or (isinstance(first, str) and special.match(first)):
                 filled = _filled(cells)
                 if not filled and width == 1 and list(cells) == [""] and self.origin.separator:
-                    batch += [*self._as_data(doubtful), cells]  # A line of just "" is a row with a blank.
+                    batch += [*self._as_data(doubtful), record]  # A line of just "" is a row with a blank.
                     continue
                 if not filled:
                     after_gap = True
@@ -203,7 +214,7 @@ class Layout:
                 cells = self._fitted(record)
             if doubtful:
                 batch += self._as_data(doubtful)
-            batch.append(cells)
+            batch.append(Row(record.line, cells))
             after_gap = False
             if len(batch) >= batch_rows:
                 yield self._table(batch)
@@ -212,11 +223,12 @@ class Layout:
         if batch:
             yield self._table(batch)
 
-    def _table(self, rows: Sequence[Sequence[Cell]]) -> Table:
-        return Table(self.names, [Coded.of(cells) for cells in zip(*rows, strict=True)], len(rows), self.origin)
+    def _table(self, rows: Sequence[Row]) -> Table:
+        columns: list[Column] = [Coded.of(cells) for cells in zip(*(row.cells for row in rows), strict=True)]
+        return Table(self.names, columns, len(rows), self.origin, np.array([row.line for row in rows]))
 
-    def _as_data(self, doubtful: list[tuple[Row, str]]) -> list[Sequence[Cell]]:
-        rows = [self._fitted(row) for row, _ in doubtful]
+    def _as_data(self, doubtful: list[tuple[Row, str]]) -> list[Row]:
+        rows = [Row(row.line, self._fitted(row)) for row, _ in doubtful]
         doubtful.clear()
         return rows
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Union, cast
 from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
 from rowcast.files import PathLike, existing_file
+from rowcast.messages import Setting
 from rowcast.tables.cells import is_blank
 from rowcast.tables.memory import table_of_frame, table_of_records
 from rowcast.tables.table import Origin, Table
@@ -31,18 +32,26 @@ _OTHER_KINDS = {  # By their first bytes.
 
 
 def stream_file(
-    path: PathLike, sheet: str | None = None, expected: Sequence[str] = (), name: str | None = None
+    path: PathLike,
+    sheet: str | None = None,
+    expected: Sequence[str] = (),
+    name: str | None = None,
+    *,
+    encoding: str | None = None,
 ) -> "Generator[Table]":
     """A file's rows in parts of bounded size. There is at least one part, and every part has rows.
 
     `expected` are column names that help to find the sheet and the header. `name` is what messages call the file.
+    `encoding` is a text file's code page; other files state their own.
     """
     path = existing_file(path)
-    origin = Origin(quoted(name or path.name), again=partial(stream_file, path, sheet, expected, name))
+    origin = Origin(
+        quoted(name or path.name), again=partial(stream_file, path, sheet, expected, name, encoding=encoding)
+    )
     if path.stat().st_size > limits.FILE_BYTES:
-        raise LimitError(f"{origin.name} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Train it with --spark.")
+        raise LimitError(f"{origin.name} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Train it on Spark.")
     rows = 0
-    for part in _parts(path, origin, sheet, expected):
+    for part in _parts(path, origin, sheet, expected, encoding):
         rows += part.rows
         yield part
     if not rows:
@@ -60,7 +69,9 @@ def check_kind(start: bytes, origin: Origin) -> None:
             raise InputError(f"{origin.name} {fault}")
 
 
-def _parts(path: Path, origin: Origin, sheet: str | None, expected: Sequence[str]) -> Iterator[Table]:
+def _parts(
+    path: Path, origin: Origin, sheet: str | None, expected: Sequence[str], encoding: str | None
+) -> Iterator[Table]:
     with path.open("rb") as file:
         start = file.read(200)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
@@ -68,7 +79,9 @@ def _parts(path: Path, origin: Origin, sheet: str | None, expected: Sequence[str
 
         return read_workbook(path, origin, expected, sheet)
     if sheet is not None:
-        raise InputError(f"{origin.name} is not a workbook, so it has no sheet {quoted(sheet)}. Leave out --sheet.")
+        raise InputError(
+            f"{origin.name} is not a workbook, so it has no sheets. Leave out ", Setting("sheet", sheet), "."
+        )
     if start.startswith(b"PAR1"):
         from rowcast.tables.parquet import read_parquet
 
@@ -76,7 +89,7 @@ def _parts(path: Path, origin: Origin, sheet: str | None, expected: Sequence[str
     check_kind(start, origin)
     from rowcast.tables.delimited import read_delimited
 
-    return read_delimited(path, origin, expected)
+    return read_delimited(path, origin, expected, encoding)
 
 
 def read_table(
@@ -85,13 +98,15 @@ def read_table(
     expected: Sequence[str] = (),
     name: str | None = None,
     most_rows: int | None = None,
+    *,
+    encoding: str | None = None,
 ) -> Table:
     """The whole table, or with `most_rows` the start of a file: reading stops once that many have been seen."""
     if isinstance(source, Table):
         return source
     if isinstance(source, str | os.PathLike):
         parts: list[Table] = []
-        with closing(stream_file(source, sheet, expected, name)) as stream:
+        with closing(stream_file(source, sheet, expected, name, encoding=encoding)) as stream:
             for part in stream:
                 parts.append(part)
                 if most_rows and sum(part.rows for part in parts) >= most_rows:

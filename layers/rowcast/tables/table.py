@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
+import numpy as np
+
 from rowcast.errors import InputError, listed, quoted
 from rowcast.tables.cells import tidy
 from rowcast.tables.columns import Column, Integers, joined
@@ -35,10 +37,12 @@ class Origin:
     """What the reader found out about the file. The parts of a streamed table share one."""
 
     name: str = "the rows"
+    encoding: str | None = None  # Python's name for a text file's.
     separator: str | None = None
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
     has_header: bool = True
+    header_line: int | None = None  # Where the names stand, in a text file or sheet.
     doubled: dict[str, str] = field(default_factory=dict)  # The name given to a repeat, to the name repeated.
     nameless: set[str] = field(default_factory=set)
     left_out: list[tuple[int, str]] = field(default_factory=list)  # A line, and why it is not data.
@@ -53,14 +57,18 @@ class Table:
     columns: list[Column]
     rows: int
     origin: Origin = field(default_factory=Origin)
+    lines: Integers | None = None  # Where each row starts in its text file or sheet, counting from 1.
 
     @classmethod
     def joined(cls, parts: Sequence["Table"]) -> "Table":
         columns = [joined(pieces) for pieces in zip(*(part.columns for part in parts), strict=True)]
-        return replace(parts[0], columns=columns, rows=sum(part.rows for part in parts))
+        known = [part.lines for part in parts if part.lines is not None]
+        lines = np.concatenate(known) if len(known) == len(parts) else None
+        return replace(parts[0], columns=columns, rows=sum(part.rows for part in parts), lines=lines)
 
     def take(self, rows: Integers) -> "Table":
-        return replace(self, columns=[column.take(rows) for column in self.columns], rows=len(rows))
+        lines = None if self.lines is None else self.lines[rows]
+        return replace(self, columns=[column.take(rows) for column in self.columns], rows=len(rows), lines=lines)
 
     def only(self, positions: Sequence[int]) -> "Table":
         return replace(self, names=[self.names[i] for i in positions], columns=[self.columns[i] for i in positions])
