@@ -32,7 +32,7 @@ def affordable(order: list[str], run: Run) -> list[str]:
 
 
 def compare(survey: Survey, runs: list[Run]) -> None:
-    cost_weights = shipped().costs
+    cost_weights = {name: shipped().costs[name] for name in AUTO}
     replays = [portfolios.Replay.of(run, *survey.scores(run)) for run in runs]
     middle = sorted(runs, key=lambda run: run.traits.rows)[len(runs) // 2].traits
     results: dict[str, list[tuple[float, float]]] = {}
@@ -40,10 +40,11 @@ def compare(survey: Survey, runs: list[Run]) -> None:
         others = [replay for replay in replays if replay.run is not run]
         nearest = planning.nearest_run(run.traits, [replay.run for replay in others]).traits
         by_counts = min(others, key=lambda replay: math.dist(replay.run.traits.counts, run.traits.counts)).run
+        most_accurate = max((one for one in by_counts.executions if one.candidate in AUTO), key=lambda e: e.accuracy)
         orders = {
             "adapted": portfolios.learn_portfolio(nearest, portfolios.neighbours(nearest, others), cost_weights),
             "fixed": portfolios.learn_portfolio(middle, [(replay, 1) for replay in others], cost_weights),
-            "the paper's rule": [one.candidate for one in sorted(by_counts.executions, key=lambda e: -e.accuracy)][:1],
+            "the paper's rule": [most_accurate.candidate],
         }
         scores, y = survey.scores(run)
         shares = (np.bincount(y, minlength=run.traits.classes) + 0.1) / (len(y) + 0.1 * run.traits.classes)

@@ -6,9 +6,9 @@ from rowcast.model.runtime import Runtime
 from rowcast.training.deep.combining import Calibration, Cascade, Vote, tuned_rule
 
 
-def two_classes(*chances):
+def two_classes(*probabilities):
     """Each argument is one member's chance of the second class, row by row."""
-    return np.stack([1 - np.array(chances), np.array(chances)], axis=2)
+    return np.stack([1 - np.array(probabilities), np.array(probabilities)], axis=2)
 
 
 def test_cascade_takes_the_first_confident_member_or_else_the_last():

@@ -119,7 +119,7 @@ def test_category_with_many_values_is_selected_and_learned_from_its_evidence(tor
 
 
 def test_tiny_table_is_sent_to_auto(torch):
-    with pytest.raises(InputError, match=r"needs 28 independent rows.*has 20.*--method auto"):
+    with pytest.raises(InputError, match=r'needs 28 independent rows.*has 20.*method="auto"'):
         train(customers(20))
 
 

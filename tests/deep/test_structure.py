@@ -71,5 +71,5 @@ def test_structure_that_does_not_fit_is_refused_with_the_remedy(structure, messa
 
 def test_auto_suggests_deep_for_a_sequence_only(churn_model):
     (advice,) = rowcast.train(recordings(100), **QUICK).report.advice
-    assert "a sequence of 30 steps in 2 channels" in advice and "--method deep" in advice
+    assert "a sequence of 30 steps in 2 channels" in advice and 'method="deep"' in advice
     assert churn_model.report.advice == []

@@ -68,7 +68,7 @@ def test_image_stays_whole_while_columns_beside_it_are_dropped():
     assert varying <= set(model.inputs) and model.report.selection.considered == 6
 
 
-def test_pattern_that_the_judge_cannot_see_keeps_every_column():
+def test_pattern_that_the_evaluator_cannot_see_keeps_every_column():
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (800, 5))).add_prefix("x")
     label = np.where(table["x0"], 2, (table["x1"] + table["x2"] + table["x3"]) % 2)
     assert {"x0", "x1", "x2", "x3"} <= set(train(table.assign(label=label)).inputs)

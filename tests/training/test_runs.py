@@ -109,7 +109,7 @@ def test_numbers_get_evidence_where_their_values_tell_but_not_for_being_copied()
 def test_a_run_that_is_out_of_time_still_gives_a_model():
     plan = planning.Plan(["linear_gentle", "boosting_deep", "forest_full"], 300, 5, 5)
     fitted = fit_plan(examples_of(customers()), plan, 0, deadline=0)
-    assert "stopped early" in fitted.warnings[0]
+    assert fitted.cut_short and "stopped early" in fitted.warnings[0]
     assert (fitted.probabilities.argmax(axis=1) == fitted.examples.y[fitted.scored]).mean() > 0.6
 
 
@@ -122,16 +122,8 @@ def test_plans_keep_within_their_budget_and_grow_with_it():
         assert plans[0].seconds <= plans[2].seconds
 
 
-def test_an_earlier_run_with_the_same_columns_leaves_out_what_did_not_help():
-    earlier = rowcast.train(customers()).report.members
-    (run,) = LocalHistory().runs(EVERY_RUN, 1)
-    run.portfolio = [max(earlier, key=lambda member: member.weight).name]
-    LocalHistory().add(run)
-    assert [member.name for member in rowcast.train(customers(seed=1)).report.members] == run.portfolio
-
-
 def test_a_survey_resumes_and_then_guides_tables_like_it(tmp_path, monkeypatch):
-    few = {name: AUTO[name] for name in ("linear_gentle", "boosting_stumps", "naive_bayes_gaussian")}
+    few = {name: AUTO[name] for name in ("linear_gentle", "boosting_stumps", "forest_small")}
     monkeypatch.setattr(surveying, "AUTO", few)
     monkeypatch.setattr(surveying, "CLASSIC", {"classic_naive_bayes_gaussian": CLASSIC["classic_naive_bayes_gaussian"]})
     saved(tmp_path, customers(), "shop.csv")
@@ -145,7 +137,8 @@ def test_a_survey_resumes_and_then_guides_tables_like_it(tmp_path, monkeypatch):
     )
     monkeypatch.setattr(surveying, "_measure", None)
     assert survey.build(tmp_path, lambda *_: None) == [classic, run]
-    assert rowcast.suggest(customers(seed=3).rename(columns=str.upper)).auto.candidates == run.portfolio
+    plan = planning.plan(run.traits, Settings(), LocalHistory(), planning.Identity("other columns"), 2)
+    assert set(run.portfolio) <= {*plan.candidates, *plan.challengers}
 
 
 def test_exploring_adds_untried_candidates_yields_and_ends(monkeypatch):

@@ -2,13 +2,10 @@
 
 from typing import Any, NamedTuple, get_args
 
+from rowcast.history.families import FAMILIES, Family
 from rowcast.settings import ClassicModel
 
 CLASSIC_MODELS: tuple[ClassicModel, ...] = get_args(ClassicModel)
-MOST_SVM_CLASSES = 60  # It trains a machine for each pair.
-
-# By family, the most rows that one fit takes: they scale badly beyond.
-MOST_ROWS = {"kernel": 30_000, "forest": 40_000, "svm": 4000, "knn": 50_000, "neural_network": 50_000}
 
 
 class Candidate(NamedTuple):
@@ -16,11 +13,16 @@ class Candidate(NamedTuple):
     family: str
     parameters: dict[str, Any]
 
+    @property
+    def facts(self) -> Family:
+        return FAMILIES[self.family]
+
 
 def _family(family: str, **variants: dict[str, Any]) -> dict[str, Candidate]:
     return {f"{family}_{name}": Candidate(f"{family}_{name}", family, values) for name, values in variants.items()}
 
 
+# The history also names candidates that are not here, such as those that hold training rows. Plans pass over them.
 AUTO = {
     **_family(
         "linear",
@@ -74,10 +76,6 @@ AUTO = {
         wide={"hidden": 128, "ramps": 10, "rate": 0.008, "decay": 0.5, "dropout": 0.2, "focus": 0.6},
         large={"hidden": 128, "rate": 0.01, "decay": 0.2, "dropout": 0.1, "focus": 0.3, "effort": 1.3},
     ),
-    **_family("knn", near={"k": 5, "weights": "distance"}, far={"k": 30, "weights": "distance"}),
-    **_family("decision_tree", gini={"criterion": "gini", "splitter": "best"}),
-    **_family("naive_bayes", gaussian={}),
-    **_family("svm", rbf={"c": 1, "kernel": "rbf"}),
     **_family("neural_network", one_layer={"hidden_nodes": 30, "hidden_layers": 1}),
 }
 

@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 
-from rowcast.history.candidates import EVERY, MOST_ROWS
+from rowcast.history.candidates import EVERY
 from rowcast.history.profiles import Traits, kind_topic
 from rowcast.history.store import History, shipped
 
@@ -15,9 +15,9 @@ _PACE_RUNS = 9
 
 def terms(candidate: str, rows: float, width: int, classes: int) -> list[float]:
     """The quantities whose weighted sum is the CPU time of one fold with so many training rows."""
-    family = EVERY[candidate].family
-    rows, outputs = min(rows, MOST_ROWS.get(family, rows)) / 1000, 1 if classes == 2 else classes
-    squared = rows * min(rows, _MEASURED_ROWS / 1000) if family in ("svm", "knn") else 0
+    family = EVERY[candidate].facts
+    rows, outputs = family.fitted_rows(rows) / 1000, 1 if classes == 2 else classes
+    squared = rows * min(rows, _MEASURED_ROWS / 1000) if family.is_quadratic else 0
     narrow = min(width, 60)  # Wider tables get fewer curves, so their cost grows more slowly.
     return [1, outputs, narrow, rows, rows * narrow, rows * width, rows * outputs, rows * width * outputs, squared]
 
@@ -45,16 +45,15 @@ def memory_megabytes(traits: Traits, rows: int, folds: int, candidates: Sequence
     """The table, and for each fold a matrix and what each learner makes of it."""
     copies = 0.0
     for name in candidates:
-        candidate = EVERY[name]
-        used = min(rows, MOST_ROWS.get(candidate.family, rows))
-        ramps = min(480, traits.width * candidate.parameters.get("ramps", 6))
-        extra = {"linear": ramps, "network": ramps, "kernel": 2 * candidate.parameters.get("landmarks", 0)}
-        copies += min(used * (1.5 * traits.width + extra.get(candidate.family, 0) + 8 * traits.classes), 1e8)
+        family, parameters = EVERY[name].facts, EVERY[name].parameters
+        ramps = min(480, traits.width * parameters.get("ramps", 6)) if family.expands_to_ramps else 0
+        columns = 1.5 * traits.width + ramps + 2 * parameters.get("landmarks", 0) + 8 * traits.classes
+        copies += min(family.fitted_rows(rows) * columns, 1e8)
     return _RESTING_MEGABYTES + (24 * traits.rows * traits.width + 4 * folds * (rows * traits.width + copies)) / 1e6
 
 
 def pace(history: History) -> float:
-    """How many times longer than expected this user's recent runs took."""
+    """How many times longer than expected this user's recent runs took. It is for showing, and no plan reads it."""
     runs = history.runs(kind_topic("auto"), _PACE_RUNS)
     ratios = [run.seconds / run.expected_seconds for run in runs if run.expected_seconds]
     return statistics.median([*ratios, 1, 1])

@@ -9,10 +9,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rowcast.history.candidates import CLASSIC, CLASSIC_MODELS
-from rowcast.history.profiles import Execution, Run, Traits, kind_topic
-from rowcast.history.store import History, shipped
-
-RECENT_RUNS = 200
+from rowcast.history.profiles import Execution, Run, Traits
+from rowcast.history.store import shipped
 
 
 class Precedent(NamedTuple):
@@ -21,10 +19,9 @@ class Precedent(NamedTuple):
     distance: float
 
 
-def classic_precedents(traits: Traits, history: History) -> list[Precedent]:
-    """One for each of the five models, the most accurate first."""
-    runs = history.runs(kind_topic("classic"), RECENT_RUNS) + [run for run in shipped().runs if run.kind == "classic"]
-    return nearest_executions(traits.counts, runs)
+def classic_precedents(traits: Traits, own: Sequence[Run] = ()) -> list[Precedent]:
+    """One for each of the five models, the most accurate first, from the shipped runs and any `own` ones."""
+    return nearest_executions(traits.counts, [*own, *(run for run in shipped().runs if run.kind == "classic")])
 
 
 def nearest_executions(counts: Sequence[int], runs: Sequence[Run]) -> list[Precedent]:

@@ -1,14 +1,16 @@
 """Which models to train on a table, on how many rows and folds, for a given time.
 
-The plan comes from predicted costs, not from the clock, so the same table and settings give the same model.
+The plan comes from predicted costs, not from the clock, so the same table and settings give the same model. Its
+candidates come from the shipped history alone. A user's own history can only add challengers, which are used if they
+win on held-out rows, so nothing that it holds can make a model worse than a fresh home's.
 """
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from rowcast.history import costs
-from rowcast.history.candidates import AUTO, CLASSIC_MODELS, MOST_SVM_CLASSES
+from rowcast.history.candidates import AUTO, EVERY
 from rowcast.history.nearest import classic_precedents
 from rowcast.history.profiles import Run, Traits, columns_topic, digest, kind_topic
 from rowcast.history.store import History, shipped
@@ -20,9 +22,10 @@ _PLANNED_SHARE = 0.6  # Of a budget. Predicted costs can be short by half, and t
 _REFERENCE_CORES = 2
 _FOLDS, _CLASSIC_FOLDS = 5, 10
 _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
-_MOST_ROWS_FOR_CLASSICS = 30_000  # They scale badly, and were surveyed only on samples.
+_LARGE_TABLE_ROWS = 30_000
 _LEAST_ROWS = 500
-_OWN_RUNS, _OWN_SURVEYS = 20, 30
+_OWN_RUNS, _OWN_SURVEYS, _OWN_CLASSIC_RUNS = 20, 30, 200
+_SIMILAR_SIZE = 4  # Times as many rows, or as few.
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Plan:
     fitted_folds: int  # Only the first so many are held out in turn.
     seconds: float = 0  # Expected, for the whole run.
     memory_mb: float = 0
+    challengers: list[str] = field(default_factory=list)  # Trained as well, and used only if they clearly do better.
 
     @property
     def fold_rows(self) -> float:
@@ -69,23 +73,31 @@ def settings_hash(settings: Settings) -> str:
 
 
 def plan(traits: Traits, settings: Settings, history: History, identity: Identity, cores: int) -> Plan:
-    earlier = history.runs(columns_topic(identity.columns_hash), _OWN_RUNS)
-    same = (identity.data_hash, settings_hash(settings))
-    repeated = next((run for run in earlier if (run.data_hash, run.settings_hash) == same), None)
     if settings.chosen_method == "classic":
-        precedents = [one.execution for one in classic_precedents(traits, history)]
-        fitting = [one for one in precedents if settings.model in (None, one.model)]
-        usable = [one for one in fitting if one.model != "svm" or traits.classes <= MOST_SVM_CLASSES] or fitting
-        chosen = classic_plan((repeated.executions if repeated else usable)[0].candidate, traits, cores)
-        limit = settings.budget and _PLANNED_SHARE * settings.budget
-        while limit and chosen.seconds > limit and chosen.rows > _LEAST_ROWS:
-            chosen = _costed(replace(chosen, rows=chosen.rows * 3 // 4), traits, cores)
-        return chosen
-    order = _order(traits, settings, history, [run for run in earlier if run.data_hash != identity.data_hash])
-    chosen = within_budget(order, traits, settings, cores)
-    if repeated and (names := [one.candidate for one in repeated.executions if one.candidate in AUTO]):
-        chosen = replace(chosen, candidates=names)
-    return _costed(chosen, traits, cores)
+        return _classic(traits, settings, history, cores)
+    surveys = [run for run in shipped().runs if run.portfolio]
+    chosen = within_budget(nearest_run(traits, surveys).portfolio, traits, settings, cores)
+    proposed = [name for name in _own_portfolio(traits, history, identity, surveys) if name not in chosen.candidates]
+    room = _worth_spending(traits, settings, chosen.rows, cores)
+    if settings.budget:
+        room -= sum(_cost(name, traits, chosen) for name in chosen.candidates)
+    return _costed(replace(chosen, challengers=_filled(_usable(proposed, traits), traits, chosen, room)), traits, cores)
+
+
+def _classic(traits: Traits, settings: Settings, history: History, cores: int) -> Plan:
+    def best(own: Sequence[Run]) -> str:
+        found = [EVERY[one.execution.candidate] for one in classic_precedents(traits, own)]
+        wanted = [one for one in found if settings.model in (None, one.family)]
+        return next((one for one in wanted if one.facts.takes_classes(traits.classes)), wanted[0]).name
+
+    chosen = classic_plan(best([]), traits, cores)
+    limit = _PLANNED_SHARE * (settings.budget or math.inf)
+    while chosen.seconds > limit and chosen.rows > _LEAST_ROWS:
+        chosen = _costed(replace(chosen, rows=chosen.rows * 3 // 4), traits, cores)
+    # A survey compares the models. A training run has tried only one, which says nothing about the others.
+    surveys = [run for run in history.runs(kind_topic("classic"), _OWN_CLASSIC_RUNS) if len(run.executions) > 1]
+    challenged = _costed(replace(chosen, challengers=[best(surveys)]), traits, cores)
+    return challenged if challenged.challengers != chosen.candidates and challenged.seconds <= limit else chosen
 
 
 def classic_plan(candidate: str, traits: Traits, cores: int) -> Plan:
@@ -97,55 +109,75 @@ def nearest_run(traits: Traits, runs: Sequence[Run]) -> Run:
     return min(runs, key=lambda run: math.dist(position, run.traits.position))
 
 
-def _order(traits: Traits, settings: Settings, history: History, same_columns: Sequence[Run]) -> list[str]:
-    surveys = history.runs(kind_topic("survey"), _OWN_SURVEYS) + shipped().runs
-    order = nearest_run(traits, [run for run in surveys if run.portfolio]).portfolio
-    for run in same_columns:
-        if run.portfolio and abs(math.log(run.traits.rows / traits.rows)) < math.log(4):
-            # Without a budget, leaving out what did not help makes the run faster; with one, the rest follows.
-            order = run.portfolio + (order if settings.budget else [])
-            break
-    known = [name for name in dict.fromkeys(order) if name in AUTO]
-    scalable = [name for name in known if AUTO[name].family not in CLASSIC_MODELS]
-    return (traits.rows > _MOST_ROWS_FOR_CLASSICS and scalable) or known
+def _own_portfolio(traits: Traits, history: History, identity: Identity, shipped_surveys: Sequence[Run]) -> list[str]:
+    """What exploring found on these columns, or else the user's own survey, if its table is the nearest of all."""
+    for run in history.runs(columns_topic(identity.columns_hash), _OWN_RUNS):
+        if (
+            run.kind == "explore"
+            and run.portfolio
+            and 1 / _SIMILAR_SIZE < run.traits.rows / traits.rows < _SIMILAR_SIZE
+        ):
+            return run.portfolio
+    own = [run for run in history.runs(kind_topic("survey"), _OWN_SURVEYS) if run.portfolio]
+    nearest = nearest_run(traits, [*own, *shipped_surveys])
+    return nearest.portfolio if nearest in own else []
 
 
-def within_budget(order: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan:
-    rows = traits.rows
+def within_budget(portfolio: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan:
+    order, rows = _usable(portfolio, traits), traits.rows
     while settings.budget and rows > _MANY_ROWS and costs.overhead_seconds(traits, rows) > settings.budget / 2:
         rows = rows * 3 // 4  # Or merely handling the rows would leave no time to learn from them.
 
-    def allowed(seconds: float, cores: int) -> float:
-        left = seconds - costs.overhead_seconds(traits, rows)
-        return max(0.05, _PLANNED_SHARE * left) / costs.wall_seconds(1, cores)
+    def cost(name: str) -> float:
+        return _cost(name, traits, shape)
 
-    def cost(name: str, plan: Plan) -> float:
-        return costs.cpu_seconds(name, traits, plan.fold_rows, plan.fitted_folds)
-
-    # Without a budget the cores do not count, so that every machine trains the same model.
-    most = allowed(budget_seconds(traits, settings), cores if settings.budget else _REFERENCE_CORES)
-    aim = most if settings.budget else min(most, usual_cpu_seconds(traits))
+    most, aim = _most_cpu_seconds(traits, settings, rows, cores), _worth_spending(traits, settings, rows, cores)
     shape = Plan([], rows, *((10, 2) if traits.rows > _MANY_ROWS else (_FOLDS, _FOLDS)))
-    if traits.rows <= _MANY_ROWS and 2.2 * sum(cost(name, shape) for name in order[:8]) <= aim:
+    if traits.rows <= _MANY_ROWS and 2.2 * sum(map(cost, order[:8])) <= aim:
         shape = replace(shape, folds=10, fitted_folds=10)  # Each model then learns from more of the rows.
     leading = order[:3]
-    if traits.rows > 10_000 and sorted(cost(name, shape) for name in leading)[len(leading) // 2] > aim / 2:
+    if traits.rows > 10_000 and sorted(map(cost, leading))[len(leading) // 2] > aim / 2:
         shape = replace(shape, folds=8, fitted_folds=2)  # Better several kinds of model than five copies of one.
-    while shape.rows > _LEAST_ROWS and min(cost(name, shape) for name in order) > most:
+    while shape.rows > _LEAST_ROWS and min(map(cost, order)) > most:
         shape = replace(shape, rows=shape.rows * 3 // 4)
-    chosen, spent = [], 0.0
+    return replace(shape, candidates=_filled(order, traits, shape, aim) or [min(order, key=cost)])
+
+
+def _usable(portfolio: Sequence[str], traits: Traits) -> list[str]:
+    known = [name for name in portfolio if name in AUTO]
+    return [name for name in known if traits.rows <= _LARGE_TABLE_ROWS or AUTO[name].facts.for_large_tables]
+
+
+def _most_cpu_seconds(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
+    """Without a budget the cores do not count, so that every machine trains the same model."""
+    left = budget_seconds(traits, settings) - costs.overhead_seconds(traits, rows)
+    return max(0.05, _PLANNED_SHARE * left) / costs.wall_seconds(1, cores if settings.budget else _REFERENCE_CORES)
+
+
+def _worth_spending(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
+    most = _most_cpu_seconds(traits, settings, rows, cores)
+    return most if settings.budget else min(most, usual_cpu_seconds(traits))
+
+
+def _filled(order: Sequence[str], traits: Traits, shape: Plan, cpu_seconds: float) -> list[str]:
+    """Each candidate, in turn, for which enough of the time is left."""
+    chosen = []
     for name in order:
-        if spent + cost(name, shape) <= aim:
+        if (cost := _cost(name, traits, shape)) <= cpu_seconds:
             chosen.append(name)
-            spent += cost(name, shape)
-    return replace(shape, candidates=chosen or [min(order, key=lambda name: cost(name, shape))])
+            cpu_seconds -= cost
+    return chosen
+
+
+def _cost(name: str, traits: Traits, plan: Plan) -> float:
+    return costs.cpu_seconds(name, traits, plan.fold_rows, plan.fitted_folds)
 
 
 def _costed(plan: Plan, traits: Traits, cores: int) -> Plan:
-    cpu = sum(costs.cpu_seconds(name, traits, plan.fold_rows, plan.fitted_folds) for name in plan.candidates)
-    busy = min(cores, plan.fitted_folds * len(plan.candidates))
+    names = plan.candidates + plan.challengers
+    cpu, busy = sum(_cost(name, traits, plan) for name in names), min(cores, plan.fitted_folds * len(names))
     return replace(
         plan,
         seconds=costs.overhead_seconds(traits, plan.rows) + costs.wall_seconds(cpu, busy),
-        memory_mb=costs.memory_megabytes(traits, plan.rows, plan.fitted_folds, plan.candidates),
+        memory_mb=costs.memory_megabytes(traits, plan.rows, plan.fitted_folds, names),
     )

@@ -28,6 +28,7 @@ class Suggestions(BaseModel):
     rows: int
     auto: Suggestion
     suggestions: list[Suggestion]  # The five classic models; `--method classic` takes the first.
+    pace: float = 1  # The expected seconds are the plans' times this, which is how this user's recent runs compared.
 
 
 def from_history(
@@ -51,8 +52,12 @@ def from_history(
             similar_table=run.table,
             similar_table_accuracy=execution.accuracy,
         )
-        for execution, run, _ in classic_precedents(traits, history)
+        for execution, run, _ in classic_precedents(traits)
     ]
     return Suggestions(
-        target=target, rows=traits.rows, auto=suggestion(auto, model="auto", method="auto"), suggestions=classic
+        target=target,
+        rows=traits.rows,
+        auto=suggestion(auto, model="auto", method="auto"),
+        suggestions=classic,
+        pace=pace,
     )

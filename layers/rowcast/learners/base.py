@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
+from rowcast.history.families import Family
 from rowcast.learners.graph import Graph
 from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
@@ -73,8 +74,12 @@ class Stage(NamedTuple):
 
 
 class Learner(ABC):
+    family: ClassVar[Family]
     patience: ClassVar[int] = 1  # Stages without gain before training stops.
-    holds_rows: ClassVar[bool] = False  # Whether the exported model contains training rows.
+
+    @property
+    def holds_rows(self) -> bool:
+        return self.family.holds_rows
 
     @abstractmethod
     def stages(self, fold: Fold) -> Iterator[Stage]: ...
@@ -84,7 +89,7 @@ class Learner(ABC):
         """Add the mean of the folds' scores to the graph, shaped as in `Stage`, and return its name."""
 
 
-def chances(scores: Floats) -> Floats:
+def probabilities_of(scores: Floats) -> Floats:
     """Probabilities in the shape of the scores."""
     if scores.shape[1] == 1:
         return np.asarray(0.5 + 0.5 * np.tanh(0.5 * scores))

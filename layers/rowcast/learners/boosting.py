@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import lightgbm
 import numpy as np
 
+from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import relevance
 from rowcast.learners.graph import Graph
@@ -45,6 +46,7 @@ class Boosting(Learner):
     paired: int = 0  # This many relevant measures are also added to and subtracted from each other.
     from_curves: bool = False
 
+    family = families.BOOSTING
     patience = 2
 
     def stages(self, fold: Fold) -> Iterator[Stage]:

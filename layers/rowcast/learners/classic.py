@@ -1,27 +1,23 @@
 """The classic models, trained by scikit-learn in float64: their shared part, and the three short ones."""
 
-import warnings
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from rowcast.history.candidates import MOST_ROWS
+from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.graph import DOUBLE, FLOAT, Graph
 from rowcast.learners.trees import Trees, mean_of_leaves
 from rowcast.tables.columns import Floats, Integers
 
 _FLOOR = 1e-3
-
-# The iteration limits are deliberate. Folds run in threads, where catch_warnings is not safe.
-warnings.filterwarnings("ignore", category=ConvergenceWarning, module=r"sklearn\.(svm|neural_network)")
+_MOST_PASSES, _PATIENCE, _LEAST_GAIN = 60, 10, 1e-3
 
 
 class _State(NamedTuple):
@@ -32,8 +28,6 @@ class _State(NamedTuple):
 
 class Classic(Learner):
     """A subclass fits, and gives each class's share (or probability) both in numpy and in the graph."""
-
-    most_rows: ClassVar[int | None] = None
 
     @abstractmethod
     def fit(self, x: Floats, y: Integers, seed: int) -> Any: ...
@@ -47,7 +41,7 @@ class Classic(Learner):
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         columns = fold.columns.for_smooth
-        present, y = np.unique(fold.y[: self.most_rows], return_inverse=True)
+        present, y = np.unique(fold.y[: self.family.most_rows], return_inverse=True)
         x, valid = (rows.take(columns, axis=1).astype(np.float64) for rows in (fold.x[: len(y)], fold.valid))
         fitted = self.fit(x, y, fold.seed) if len(present) > 1 else None
         shares = np.ones((len(valid), 1)) if fitted is None else self.shares(fitted, valid)
@@ -72,6 +66,8 @@ class DecisionTree(Classic):
     criterion: str = "gini"
     splitter: str = "best"
 
+    family = families.DECISION_TREE
+
     def fit(self, x: Floats, y: Integers, seed: int) -> DecisionTreeClassifier:
         return DecisionTreeClassifier(criterion=self.criterion, splitter=self.splitter, random_state=seed).fit(x, y)
 
@@ -82,6 +78,8 @@ class DecisionTree(Classic):
 
 @dataclass(frozen=True)
 class NaiveBayes(Classic):
+    family = families.NAIVE_BAYES
+
     def fit(self, x: Floats, y: Integers, seed: int) -> GaussianNB:
         fitted = GaussianNB().fit(x, y)
         fitted.var_ = np.maximum(fitted.var_, 1e-100)  # It is 0 if a fold's rows are all alike.
@@ -98,11 +96,19 @@ class NeuralNetwork(Classic):
     hidden_nodes: int = 30
     hidden_layers: int = 1
 
-    most_rows = MOST_ROWS["neural_network"]
+    family = families.NEURAL_NETWORK
 
     def fit(self, x: Floats, y: Integers, seed: int) -> MLPClassifier:
+        """A pass at a time: `fit` warns when it reaches its limit, and a warning filter would be the process's."""
         layers = [self.hidden_nodes] * self.hidden_layers
-        return MLPClassifier(layers, learning_rate_init=0.005, max_iter=60, tol=1e-3, random_state=seed).fit(x, y)
+        network = MLPClassifier(layers, learning_rate_init=0.005, random_state=np.random.RandomState(seed))
+        classes, stale = np.unique(y), 0
+        for _ in range(_MOST_PASSES):
+            *earlier, loss = network.partial_fit(x, y, classes=classes).loss_curve_
+            stale = stale + 1 if loss > min(earlier, default=np.inf) - _LEAST_GAIN else 0
+            if stale > _PATIENCE:
+                break
+        return network
 
     def export_shares(self, graph: Graph, x: str, fitted: MLPClassifier, columns: Integers) -> str:
         for depth, (matrix, bias) in enumerate(zip(fitted.coefs_, fitted.intercepts_, strict=True)):

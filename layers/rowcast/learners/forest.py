@@ -8,8 +8,8 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeRegressor
 
-from rowcast.history.candidates import MOST_ROWS
-from rowcast.learners.base import Fold, Learner, Stage, chances, class_scores
+from rowcast.history import families
+from rowcast.learners.base import Fold, Learner, Stage, class_scores, probabilities_of
 from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, mean_of_leaves
 from rowcast.model.encoding import Matrix
@@ -29,9 +29,11 @@ class Forest(Learner):
     column_share: float = 0.5
     random_splits: bool = True  # Otherwise each tree takes the best splits on a bootstrap sample.
 
+    family = families.FOREST
+
     def stages(self, fold: Fold) -> Iterator[Stage]:
         columns = fold.columns.for_trees
-        x, valid = np.asfortranarray(fold.x[: MOST_ROWS["forest"], columns]), fold.valid.take(columns, axis=1)
+        x, valid = np.asfortranarray(fold.x[: self.family.most_rows, columns]), fold.valid.take(columns, axis=1)
         # Squared error on 0/1 targets is the Gini criterion, and a regressor spends no time on checking labels.
         targets = fold.targets(len(x)).astype(np.float64)
         random = np.random.RandomState(fold.seed)
@@ -50,7 +52,8 @@ class Forest(Learner):
                 shares = np.hstack([1 - shares, shares]) if fold.classes == 2 else shares
                 total += shares[tree.tree_.apply(valid)]
                 parts.append(Trees.of_sklearn(tree.tree_, columns, shares.astype(np.float32)))
-        floor = (0.004 + 0.02 * chances(class_scores(fold.prior[None]))[0]).astype(np.float32) / fold.outputs**0.5
+        class_shares = probabilities_of(class_scores(fold.prior[None]))[0]
+        floor = (0.004 + 0.02 * class_shares).astype(np.float32) / fold.outputs**0.5
         yield Stage(np.log(total / self.trees + floor).astype(np.float32), _State(Trees.joined(parts), floor))
 
     def export(self, graph: Graph, states: Sequence[_State]) -> str:

@@ -10,6 +10,7 @@ from onnx import helper, numpy_helper
 
 from rowcast import limits
 from rowcast.errors import LimitError
+from rowcast.messages import Setting
 
 FLOAT, DOUBLE, INT64 = onnx.TensorProto.FLOAT, onnx.TensorProto.DOUBLE, onnx.TensorProto.INT64
 ML = "ai.onnx.ml"
@@ -55,7 +56,9 @@ class Graph:
             array = array.astype(np.float32)
         self._bytes += array.nbytes
         if self._bytes > _MOST_BYTES:
-            raise LimitError("This model would be larger than a model file can be. Use --method auto.")
+            raise LimitError(
+                "This model would be larger than a model file can be. Use ", Setting("method", "auto"), "."
+            )
         name = f"c{len(self._graph.initializer)}"
         self._graph.initializer.append(numpy_helper.from_array(array, name))
         return name

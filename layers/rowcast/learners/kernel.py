@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from rowcast.history.candidates import MOST_ROWS
+from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
@@ -71,10 +71,10 @@ class Kernel(Learner):
     metric_steps: int = 0
     additive: float = 0  # How freely the additive curves are used, beside the kernel.
 
-    holds_rows = True
+    family = families.KERNEL
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
-        x = fold.x[: MOST_ROWS["kernel"]]
+        x = fold.x[: self.family.most_rows]
         basis = basis_of(fold, self.ramps)
         centre, scales = basis.expand(x[:_METRIC_ROWS]).mean(axis=0), emphasis(fold, self.focus)[basis.sources]
         scales[np.isin(basis.sources, basis.curved)] *= 0.6

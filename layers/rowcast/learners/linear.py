@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
@@ -37,6 +38,8 @@ class Linear(Learner):
     ramps: int = 6
     curve: float = 0.7  # How freely a ramp is used, beside a straight line.
     focus: float = 0.5  # How far the penalty spares the relevant fields.
+
+    family = families.LINEAR
 
     def penalty(self, fold: Fold, basis: Basis) -> Floats:
         freedom = emphasis(fold, self.focus)[basis.sources].astype(np.float64)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import scipy.linalg
 
-from rowcast.learners.base import Fold, chances, row_losses
+from rowcast.learners.base import Fold, probabilities_of, row_losses
 from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats
 
@@ -46,7 +46,7 @@ def logistic_path(
         nonlocal curvature
         single = weights.astype(np.float32)
         scores = (single[:-1].T @ x.T).T + single[-1]  # Class by class in memory, as numpy is slow along a short axis.
-        probabilities = chances(scores)
+        probabilities = probabilities_of(scores)
         curvature = float(np.mean(probabilities * (1 - probabilities))) + 1e-3
         errors = probabilities - targets
         pulled = strength * penalised(weights)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
-from rowcast.history.candidates import MOST_ROWS
+from rowcast.history import families
 from rowcast.learners.classic import Classic
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers
@@ -26,8 +26,7 @@ class Neighbours(Classic):
     k: int = 5
     weights: str = "uniform"
 
-    holds_rows = True
-    most_rows = MOST_ROWS["knn"]
+    family = families.KNN
 
     def fit(self, x: Floats, y: Integers, seed: int) -> _Fitted:
         # Libraries break ties between equally near rows each in their own way. A tiny extra coordinate, yet well

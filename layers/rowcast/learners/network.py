@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rowcast.learners.base import Fold, Learner, Stage, chances
+from rowcast.history import families
+from rowcast.learners.base import Fold, Learner, Stage, probabilities_of
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
 from rowcast.model.encoding import Matrix
@@ -33,6 +34,7 @@ class Network(Learner):
     dropout: float = 0
     effort: float = 1  # Scales the steps in a stage.
 
+    family = families.NETWORK
     patience = 2
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
@@ -115,7 +117,7 @@ def _forward(layers: Layers, x: Matrix, mask: Matrix | None) -> list[Matrix]:
 
 def _backpropagate(layers: Layers, slopes: Layers, x: Matrix, targets: Matrix, mask: Matrix | None) -> None:
     values = _forward(layers, x, mask)
-    errors = (chances(values[-1]) - targets) / np.float32(len(x))
+    errors = (probabilities_of(values[-1]) - targets) / np.float32(len(x))
     ones = np.ones(len(x), dtype=np.float32)
     for depth in reversed(range(len(layers))):
         np.matmul(values[depth].T, errors, out=slopes[depth][0])

@@ -8,12 +8,17 @@ import numpy as np
 from sklearn.svm import SVC
 
 from rowcast.errors import InputError
-from rowcast.history.candidates import MOST_ROWS, MOST_SVM_CLASSES
+from rowcast.history import families
 from rowcast.learners.classic import Classic
 from rowcast.learners.graph import DOUBLE, Graph
 from rowcast.tables.columns import Floats, Integers
 
 _SHARPNESS = 6.0
+
+
+class _LimitedSVC(SVC):  # type: ignore[misc]
+    def _warn_from_fit_status(self) -> None:
+        """The iteration limit is deliberate, and a warning filter would be the whole process's."""
 
 
 class _Fitted(NamedTuple):
@@ -27,16 +32,19 @@ class SupportVectors(Classic):
     c: float = 1
     kernel: str = "rbf"
 
-    holds_rows = True
-    most_rows = MOST_ROWS["svm"]
+    family = families.SVM
 
     def fit(self, x: Floats, y: Integers, seed: int) -> _Fitted:
         classes = int(y.max()) + 1
-        if classes > MOST_SVM_CLASSES:
-            raise InputError(f"A support vector machine takes up to {MOST_SVM_CLASSES} classes. Choose another model.")
+        if not self.family.takes_classes(classes):
+            raise InputError(
+                f"A support vector machine takes up to {self.family.most_classes} classes. Choose another model."
+            )
         scale = min(1, 1e9 / float(np.abs(x).max() + 1e-30))  # libsvm keeps kernel values in float32.
         gamma = 1 / (x.shape[1] * (x * scale).var() or 1)
-        machine = SVC(C=self.c, kernel=self.kernel, gamma=gamma, max_iter=10 * len(x), decision_function_shape="ovo")
+        machine = _LimitedSVC(
+            C=self.c, kernel=self.kernel, gamma=gamma, max_iter=10 * len(x), decision_function_shape="ovo"
+        )
         sides = np.array([np.eye(classes)[a] - np.eye(classes)[b] for a, b in combinations(range(classes), 2)])
         return _Fitted(machine.fit(x * scale, y), scale, -sides if classes == 2 else sides)
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.optimize
 
-from rowcast.learners.base import chances, class_scores, log_probabilities, row_losses
+from rowcast.learners.base import class_scores, log_probabilities, probabilities_of, row_losses
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers
 
@@ -47,7 +47,7 @@ class Quadratic(NamedTuple):
         return float(self.loss + self.gradient @ step + step @ self.hessian @ step / 2)
 
 
-class Pool:
+class StackedScores:
     """The members' held-out scores. `shares` are the classes', or all equal to keep a lone member's choice of class."""
 
     def __init__(self, scores: Sequence[Floats], y: Integers, shares: Floats) -> None:
@@ -67,7 +67,7 @@ class Pool:
 
     def expand(self, weights: Floats, rows: slice) -> Quadratic:
         scores, moves, y = self.scores(weights, rows), self.moves[:, rows], self.y[rows]
-        probabilities = chances(scores)
+        probabilities = probabilities_of(scores)
         if scores.shape[1] == 1:
             gradient = moves[:, :, 0] @ (probabilities[:, 0] - y)
             spread = moves[:, :, 0] * np.sqrt(probabilities * (1 - probabilities))[:, 0]
@@ -112,18 +112,18 @@ class Blend:
 
 
 def blend(scores: Sequence[Floats], y: Integers, bounds: Integers, shares: Floats, least_weight: float = 0) -> Blend:
-    pool = Pool(scores, y, shares)
+    stacked = StackedScores(scores, y, shares)
     everyone = np.arange(len(scores))
-    weights = pool.optimum(everyone).weights
+    weights = stacked.optimum(everyone).weights
     folds = [slice(start, end) for start, end in pairwise(bounds.tolist())]
-    parts = [pool.expand(weights, rows) for rows in folds]
+    parts = [stacked.expand(weights, rows) for rows in folds]
     whole = Quadratic(
         weights, 0, np.sum([p.gradient for p in parts], axis=0), np.sum([p.hessian for p in parts], axis=0)
     )
     held_out = []
     for rows, part in zip(folds, parts, strict=True):
         others = Quadratic(weights, 0, whole.gradient - part.gradient, whole.hessian - part.hessian)
-        held_out.append(pool.scores(np.maximum(others.best(everyone), least_weight), rows))
+        held_out.append(stacked.scores(np.maximum(others.best(everyone), least_weight), rows))
     kept = np.flatnonzero(weights >= min(weights.max(), _LEAST_SHARE * weights.sum()))
     if len(kept) < len(weights):
         weights = whole.best(kept)

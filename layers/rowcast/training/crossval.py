@@ -17,7 +17,7 @@ import numpy as np
 
 from rowcast.history.candidates import Candidate
 from rowcast.learners.base import Fold, Learner, Stage, row_losses
-from rowcast.learners.families import FAMILIES
+from rowcast.learners.registry import LEARNERS
 from rowcast.model.runtime import cores
 from rowcast.tables.columns import Floats, Integers
 from rowcast.training.dataset import Dataset
@@ -89,7 +89,7 @@ def cross_validate(
 def _drive(
     candidate: Candidate, folds: Sequence[Fold], labels: Sequence[Integers], workers: Executor, clock: _Clock
 ) -> Outcome | None:
-    learner = FAMILIES[candidate.family](**candidate.parameters)
+    learner = LEARNERS[candidate.family](**candidate.parameters)
     cpu, wall = np.zeros((2, len(folds)))
 
     def advance(index: int, stages: Iterator[Stage]) -> tuple[Stage, float] | None:

@@ -1,6 +1,7 @@
 """Carrying out a plan: from examples to a graph and its held-out answers."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Protocol
@@ -9,10 +10,12 @@ import numpy as np
 
 from rowcast.errors import InputError
 from rowcast.history.candidates import CLASSIC, EVERY, Candidate
+from rowcast.history.families import Family
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution
 from rowcast.learners.base import log_probabilities
 from rowcast.learners.graph import Graph
+from rowcast.messages import Message, Setting
 from rowcast.model.encoding import Encoding
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded, Floats, Integers, Mask
@@ -27,6 +30,11 @@ from rowcast.training.telling_values import with_telling_values
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 _KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
+_CLEARLY = 2  # Standard errors by which challengers must win.
+_FEW_ROWS = 5
+STOPPED_EARLY = Message(
+    "Training was stopped early to keep to the time budget. A larger ", Setting("budget"), " may do better."
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +51,7 @@ class Fitted:
     holds_rows: bool
     validation: str
     warnings: list[str]
+    cut_short: bool = False  # The clock stopped it, so it says little about what the table allows.
 
 
 @dataclass(frozen=True)
@@ -53,9 +62,23 @@ class Trial:
     result: Outcomes
     blend: Blend
 
+    @classmethod
+    def of(cls, dataset: Dataset, result: Outcomes, classic: bool) -> "Trial":
+        """A classic model is only calibrated, and keeps its own choice of class."""
+        examples = dataset.examples
+        counts = np.ones(examples.classes) if classic else np.bincount(examples.y, minlength=examples.classes) + 0.1
+        scores, y = [outcome.scores for outcome in result.outcomes], examples.y[result.rows]
+        return cls(dataset, result, blend(scores, y, result.bounds, counts / counts.sum(), 0.01 if classic else 0))
+
     @property
     def y(self) -> Integers:
         return self.dataset.examples.y[self.result.rows]
+
+    def beats(self, other: "Trial") -> bool:
+        """Whether its held-out loss is lower by more than luck explains."""
+        gains = scoring.losses(other.blend.probabilities, self.y) - scoring.losses(self.blend.probabilities, self.y)
+        groups = self.dataset.examples.units[self.result.rows]
+        return bool(gains.mean() > _CLEARLY * scoring.standard_error(gains, groups))
 
     def executions(self, counted: Mask | slice = slice(None)) -> list[Execution]:
         return [
@@ -86,18 +109,22 @@ def try_plan(
 
     def finished(outcome: Outcome) -> None:
         done.append(outcome)
-        progress(len(done) / len(plan.candidates), "Training")
+        progress(len(done) / len(plan.candidates + plan.challengers), "Training")
 
-    result = cross_validate(dataset, [EVERY[name] for name in plan.candidates], plan.fitted_folds, deadline, finished)
+    def trained(names: list[str]) -> Outcomes:
+        return cross_validate(dataset, [EVERY[name] for name in names], plan.fitted_folds, deadline, finished)
+
+    result = trained(plan.candidates)
     if not result.outcomes:
-        raise InputError("This model could not be fitted to the table's values. Use --method auto.")
-    counts = np.bincount(dataset.examples.y, minlength=examples.classes) + 0.1
-    counts = np.ones(len(counts)) if is_classic(plan) else counts
-    scores = [outcome.scores for outcome in result.outcomes]
-    least = 0.01 if is_classic(plan) else 0
-    return Trial(
-        dataset, result, blend(scores, dataset.examples.y[result.rows], result.bounds, counts / counts.sum(), least)
-    )
+        raise InputError("This model could not be fitted to the table's values. Use ", Setting("method", "auto"), ".")
+    trial = Trial.of(dataset, result, is_classic(plan))
+    # Challengers come afterwards, so that they take no time from the candidates.
+    if plan.challengers and time.monotonic() < deadline and (others := trained(plan.challengers)).outcomes:
+        members = others.outcomes if is_classic(plan) else result.outcomes + others.outcomes
+        rival = Trial.of(dataset, replace(result, outcomes=members), is_classic(plan))
+        if not others.cut_short and rival.beats(trial):
+            return rival
+    return trial
 
 
 def fit_plan(
@@ -123,13 +150,14 @@ def fit_plan(
     exported = [
         (one.learner.export(graph, one.states[:_KEPT_FOLDS]), one.scores.shape[1], weight) for one, weight in members
     ]
-    warnings = []
+    families = [outcome.candidate.facts for outcome, _ in members]
+    warnings: list[str] = [_disclosure(family) for family in families if family.discloses]
     if dataset.examples.rows < examples.rows:
         warnings.append(
             f"To keep to the time budget, {dataset.examples.rows:,} of the {examples.rows:,} rows were used."
         )
     if result.cut_short:
-        warnings.append("Training was stopped early to keep to the time budget. A larger --budget may do better.")
+        warnings.append(STOPPED_EARLY)
     counted = slice(None) if unscored is None else ~np.isin(dataset.examples.units[result.rows], unscored)
     scored = result.rows[counted]
     part = "All rows were" if len(scored) == dataset.examples.rows else f"{len(scored):,} rows were"
@@ -141,9 +169,24 @@ def fit_plan(
         scored=scored,
         probabilities=trial.blend.probabilities[counted],
         executions=trial.executions(counted),
-        holds_rows=any(outcome.learner.holds_rows for outcome, _ in members),
+        holds_rows=any(_holds_rows(family, dataset.examples) for family in families),
         validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation).",
         warnings=warnings,
+        cut_short=result.cut_short,
+    )
+
+
+def _holds_rows(family: Family, examples: Examples) -> bool:
+    if not family.holds_class_means:
+        return family.holds_rows
+    return any(len(np.unique(examples.units[examples.y == label])) < _FEW_ROWS for label in np.unique(examples.y))
+
+
+def _disclosure(family: Family) -> Message:
+    return Message(
+        f"This model's file holds {family.discloses}. Share it only as you would the table, or train with ",
+        Setting("method", "auto"),
+        ", which holds no row.",
     )
 
 

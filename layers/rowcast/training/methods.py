@@ -1,5 +1,6 @@
 """The chosen method, after feature selection where that applies: from examples to what the report is made from."""
 
+import math
 import time
 from dataclasses import dataclass, replace
 
@@ -7,6 +8,7 @@ from rowcast.history import planning
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution, Traits
 from rowcast.history.store import History
+from rowcast.messages import Message, Setting
 from rowcast.model.report import EnsembleSummary, Report
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples, Prepared
@@ -45,7 +47,11 @@ class Fitter:
         progress: Progress = lambda *_: None,
         like: Result | None = None,
     ) -> Result:
-        """`examples` are the prepared ones or some of their rows. `like` asks for a quick copy of an earlier fit."""
+        """`examples` are the prepared ones or some of their rows. `like` asks for a quick copy of an earlier fit.
+
+        The `deadline` counts only if the user gave a budget. Otherwise the clock has no say in the model.
+        """
+        deadline = deadline if self.settings.budget else math.inf
         settings, traits, selection = self.settings, self.prepared.traits, None
         if policy.wanted(examples, settings):
             progress(0, "Choosing columns")
@@ -60,14 +66,20 @@ class Fitter:
             from rowcast.training.deep.ensemble import fit_deep
 
             deep = fit_deep(examples, self.structure, settings.seed, budget, deadline, progress)
-            return Result(deep.fitted, deep_planning.expected(traits, settings).seconds, selection, None, deep.summary)
-        if like and like.plan:
-            leaders = useful_members(like.fitted.executions)[:2]
-            plan = replace(like.plan, candidates=leaders, fitted_folds=min(3, like.plan.fitted_folds))
+            result = Result(
+                deep.fitted, deep_planning.expected(traits, settings).seconds, selection, None, deep.summary
+            )
         else:
-            plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
-        fitted = fit_plan(examples, plan, settings.seed, deadline, progress, selection.seen if selection else None)
-        return Result(fitted, plan.seconds, selection, plan)
+            if like and like.plan:
+                leaders, folds = useful_members(like.fitted.executions)[:2], min(3, like.plan.fitted_folds)
+                plan = replace(like.plan, candidates=leaders, challengers=[], fitted_folds=folds)
+            else:
+                plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
+            fitted = fit_plan(examples, plan, settings.seed, deadline, progress, selection.seen if selection else None)
+            result = Result(fitted, plan.seconds, selection, plan)
+        if selection and selection.late:
+            return replace(result, fitted=replace(result.fitted, cut_short=True))
+        return result
 
     def describe(self, result: Result, report: Report) -> None:
         """Add what selection and the method have to say."""
@@ -77,13 +89,18 @@ class Fitter:
             report.validation += " Feature selection had not seen the scored rows."
             report.excluded_columns = [*report.excluded_columns, *result.selection.dropped]
             if result.selection.late:
-                report.warnings.append("Feature selection ran out of time and kept every column. Raise --budget.")
+                report.warnings.append(
+                    Message("Feature selection ran out of time and kept every column. Raise ", Setting("budget"), ".")
+                )
         elif self.settings.select_features and not self.structure:
             report.warnings.append("The table has too few rows or columns for feature selection, so all were kept.")
         if self.structure and self.settings.chosen_method == "auto":
             report.advice.append(
-                f"Each row looks like {self.structure.in_words()}. The deep method (--method deep) takes a minute or "
-                "two, and is often more accurate on such data."
+                Message(
+                    f"Each row looks like {self.structure.in_words()}. The deep method (",
+                    Setting("method", "deep"),
+                    ") takes a minute or two, and is often more accurate on such data.",
+                )
             )
 
 

@@ -12,7 +12,7 @@ from rowcast.history import costs
 from rowcast.history.planning import usual_cpu_seconds
 from rowcast.history.profiles import Run, Traits
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.blending import Pool, Quadratic
+from rowcast.training.blending import Quadratic, StackedScores
 
 _LENGTH = 14
 _EASY_LOSS = 0.03  # Added before taking ratios.
@@ -35,8 +35,8 @@ class Replay:
     @classmethod
     def of(cls, run: Run, scores: Mapping[str, Floats], y: Integers) -> "Replay":
         shares = (np.bincount(y, minlength=run.traits.classes) + 0.1) / (len(y) + 0.1 * run.traits.classes)
-        pool = Pool(list(scores.values()), y, shares)
-        quadratic = pool.expand(pool.optimum(np.arange(len(scores))).weights, slice(None))
+        stacked = StackedScores(list(scores.values()), y, shares)
+        quadratic = stacked.expand(stacked.optimum(np.arange(len(scores))).weights, slice(None))
         return cls(run, list(scores), len(y), quadratic, float(-np.log(shares[y]).mean()))
 
     def loss(self, chosen: Sequence[str]) -> float:

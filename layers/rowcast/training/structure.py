@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rowcast.errors import InputError, counted
+from rowcast.messages import Setting
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
 from rowcast.tables.columns import Floats, Integers
@@ -75,10 +76,12 @@ def structure_of(prepared: Prepared, settings: Settings) -> Structure | None:
         stated = _image(run, sizes) if kind == "image" else _sequence(run, sizes)
         if stated and (stated.places(examples.fields) >= 0).any():
             return stated
-    remedy = "image:HEIGHTxWIDTH" if kind == "image" else "sequence:CHANNELS"
     raise InputError(
-        f"The table has {counted(len(numeric), 'column')} of numbers that vary, which do not make "
-        f"--structure {settings.structure}. Give the size as {remedy}, or --exclude columns that are no part of it."
+        f"The table has {counted(len(numeric), 'column')} of numbers that vary, which do not make ",
+        Setting("structure", settings.structure),
+        f". Give the size as {'image:HEIGHTxWIDTH' if kind == 'image' else 'sequence:CHANNELS'}, or use ",
+        Setting("exclude"),
+        " on columns that are no part of it.",
     )
 
 

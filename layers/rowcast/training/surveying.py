@@ -16,7 +16,7 @@ import numpy as np
 from rowcast.errors import InputError
 from rowcast.files import atomic_write
 from rowcast.history import costs, planning
-from rowcast.history.candidates import AUTO, CLASSIC, EVERY, MOST_SVM_CLASSES
+from rowcast.history.candidates import AUTO, CLASSIC, EVERY
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution, Run, RunKind, columns_topic, digest
 from rowcast.history.store import History
@@ -129,10 +129,9 @@ def explore(
     traits, identity = prepared.traits, prepared.identity
     earlier = history.runs(columns_topic(identity.columns_hash), _EARLIER_RUNS)
     tried = {one.candidate for run in earlier if run.data_hash == identity.data_hash for one in run.executions}
-    best = next((run.portfolio for run in earlier if run.portfolio), None)
-    names = [
-        name for name in best or planning.plan(traits, Settings(), history, identity, 2).candidates if name in AUTO
-    ]
+    best = next((run.portfolio for run in earlier if run.portfolio), [])
+    names = [name for name in best if name in AUTO]
+    names = names or planning.plan(traits, Settings(), history, identity, 2).candidates
 
     def cost(names: Sequence[str]) -> float:
         return costs.wall_seconds(sum(costs.cpu_seconds(n, traits, 0.8 * traits.rows, 5) for n in names), cores())
@@ -167,7 +166,7 @@ def _affordable(prepared: Prepared) -> int:
 
 
 def _can_run(name: str, prepared: Prepared) -> bool:
-    return EVERY[name].family != "svm" or prepared.examples.classes <= MOST_SVM_CLASSES
+    return EVERY[name].facts.takes_classes(prepared.examples.classes)
 
 
 def _new_run(kind: RunKind, table: str, prepared: Prepared, *distinction: object) -> Run:

@@ -10,6 +10,7 @@ import numpy as np
 from rowcast.errors import InputError, counted
 from rowcast.history.profiles import Execution
 from rowcast.learners.graph import Graph
+from rowcast.messages import Message, Setting
 from rowcast.model.encoding import Encoding
 from rowcast.model.report import EnsembleSummary
 from rowcast.preparing.examples import Examples
@@ -22,7 +23,7 @@ from rowcast.training.deep.inputs import cell_columns, deep_encoding
 from rowcast.training.deep.members import Member
 from rowcast.training.deep.networks import recipes
 from rowcast.training.deep.planning import LEAST_UNITS, PLANNED_SHARE
-from rowcast.training.fitting import Fitted, Progress
+from rowcast.training.fitting import STOPPED_EARLY, Fitted, Progress
 from rowcast.training.folds import sample_rows
 from rowcast.training.parts import for_training, split
 from rowcast.training.structure import Structure
@@ -46,14 +47,16 @@ def fit_deep(
     progress: Progress = lambda *_: None,
     encoding: Encoding | None = None,
 ) -> Deep:
-    """The steps are planned from `budget` alone. The deadline only matters on a machine slower than the plan's.
+    """The steps are planned from `budget` alone. A deadline only matters on a machine slower than the plan's.
 
     Partitions whose graphs are to be merged share an `encoding`, from `deep_encoding`.
     """
     if (units := len(np.unique(examples.units))) < LEAST_UNITS:
         raise InputError(
-            f"--method deep needs {LEAST_UNITS} independent rows for its training, validation and test parts, and the "
-            f"table has {counted(units, 'such row')}. Use --method auto."
+            f"The deep method needs {LEAST_UNITS} independent rows for its training, validation and test parts, and "
+            f"the table has {counted(units, 'such row')}. Use ",
+            Setting("method", "auto"),
+            ".",
         )
     encoding = encoding or deep_encoding(examples, structure)
     with repeatable(seed):
@@ -103,8 +106,11 @@ def _fit(
         answers.append(calibrations[index].export(graph, export(one.network, graph), examples.classes))
 
     late = any(member.hurried for member in members)
-    hurried = "Training was shortened to keep to the time budget. A larger --budget may do better."
-    rough = f"The scores are rough, being from only {len(parts.test)} rows. --method auto scores every row."
+    rough = Message(
+        f"The scores are rough, being from only {len(parts.test)} rows. With ",
+        Setting("method", "auto"),
+        ", every row is scored.",
+    )
     fitted = Fitted(
         examples=examples,
         encoding=encoding,
@@ -121,7 +127,8 @@ def _fit(
         holds_rows=False,
         validation=f"{len(parts.test):,} rows were set aside and scored by networks that had not seen them."
         + ("" if late else " The networks were then trained on all rows."),
-        warnings=[hurried] * late + [rough] * (len(parts.test) < _FEW_TEST_ROWS),
+        warnings=[*[STOPPED_EARLY] * late, *[rough] * (len(parts.test) < _FEW_TEST_ROWS)],
+        cut_short=late,
     )
     summary = EnsembleSummary(
         structure=structure.in_words() if structure else "plain columns",

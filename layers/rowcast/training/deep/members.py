@@ -84,6 +84,7 @@ class Member:
         if self.recipe.name == "dbn" and anew:
             steps, halfway = math.ceil(_PRETRAINING * schedule.steps), (time.monotonic() + deadline) / 2
             pretraining.pretrain_belief(self.network, rows.x, steps, schedule.batch, halfway)
+            self.hurried |= time.monotonic() > halfway
         result = descent.descend(self.network, self.recipe, schedule, rows, validation, deadline, progress)
         self.hurried |= result.hurried
         return result

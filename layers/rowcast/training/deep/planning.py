@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rowcast.errors import InputError
 from rowcast.history import costs
 from rowcast.history.profiles import Traits
+from rowcast.messages import Setting
 from rowcast.settings import Settings
 
 DEFAULT_BUDGET = 180.0
@@ -36,6 +37,8 @@ def expected(traits: Traits, settings: Settings) -> Expected:
 def require_pytorch() -> None:
     if find_spec("torch") is None:
         raise InputError(
-            '--method deep needs PyTorch, which is not installed. Install Rowcast with its "deep" extra '
-            '(pip install ".[deep]" in its folder), or use --method auto.'
+            'The deep method needs PyTorch, which is not installed. Install Rowcast with its "deep" extra '
+            '(pip install ".[deep]" in its folder), or use ',
+            Setting("method", "auto"),
+            ".",
         )

@@ -66,7 +66,7 @@ def select(examples: Examples, structure: Structure | None, settings: Settings, 
 
 
 def loses_something(fold: Fold, kept: Mask, asked: bool = True) -> bool:
-    """Whether trees do worse with only the `kept` columns of the matrix, so the others hold what the judge cannot see.
+    """Whether trees do worse with only the `kept` columns of the matrix, so others hold what ridge cannot see.
 
     A user who `asked` for fewer columns gets them unless the loss is beyond doubt. Otherwise any loss counts.
     """

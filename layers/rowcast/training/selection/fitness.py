@@ -1,8 +1,8 @@
 """How well a subset of the fields predicts, in a fraction of a millisecond.
 
-The judge is a cross-validated ridge regression on the classes. Its terms are the matrix's columns, and those bends of
-one column and products of two that stand out from chance, so a field that matters only at its extremes, or only beside
-another, still counts. The terms' Gram matrices are made once; a subset then costs a small solve, whatever the rows.
+The evaluator is a cross-validated ridge regression on the classes. Its terms are the matrix's columns, and those bends
+of one column and products of two that stand out from chance, so a field that matters only at its extremes, or only
+beside another, still counts. The Gram matrices are made once; a subset then costs a small solve, whatever the rows.
 """
 
 import math
@@ -12,7 +12,7 @@ import numpy as np
 from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers, Mask
 
-PRICE = 3.0  # Of a field, in the units of `Judge.loss`. About 3 in 100 fields of noise gain as much by luck.
+PRICE = 3.0  # Of a field, in the units of `RidgeEvaluator.loss`. About 3 in 100 fields of noise gain as much by luck.
 _FOLDS = 3
 _MOST_CLASSES = 12
 _MOST_COLUMNS, _MOST_BENDS, _MOST_PRODUCTS = 600, 100, 100
@@ -21,7 +21,7 @@ _KNOTS = (-1.0, 0.0, 1.0)
 _PENALTY = 5.0  # In rows.
 
 
-class Judge:
+class RidgeEvaluator:
     """`x` is (rows, columns) in random order, and `owners` has the field behind each column."""
 
     def __init__(self, x: Matrix, y: Integers, owners: Integers, fields: int) -> None:

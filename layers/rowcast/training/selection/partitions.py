@@ -9,7 +9,7 @@ import numpy as np
 
 from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers, Mask
-from rowcast.training.selection.fitness import PRICE, Judge
+from rowcast.training.selection.fitness import PRICE, RidgeEvaluator
 from rowcast.training.selection.search import POPULATION, minimise
 
 LEAST_ROWS = 50
@@ -36,11 +36,11 @@ def search_partition(
     rows = random.permutation(len(y))[: min(_MOST_ROWS, max(2000, _MOST_CELLS // max(1, x.shape[1])))]
     if len(rows) < LEAST_ROWS or len(np.unique(y[rows])) < 2 or not x.shape[1]:
         return None
-    judge = Judge(x[rows], y[rows], owners, fields)
-    promise = judge.promise()
+    evaluator = RidgeEvaluator(x[rows], y[rows], owners, fields)
+    promise = evaluator.promise()
     start = _informed(promise, random)
-    found = minimise(lambda point: judge.fitness(point > 0.5), start, _EVALUATIONS, random, deadline=deadline)
-    return _settled(judge, found.point > 0.5, promise, deadline)
+    found = minimise(lambda point: evaluator.fitness(point > 0.5), start, _EVALUATIONS, random, deadline=deadline)
+    return _settled(evaluator, found.point > 0.5, promise, deadline)
 
 
 def merge_verdicts(verdicts: Sequence[Verdict | None], fields: int) -> Mask:
@@ -57,19 +57,19 @@ def _informed(promise: Floats, random: np.random.Generator) -> Floats:
     return np.asarray((points + random.normal(0, 0.03, points.shape)).clip(0.1, 0.9))
 
 
-def _settled(judge: Judge, kept: Mask, promise: Floats, deadline: float) -> Verdict:
+def _settled(evaluator: RidgeEvaluator, kept: Mask, promise: Floats, deadline: float) -> Verdict:
     """Add or drop single fields while that helps, which also measures each one's gain. The weakest goes first."""
     gains = np.where(kept, 2 * PRICE, 0)
-    order = judge.candidates[np.argsort(promise[judge.candidates], kind="stable")]
+    order = evaluator.candidates[np.argsort(promise[evaluator.candidates], kind="stable")]
     for _ in range(_SWEEPS):
         before = kept.copy()
         for field in order.tolist():
             if time.monotonic() > deadline:
                 return Verdict(kept, gains)
             kept[field] = False
-            without = judge.loss(kept)
+            without = evaluator.loss(kept)
             kept[field] = True
-            gains[field] = without - judge.loss(kept)
+            gains[field] = without - evaluator.loss(kept)
             kept[field] = gains[field] > PRICE
         if np.array_equal(before, kept):
             break

@@ -12,15 +12,6 @@ from rowcast.learners.neighbours import Neighbours
 from rowcast.learners.network import Network
 from rowcast.learners.svm import SupportVectors
 
-FAMILIES: dict[str, Callable[..., Learner]] = {
-    "boosting": Boosting,
-    "forest": Forest,
-    "linear": Linear,
-    "kernel": Kernel,
-    "network": Network,
-    "knn": Neighbours,
-    "decision_tree": DecisionTree,
-    "neural_network": NeuralNetwork,
-    "naive_bayes": NaiveBayes,
-    "svm": SupportVectors,
-}
+_AUTO = (Linear, Boosting, Forest, Kernel, Network)
+_CLASSIC = (Neighbours, DecisionTree, NeuralNetwork, SupportVectors, NaiveBayes)
+LEARNERS: dict[str, Callable[..., Learner]] = {learner.family.name: learner for learner in (*_AUTO, *_CLASSIC)}
