@@ -5,6 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from rowcast.errors import counted
+from rowcast.messages import Sentence
 from rowcast.settings import Kind, Method
 from rowcast.tables.table import Origin
 
@@ -41,7 +42,7 @@ class ColumnUse(BaseModel):
 
 class ExcludedColumn(BaseModel):
     name: str
-    reason: str
+    reason: Sentence
 
 
 class LeftOutRows(BaseModel):
@@ -77,6 +78,7 @@ class Ranking(BaseModel):
     top_tenth_recall: float
     chosen: CutoffPoint  # The best F1.
     curve: list[CutoffPoint]
+    better_than_chance: bool = True  # If not, no row is flagged.
 
 
 class AutomationPoint(BaseModel):
@@ -88,14 +90,32 @@ class AutomationPoint(BaseModel):
 class LatestPeriod(BaseModel):
     """The latest rows, scored by a model that saw only the earlier ones."""
 
-    column: str
-    start: str
+    column: str  # Empty where the order is the file's own.
+    start: str  # Only as exact as five rows share: a day, a month, a year, or empty.
     rows: int
     accuracy: float
     accuracy_interval: tuple[float, float]
     baseline_accuracy: float
     log_loss: float
-    clearly_worse: bool
+    top_tenth_recall: float | None = None  # Where the report ranks an outcome.
+    better_than_guessing: bool = True
+    clearly_worse: bool  # Than all periods mixed, in what the headline would claim.
+
+
+class Alternative(BaseModel):
+    """Another reading of the table, which the data cannot rule out, with the score that it gets."""
+
+    assumed: str  # What this model takes to be so.
+    otherwise: str  # When the other reading is the right one: a clause that starts with "If".
+    action: str  # The switch in a few words, for a button.
+    columns: list[str]
+    accuracy: float
+    baseline_accuracy: float
+    log_loss: float
+    top_tenth_recall: float | None
+    summary: str  # All of it in sentences, with both scores.
+    in_headline: bool
+    settings: dict[str, Any]  # Each replaces the setting of that name.
 
 
 class Member(BaseModel):
@@ -136,7 +156,7 @@ class Report(BaseModel):
     classes: list[str]
     rows: int  # Those that were learned from.
     method: Method
-    headline: str
+    headline: Sentence
     better_than_guessing: bool
     validation: str  # How the scores were obtained, in words.
     metrics: Metrics
@@ -145,14 +165,15 @@ class Report(BaseModel):
     ranking: Ranking | None = None
     automation: list[AutomationPoint]
     latest_period: LatestPeriod | None = None
+    alternatives: list[Alternative] = []
     columns: list[ColumnUse]  # The most important first.
     excluded_columns: list[ExcludedColumn]
     dropped_rows: int
     left_out_rows: list[LeftOutRows]
-    warnings: list[str]
+    warnings: list[Sentence]
     members: list[Member]
     selection: SelectionSummary | None = None
     ensemble: EnsembleSummary | None = None
-    advice: list[str] = []  # What may give a better model.
+    advice: list[Sentence] = []  # What may give a better model.
     sheet: str | None = None
     resources: Resources = Resources()

@@ -1,5 +1,6 @@
 """What a model is trained on, and the steps from a table to it."""
 
+import dataclasses
 import hashlib
 import re
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from rowcast.preparing import screening, units
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.settings import Settings
 from rowcast.tables.cells import key
-from rowcast.tables.columns import Coded, Integers, Mask
+from rowcast.tables.columns import Coded, Floats, Integers, Mask
 from rowcast.tables.fields import Field, Values
 from rowcast.tables.inference import Typed, type_table
 from rowcast.tables.scanner import scan_table
@@ -34,6 +35,11 @@ class Examples:
     target: Field
     y: Integers
     units: Integers  # Rows with the same number stay in one fold.
+    weights: Floats = dataclasses.field(default_factory=lambda: np.empty(0))  # Positive; 1 for each row unless given.
+
+    def __post_init__(self) -> None:
+        if not len(self.weights):
+            object.__setattr__(self, "weights", np.ones(self.rows))
 
     @property
     def rows(self) -> int:
@@ -44,9 +50,8 @@ class Examples:
         return len(self.target.categories)
 
     def take(self, rows: Integers) -> "Examples":
-        return replace(
-            self, values=[values.take(rows) for values in self.values], y=self.y[rows], units=self.units[rows]
-        )
+        values = [values.take(rows) for values in self.values]
+        return replace(self, values=values, y=self.y[rows], units=self.units[rows], weights=self.weights[rows])
 
     def has_gap(self) -> Mask:
         return np.asarray(np.any([values.missing() for values in self.values], axis=0))
