@@ -10,7 +10,8 @@ import os
 import statistics
 from pathlib import Path
 
-from infra.emulator.cloud import emulated, http_event
+from infra.emulator.cloud import emulated
+from infra.emulator.gateway import http_event
 from infra.emulator.isolated import cold_start, served
 from infra.emulator.templates import template
 from rowcast.aws.deployment import deployment

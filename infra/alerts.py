@@ -26,17 +26,17 @@ class Alerts(Construct):
         stack = Stack.of(self)
         # A parameter, because CloudFormation refuses a first deployment without the address, and then remembers it.
         email = CfnParameter(stack, "Email", description="Where alerts go.", allowed_pattern=r"[^@\s]+@[^@\s]+")
-        self._topic = sns.Topic(self, "Topic", enforce_ssl=True)
-        self._topic.add_to_resource_policy(
+        self.topic = sns.Topic(self, "Topic", enforce_ssl=True)
+        self.topic.add_to_resource_policy(
             iam.PolicyStatement(
                 principals=[iam.ServicePrincipal("cloudwatch.amazonaws.com")],
                 actions=["sns:Publish"],
-                resources=[self._topic.topic_arn],
+                resources=[self.topic.topic_arn],
                 conditions={"StringEquals": {"aws:SourceAccount": stack.account}},
             )
         )
         address = self._address = email.value_as_string
-        sns.Subscription(self, "Email", topic=self._topic, protocol=sns.SubscriptionProtocol.EMAIL, endpoint=address)
+        sns.Subscription(self, "Email", topic=self.topic, protocol=sns.SubscriptionProtocol.EMAIL, endpoint=address)
 
     def on_cost(self, options: Options) -> None:
         region = os.environ.get("CDK_DEFAULT_REGION", "us-east-1")  # CDK's command sets it to where it will deploy.
@@ -55,6 +55,8 @@ class Alerts(Construct):
                 budget_type="COST",
                 time_unit="MONTHLY",
                 budget_limit=budget.SpendProperty(amount=dollars.value_as_number, unit="USD"),
+                # Otherwise a new account's credits hide its cost until they are used up.
+                cost_types=budget.CostTypesProperty(include_credit=False, include_refund=False),
                 cost_filters={"TagKeyValue": [f"user:rowcast${options.name}"]} if options.cost_of == "stack" else None,
             ),
             notifications_with_subscribers=[
@@ -77,4 +79,4 @@ class Alerts(Construct):
             evaluation_periods=1,
             treat_missing_data=cloudwatch.TreatMissingData.NOT_BREACHING,
         )
-        alarm.add_alarm_action(actions.SnsAction(self._topic))
+        alarm.add_alarm_action(actions.SnsAction(self.topic))

@@ -22,8 +22,6 @@ from packaging.requirements import Requirement
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "build" / "aws"
 THIS_PYTHON = sys.version_info[:2]
-# Lambda's Python 3.11 runs on Amazon Linux 2, whose glibc is too old for the wheels of numpy, pyarrow and ONNX Runtime.
-LAMBDA_PYTHON = max(THIS_PYTHON, (3, 12))
 _PLATFORMS = [f"manylinux_2_{glibc}_x86_64" for glibc in range(17, 35)] + ["manylinux2014_x86_64"]
 
 _BASE = ["aws-lambda-powertools", "boto3", "numpy", "pydantic", "pynamodb"]
@@ -36,7 +34,18 @@ PACKAGES = {
     "api": [*_BASE, *_HTTP],
     "classify": [*_BASE, *_HTTP, "onnxruntime"],
 }
-_SERVICES = {"dynamodb", "ec2", "ecs", "emr-serverless", "s3", "stepfunctions", "sts", "xray"}
+_SERVICES = {
+    "cognito-idp",
+    "dynamodb",
+    "ec2",
+    "ecs",
+    "emr-serverless",
+    "s3",
+    "service-quotas",
+    "stepfunctions",
+    "sts",
+    "xray",
+}
 _NEVER_LOADED = [
     "bin",
     "numpy/**/tests",
@@ -54,11 +63,19 @@ _NEVER_LOADED = [
 ]
 
 
+def lambda_python(own: tuple[int, int]) -> tuple[int, int]:
+    """The deployer's own version, or the nearest for which the pinned libraries have wheels that Lambda can run.
+
+    Lambda's 3.11 has too old a glibc for numpy, pyarrow and ONNX Runtime; for 3.15, the first and last have none.
+    """
+    return min(max(own, (3, 12)), (3, 14))
+
+
 @dataclass(frozen=True)
 class Bundles:
     """With `packages` off, a bundle holds only its handler: enough for an emulator that runs it in this process."""
 
-    python: tuple[int, int] = LAMBDA_PYTHON
+    python: tuple[int, int] = lambda_python(THIS_PYTHON)
     packages: bool = True
 
     def layer(self) -> Path:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, ValidationInfo, field_validator
 
-from rowcast.aws.machines import WORKER_CORES
+from rowcast.aws.machines import SPARK_LEAST_VCPUS
 
 
 class Options(BaseModel):
@@ -15,13 +15,16 @@ class Options(BaseModel):
     cost_of: Literal["account", "stack"] = "account"
     spark_vcpus: int = Field(0, ge=0, le=4000)
     spark_image: str = Field("", validate_default=True)
-    torch_index: str = ""
+    # Turns the deep method on. PyTorch's usual build is no default, as it brings several GB of CUDA to every job.
+    torch_index: str = Field("", pattern=r"^(https?://\S+)?$")
 
     @field_validator("spark_vcpus")
     @classmethod
     def _holds_a_cluster(cls, vcpus: int) -> int:
-        if 0 < vcpus < 2 * WORKER_CORES:
-            raise ValueError(f"a driver and one executor need {2 * WORKER_CORES}; give that or more, or 0 for no Spark")
+        if 0 < vcpus < SPARK_LEAST_VCPUS:
+            raise ValueError(
+                f"a driver and one executor need {SPARK_LEAST_VCPUS}; give that or more, or 0 for no Spark"
+            )
         return vcpus
 
     @field_validator("spark_image")

@@ -29,15 +29,16 @@ class Needs:
 
 
 NEEDS = {
-    "scan": Needs(reads=_TABLES, writes=(JOBS, *_NOTICES), deletes=(JOBS, INCOMING, CLASSIFIED)),
-    "select": Needs(writes=_NOTICES, deletes=(CLASSIFIED,), history=["Query"]),
-    "control": Needs((JOBS, MODELS), _NOTICES, deletes=(MODELS, CLASSIFIED, SCRATCH), history=["PutItem"]),
+    "scan": Needs(reads=_TABLES, writes=(JOBS, *_NOTICES), deletes=(JOBS, INCOMING, *_NOTICES)),
+    "select": Needs(writes=_NOTICES, deletes=_NOTICES, history=["Query"]),
+    # Its sweep finishes deletions that were cut short.
+    "control": Needs((JOBS, MODELS), _NOTICES, deletes=(*_TABLES, *_OUTPUTS, SCRATCH), history=["Query", "PutItem"]),
     "train": Needs(reads=(*_TABLES, MODELS), writes=_OUTPUTS, deletes=_OUTPUTS, history=["Query", "PutItem"]),
     "spark": Needs((*_TABLES, MODELS, SCRATCH), (*_OUTPUTS, SCRATCH), (*_OUTPUTS, SCRATCH), history=["Query"]),
     "authorise": Needs(records=["GetItem"]),
     "classify": Needs(reads=(MODELS,), records=["GetItem"]),
     # It presigns uploads and downloads, which carry its own rights.
-    "api": Needs(_OUTPUTS, (INCOMING, TABLES, *_NOTICES), deletes=(*_TABLES, *_OUTPUTS), history=["Query"]),
+    "api": Needs(_OUTPUTS, (INCOMING, TABLES, *_NOTICES), deletes=(*_TABLES, *_OUTPUTS), history=["Query", "PutItem"]),
 }
 
 

@@ -19,6 +19,11 @@ from infra.storage import Storage
 from infra.triggers import Triggers
 from infra.workflow import Workflow
 
+_EVENT_LOST = (
+    "An upload or a clean-up could not be handled, and a machine may still be running. The messages in the stack's "
+    "DeadLetters queue say which. Empty the queue afterwards, or this alarm cannot go again."
+)
+
 
 class RowcastStack(Stack):
     def __init__(self, scope: Construct, options: Options, bundles: Bundles, **properties: Any) -> None:
@@ -38,24 +43,34 @@ class RowcastStack(Stack):
             "ROWCAST_STATE_MACHINE": state_machine,
             "ROWCAST_JOBS_AT_ONCE": str(options.jobs_at_once),
             "ROWCAST_SPARK_VCPUS": str(options.spark_vcpus),
+            "ROWCAST_DEEP": "true" if options.torch_index else "false",
         }
         job_image = image(self, "job", {"TORCH_INDEX": options.torch_index})
         functions = Lambdas(self, bundles, job_image, storage, environment | sign_in.environment)
         machines = Machines(self, job_image, storage, environment, functions.control)
         if options.spark_vcpus:
-            Spark(self, options.spark_vcpus, options.spark_image, storage, machines.log, functions.control)
+            Spark(self, options, storage, machines.log, functions.control)
         workflow = Workflow(self, name, functions, bool(options.spark_vcpus))
         Triggers(self, functions, storage, state_machine, options.explore_minutes)
         gateway.route_to(functions)
-        for action, resource, callers in (
-            ("StartExecution", state_machine, (functions.scan, functions.api)),
-            ("DescribeExecution", executions, (functions.control,)),
-            ("StopExecution", executions, (functions.api,)),
-            ("SendTaskSuccess", "*", (functions.control, functions.api)),  # It takes no resource, only a secret token.
+        asking_quotas, pool = (functions.select, functions.control), sign_in.pool.user_pool_arn
+        for service, action, resource, callers in (
+            ("states", "StartExecution", state_machine, (functions.scan, functions.api)),
+            ("states", "DescribeExecution", executions, (functions.control,)),
+            ("states", "StopExecution", executions, (functions.control, functions.api)),
+            ("states", "SendTaskSuccess", "*", (functions.control, functions.api)),  # It takes only a secret token.
+            ("servicequotas", "GetServiceQuota", "*", asking_quotas),
+            ("servicequotas", "GetAWSDefaultServiceQuota", "*", asking_quotas),
+            (
+                "cognito-idp",
+                "AdminGetUser",
+                pool,
+                (functions.authorise, functions.classify, functions.api, functions.scan),
+            ),
         ):
             for function in callers:
                 assert function.role
-                allow(function.role, "states", [action], [resource])
+                allow(function.role, service, [action], [resource])
 
         alerts = Alerts(self)
         alerts.on_cost(options)
@@ -64,13 +79,17 @@ class RowcastStack(Stack):
         alerts.on_any("JobTimedOut", workflow.machine.metric_timed_out(), failed)
         alerts.on_any("ApiFailed", gateway.api.metric_server_error(), "The API answered 5xx. See its functions' logs.")
         lost = storage.dead_letters.metric_approximate_number_of_messages_visible()
-        alerts.on_any("EventLost", lost, "An event could not be handled. Redrive the stack's DeadLetters queue.")
+        alerts.on_any("EventLost", lost, _EVENT_LOST)
 
         CfnOutput(self, "Address", value=gateway.address)
         CfnOutput(self, "Bucket", value=storage.bucket.bucket_name)
         CfnOutput(self, "Records", value=storage.records.table_name)
         CfnOutput(self, "History", value=storage.history.table_name)
         CfnOutput(self, "UserPool", value=sign_in.pool.user_pool_id)
+        CfnOutput(self, "AlertTopic", value=alerts.topic.topic_arn)
+        CfnOutput(self, "StateMachine", value=state_machine)
+        CfnOutput(self, "JobsAtOnce", value=str(options.jobs_at_once))
+        CfnOutput(self, "SparkVcpus", value=str(options.spark_vcpus))
 
     def _states(self, resource: str, name: str) -> str:
         return self.format_arn(

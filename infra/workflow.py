@@ -29,14 +29,8 @@ _LAMBDA_IS_BUSY = [
         "TooManyRequests",
     )
 ]
-# Older runtimes report both as Lambda.Unknown.
-_OUT_OF_MEMORY_OR_TIME = [
-    "Lambda.Unknown",
-    "MemoryError",
-    "Runtime.ExitError",
-    "Runtime.OutOfMemory",
-    "Sandbox.Timedout",
-]
+_OUT_OF_TIME = ["Lambda.Unknown", "Sandbox.Timedout"]  # Older runtimes give the first, also when out of memory.
+_OUT_OF_MEMORY_OR_TIME = [*_OUT_OF_TIME, "MemoryError", "Runtime.ExitError", "Runtime.OutOfMemory"]
 
 
 class Workflow(Construct):
@@ -108,11 +102,10 @@ class Workflow(Construct):
 
         queued, working = self._wait("Wait for a turn", admit), self._wait("Let it work", check)
         admit.next(self._branch("Where does it run?", {"wait": queued, "lambda": in_lambda, **starts}))
-        outcome = self._branch("How is it going?", {"working": working, "too small": larger, "train": remember})
+        ways = {"working": working, "wait": queued, "too small": larger, "train": remember}
+        outcome = self._branch("How is it going?", ways)
         in_lambda.add_catch(larger, errors=_OUT_OF_MEMORY_OR_TIME, result_path=sfn.JsonPath.DISCARD)
         in_lambda.add_catch(self._fail, result_path="$.error")
-        for start in starts.values():
-            start.add_retry(errors=["NoMachineError"], interval=Duration.seconds(30), max_attempts=4)
         for state in (in_lambda, check, *starts.values()):
             state.next(outcome)
         larger.next(admit)
@@ -139,7 +132,9 @@ class Workflow(Construct):
             max_delay=Duration.minutes(1),
             jitter_strategy=sfn.JitterType.FULL,
         )
-        task.add_retry(errors=["StepError"], interval=Duration.seconds(3), max_attempts=2, backoff_rate=4)
+        # A light step that runs out of time has met a call that hung. Training that does so would do so again.
+        passing = ["StepError", *([] if function is self._functions.train else _OUT_OF_TIME)]
+        task.add_retry(errors=passing, interval=Duration.seconds(3), max_attempts=2, backoff_rate=4)
         return task
 
     def _step(self, name: str, function: lambda_.Function, step: str) -> tasks.LambdaInvoke:

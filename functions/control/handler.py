@@ -1,6 +1,6 @@
 from typing import Any
 
-from rowcast.aws import control
+from rowcast.aws import control, supervising
 from rowcast.aws.states import Step, run_step, traced
 from rowcast.service import steps
 
@@ -8,9 +8,9 @@ STEPS: dict[str, Step] = {
     "offer": control.offer,
     "take_best": steps.take_best,
     "admit": control.admit,
-    "start_machine": control.start_machine,
-    "check_machine": control.check_machine,
-    "retry_larger": control.retry_larger,
+    "start_machine": supervising.start_machine,
+    "check_machine": supervising.check_machine,
+    "retry_larger": supervising.retry_larger,
     "remember": steps.remember,
     "publish": steps.publish,
     "fail": control.fail,

@@ -5,8 +5,8 @@ import errno
 import importlib
 import importlib.util
 import json
+import logging
 import os
-import re
 import sys
 import threading
 import time
@@ -18,17 +18,22 @@ from typing import Any, NamedTuple
 from unittest.mock import patch
 
 import boto3
+import jwt
+import requests
 from botocore.client import BaseClient
 from moto import mock_aws
 from moto.awslambda.models import LambdaFunction
 from moto.stepfunctions.parser.asl.component.common.retry import retrier_decl
 from moto.stepfunctions.parser.asl.component.state.wait.wait_function.wait_function import WaitFunction
 
-from infra.emulator.deploying import REGION, Deployed, connect_bucket, deploy
+from infra.emulator.account import Account
+from infra.emulator.deploying import ADDRESS, REGION, Deployed, connect_bucket, deploy, function_of
+from infra.emulator.gateway import Gateway
 from infra.emulator.machines import STARTED_BY, Machine
 from infra.emulator.templates import Template
 from rowcast.aws.clients import client
 from rowcast.aws.deployment import deployment
+from rowcast.aws.logs import logger
 
 DUMMY_ACCOUNT = {
     "AWS_ACCESS_KEY_ID": "testing",
@@ -53,6 +58,7 @@ class Cloud:
     def __init__(self, deployed: Deployed) -> None:
         self.deployed = deployed
         self.bucket = deployed.outputs["Bucket"]
+        self.account, self.gateway = Account(), Gateway(deployed, self.invoke)
         self.calls: list[Call] = []
         self.machines: list[Machine] = []
         self._s3, self._states = boto3.client("s3"), boto3.client("stepfunctions")
@@ -95,22 +101,9 @@ class Cloud:
         return int(importlib.import_module(f"{module}.__main__" if is_package else module).main(job_id))
 
     def request(self, method: str, path: str, token: str | None = None, body: Any = None) -> tuple[int, Any]:
-        """As API Gateway: by the template's routes, and past the authoriser where a route has it."""
-        path, _, query = path.partition("?")
-        routes = sorted(self.deployed.all("ApiGatewayV2::Route"), key=lambda route: "+}" in route["RouteKey"])
-        route = next((one for one in routes if re.fullmatch(_pattern(one["RouteKey"]), f"{method} {path}")), None)
-        if route is None:
-            return 404, {"message": "Not Found"}
-        headers = {"host": "api.example", "content-type": "application/json"}
-        headers |= {"authorization": f"Bearer {token}"} if token else {}
-        if route["AuthorizationType"] == "CUSTOM":
-            if not token:
-                return 401, {"message": "Unauthorized"}
-            if not self.invoke("authorise", {"identitySource": [headers["authorization"]]})["isAuthorized"]:
-                return 403, {"message": "Forbidden"}
-        integration = self.deployed.resolved["Resources"][route["Target"].removeprefix("integrations/")]
-        name = _function_of(integration["Properties"]["IntegrationUri"])
-        answer = self.invoke(name, http_event(method, path, query, headers, body))
+        """The status, and the answer's JSON, or else the whole answer."""
+        headers = {"content-type": "application/json"} | ({"authorization": f"Bearer {token}"} if token else {})
+        answer = self.gateway.answer(method, path, headers, None if body is None else json.dumps(body))
         is_json = "json" in answer["headers"].get("content-type", "") and answer["body"]
         return answer["statusCode"], json.loads(answer["body"]) if is_json else answer
 
@@ -120,17 +113,17 @@ class Cloud:
         for rule in self.deployed.all("Events::Rule"):
             wanted = rule.get("EventPattern", {}).get("detail")
             if wanted and all(detail[field] in values for field, values in wanted.items()):
-                self.invoke(_function_of(rule["Targets"][0]["Arn"]), {"detail": detail})
+                self.invoke(function_of(rule["Targets"][0]["Arn"]), {"detail": detail})
 
     def tick(self) -> None:
         """Runs each schedule once."""
         for rule in self.deployed.all("Events::Rule"):
             if "ScheduleExpression" in rule:
-                self.invoke(_function_of(rule["Targets"][0]["Arn"]), json.loads(rule["Targets"][0]["Input"]))
+                self.invoke(function_of(rule["Targets"][0]["Arn"]), json.loads(rule["Targets"][0]["Input"]))
 
     def _as_lambda(self, function: LambdaFunction, event: Any) -> tuple[str, bool, str]:
         try:
-            return json.dumps(self.invoke(_function_of(function.function_name), event)), False, ""
+            return json.dumps(self.invoke(function_of(function.function_name), event)), False, ""
         except Exception as error:
             return json.dumps({"errorType": type(error).__name__, "errorMessage": str(error)}), True, ""
 
@@ -151,6 +144,24 @@ class Cloud:
                 machine.end(status)
 
 
+class _ErrorLog(logging.Handler):
+    """Puts a function's errors in its log group, as Lambda does with all that it prints."""
+
+    def __init__(self, deployed: Deployed) -> None:
+        super().__init__(logging.ERROR)
+        self._deployed, self._logs = deployed, boto3.client("logs")
+        self.setFormatter(logger.registered_formatter)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (role := str(_noted("role"))).startswith("Functions"):
+            group = self._deployed.function(function_of(role.removesuffix("Role")))["LoggingConfig"]["LogGroup"]
+            stream = {"logGroupName": group, "logStreamName": str(time.time_ns())}
+            event = {"timestamp": int(1000 * record.created), "message": self.format(record)}
+            with _noting("role", None):
+                self._logs.create_log_stream(**stream)
+                self._logs.put_log_events(**stream, logEvents=[event])
+
+
 @contextmanager
 def emulated(whole: Template) -> Iterator[Cloud]:
     """No request leaves the process, whatever account the environment names."""
@@ -165,23 +176,15 @@ def emulated(whole: Template) -> Iterator[Cloud]:
             os.environ |= {name: str(value) for name, value in function["Environment"]["Variables"].items()}
         for replaced in _stand_ins(cloud):
             stack.enter_context(patch.object(*replaced))
+        logger.addHandler(errors := _ErrorLog(cloud.deployed))
+        stack.callback(logging.getLogger(logger.name).removeHandler, errors)
         connect_bucket(cloud.deployed)
         yield cloud
 
 
-def http_event(method: str, path: str, query: str, headers: dict[str, str], body: Any) -> dict[str, Any]:
-    return {
-        "version": "2.0",
-        "rawPath": path,
-        "rawQueryString": query,
-        "headers": headers,
-        "requestContext": {"http": {"method": method, "path": path, "sourceIp": "127.0.0.1"}},
-        "body": None if body is None else json.dumps(body),
-    }
-
-
 def _stand_ins(cloud: Cloud) -> list[tuple[Any, str, Any]]:
     make_call, start_thread, make_semaphore = BaseClient._make_api_call, threading.Thread.start, SemLock.__init__
+    find_adapter = requests.Session.get_adapter
     one_at_a_time = threading.RLock()  # moto's conditional writes are not atomic.
 
     def call(self: BaseClient, operation: str, request: dict[str, Any]) -> Any:
@@ -190,6 +193,8 @@ def _stand_ins(cloud: Cloud) -> list[tuple[Any, str, Any]]:
             cloud.calls.append(Call("WorkflowJobsRole" if service == "lambda" else role, service, operation, asked))
         events: list[tuple[LambdaFunction, Any]] = []
         with _noting("events", events), one_at_a_time if service == "dynamodb" else ExitStack():
+            if answer := cloud.account.answer(operation, request, cloud.machines):
+                return answer
             response = make_call(self, operation, request)
         for function, event in events:
             cloud._as_lambda(function, event)
@@ -212,7 +217,12 @@ def _stand_ins(cloud: Cloud) -> list[tuple[Any, str, Any]]:
             raise OSError(errno.ENOSYS, "Lambda has no /dev/shm, and so no process pools.")
         make_semaphore(*given, **options)
 
+    def adapter(session: requests.Session, url: str) -> Any:
+        return cloud.gateway if url.startswith(ADDRESS) else find_adapter(session, url)
+
     return [
+        (requests.Session, "get_adapter", adapter),
+        (jwt.PyJWKClient, "fetch_data", lambda keys: requests.get(keys.uri).json()),  # moto sees no use of urllib.
         (SemLock, "__init__", semaphore),
         (BaseClient, "_make_api_call", call),
         (threading.Thread, "start", start),
@@ -242,12 +252,3 @@ def _forget() -> None:
     deployment.cache_clear()
     for name in ("functions.api.handler", "functions.classify.handler"):
         sys.modules.pop(name, None)
-
-
-def _function_of(arn: str) -> str:
-    """CloudFormation names a function after its logical id."""
-    return str(re.findall("Functions([A-Z][a-z]+)", arn)[0]).lower()
-
-
-def _pattern(route_key: str) -> str:
-    return route_key.replace("ANY", r"\w+").replace(".", r"\.").replace("{proxy+}", ".+").replace("{name}", "[^/]+")

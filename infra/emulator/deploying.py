@@ -1,6 +1,7 @@
 """Deploys the template to moto: by its CloudFormation where that can, and by API where it cannot."""
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +13,8 @@ from moto.core import DEFAULT_ACCOUNT_ID
 from infra.emulator.templates import Template, function_name, keeping, of_type
 
 REGION = "us-east-1"
+ADDRESS = "https://api.rowcast.invalid"
+EMAIL = "deployer@example.com"
 _BY_CLOUDFORMATION = {
     "DynamoDB::Table",
     "EC2::LaunchTemplate",
@@ -23,7 +26,9 @@ _BY_CLOUDFORMATION = {
     "IAM::Role",
     "Lambda::EventSourceMapping",
     "Lambda::Function",
+    "Logs::LogGroup",
     "S3::Bucket",
+    "SNS::Topic",
     "SQS::Queue",
 }
 
@@ -63,14 +68,25 @@ def deploy(whole: Template) -> Deployed:
     boto3.client("stepfunctions").create_state_machine(
         name=machine["StateMachineName"], definition=machine["DefinitionString"], roleArn=machine["RoleArn"]
     )
+    for one in deployed.all("SNS::Subscription"):
+        boto3.client("sns").subscribe(TopicArn=one["TopicArn"], Protocol=one["Protocol"], Endpoint=one["Endpoint"])
     return deployed
+
+
+def function_of(arn: str) -> str:
+    """CloudFormation names a function after its logical id."""
+    return str(re.findall("Functions([A-Z][a-z]+)", arn)[0]).lower()
 
 
 def _stand_ins(whole: Template) -> dict[str, str]:
     stand_ins = {name: "ami-12345678" for name, one in whole["Parameters"].items() if "Image::Id" in one["Type"]}
-    for id_ in of_type(whole, "Cognito::UserPool"):
-        pool = boto3.client("cognito-idp").create_user_pool(PoolName=id_, UsernameAttributes=["email"])
-        stand_ins[id_] = pool["UserPool"]["Id"]
+    stand_ins |= {"Email": EMAIL} | {f"{id_}.ApiEndpoint": ADDRESS for id_ in of_type(whole, "ApiGatewayV2::Api")}
+    cognito = boto3.client("cognito-idp")
+    (pool_id,), (client_id,) = of_type(whole, "Cognito::UserPool"), of_type(whole, "Cognito::UserPoolClient")
+    pool = cognito.create_user_pool(PoolName=pool_id, UsernameAttributes=["email"])["UserPool"]
+    stand_ins |= {pool_id: pool["Id"], f"{pool_id}.Arn": pool["Arn"]}
+    web_app = cognito.create_user_pool_client(UserPoolId=stand_ins[pool_id], ClientName=client_id)
+    stand_ins[client_id] = web_app["UserPoolClient"]["ClientId"]
     for id_ in of_type(whole, "EMRServerless::Application"):
         application = boto3.client("emr-serverless").create_application(
             name=id_, type="SPARK", releaseLabel="emr-7.13.0"

@@ -31,6 +31,7 @@ def _task(deployed: Deployed, request: dict[str, Any], response: dict[str, Any])
 
     def end(status: int) -> None:
         task.containers[0].exitCode, task.last_status = status, "STOPPED"
+        task.stopped_reason = "Essential container in task exited"
 
     command = [*container["EntryPoint"], *override["command"]]
     environment = {one["Name"]: one["Value"] for one in container["Environment"]}
@@ -46,6 +47,7 @@ def _instance(deployed: Deployed, request: dict[str, Any], response: dict[str, A
     def end(status: int) -> None:
         instance.terminate()
         instance.state_reason.code = "Client.InstanceInitiatedShutdown"
+        instance.state_reason.message = "Client.InstanceInitiatedShutdown: Instance initiated shutdown"
 
     command = [words[entry].removeprefix("--entrypoint="), *words[entry + 2 :]]
     return Machine("MachinesInstanceRole", request, command, environment, end, lambda: instance.state != "terminated")
@@ -61,6 +63,7 @@ def _job_run(deployed: Deployed, request: dict[str, Any], response: dict[str, An
 
     def end(status: int) -> None:
         run.state = "FAILED" if status else "SUCCESS"
+        run.state_details = f"Job failed. ExitCode: {status}." if status else ""
 
     command = ["python", "-m", module, *submit["entryPointArguments"]]
     return Machine("SparkRole", request, command, environment, end, lambda: run.state == "RUNNING")

@@ -11,13 +11,20 @@ from typing import Any
 from infra.bundles import ROOT, THIS_PYTHON, Bundles, cached
 
 Template = dict[str, Any]
-_EVERY_BRANCH = {"spark_vcpus": "16", "spark_image": "never-built", "cost_of": "stack"}
+_EVERY_BRANCH = {
+    "spark_vcpus": "32",
+    "spark_image": "never-built",
+    "cost_of": "stack",
+    "torch_index": "https://never.invalid",
+}
 
 
 def template(options: Mapping[str, str] = _EVERY_BRANCH, region: str = "us-east-1") -> Template:
     """Synthesised once for any state of the code. Its assets hold no packages, as no emulator is given them."""
-    constructs = [path for path in sorted((ROOT / "infra").glob("*.py")) if path.stem not in ("demo", "first_user")]
-    constants = ("aws/bucket", "aws/dynamo", "aws/machines", "service/layout", "service/resources")
+    constructs = [
+        path for path in sorted((ROOT / "infra").glob("*.py")) if path.stem not in ("demo", "deployed", "first_user")
+    ]
+    constants = ("aws/bucket", "aws/dynamo", "aws/machines", "aws/quotas", "service/layout", "service/resources")
     inputs = [options, region, ROOT / "cdk.json", ROOT / "constraints.txt", *constructs]
     inputs += [ROOT / "layers" / "rowcast" / f"{name}.py" for name in constants]
 
@@ -26,11 +33,13 @@ def template(options: Mapping[str, str] = _EVERY_BRANCH, region: str = "us-east-
         subprocess.run(command, cwd=ROOT, env=os.environ | {"CDK_DEFAULT_REGION": region}, check=True)
 
     folder = cached("template", inputs, build)
-    whole, report, assets = (
+    whole, report, assets, metadata = (
         json.loads((folder / f"{name}.json").read_text())
-        for name in ("Rowcast.template", "validation-report", "Rowcast.assets")
+        for name in ("Rowcast.template", "validation-report", "Rowcast.assets", "Rowcast.metadata")
     )
-    return {**whole, "Findings": report["pluginReports"], "Images": list(assets["dockerImages"].values())}
+    warnings = [note["data"] for notes in metadata.values() for note in notes if note["type"] == "aws:cdk:warning"]
+    images = list(assets["dockerImages"].values())
+    return {**whole, "Findings": report["pluginReports"], "Images": images, "Warnings": warnings}
 
 
 def of_type(whole: Template, kind: str) -> dict[str, dict[str, Any]]:

@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from infra.emulator.account import NEW_ACCOUNT, Account
 from infra.emulator.cloud import emulated
 from infra.emulator.templates import template
 from rowcast.service import resources
@@ -42,6 +43,12 @@ def needing(monkeypatch):
         monkeypatch.setattr(resources, "place", lambda _, *others: place(estimate, *others))
 
     return need
+
+
+@pytest.fixture
+def new_account(cloud, monkeypatch):
+    monkeypatch.setattr(cloud, "account", Account(dict(NEW_ACCOUNT)))
+    return cloud.account
 
 
 @pytest.fixture

@@ -39,6 +39,10 @@ def _needs(cloud, service, operation, request):
             return [(f"dynamodb:{operation}", f"arn:aws:dynamodb:{_HERE}:table/{request['TableName']}{index}")]
         case "stepfunctions", _:
             return [(f"states:{operation}", request.get("executionArn") or request.get("stateMachineArn", "*"))]
+        case "cognito-idp", _:
+            return [(f"cognito-idp:{operation}", f"arn:aws:cognito-idp:{_HERE}:userpool/{request['UserPoolId']}")]
+        case "service-quotas", _:
+            return [(f"servicequotas:{operation}", "*")]
         case "lambda", "Invoke":
             return [("lambda:InvokeFunction", request["FunctionName"])]
         case "ecs", "RunTask":

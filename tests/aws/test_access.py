@@ -9,7 +9,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
-from infra.emulator.cloud import http_event
+from infra.emulator.gateway import http_event
 from rowcast.aws import gateway, sign_in
 from rowcast.aws.deployment import deployment
 from rowcast.service import access, store

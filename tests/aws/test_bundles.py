@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from infra import bundles
-from infra.bundles import LAMBDA_PYTHON, PACKAGES, ROOT, source_files
+from infra.bundles import PACKAGES, ROOT, source_files
 from infra.emulator.isolated import BUNDLES, cold_start, run_in_bundle, served
 from tests.aws.driving import ROW
 from tests.samples import customers
@@ -36,7 +36,11 @@ def test_bundle_fits_with_the_layer_and_holds_no_training_library(name):
 def test_layer_holds_the_library_with_its_data():
     layer, library = BUNDLES.layer() / "python", ROOT / "layers"
     assert all((layer / path.relative_to(library)).is_file() for path in source_files(library / "rowcast"))
-    assert LAMBDA_PYTHON >= (3, 12)
+
+
+@pytest.mark.parametrize(("own", "lambdas"), [((3, 11), (3, 12)), ((3, 13), (3, 13)), ((3, 15), (3, 14))])
+def test_functions_get_a_python_for_which_the_pinned_libraries_have_wheels(own, lambdas):
+    assert bundles.lambda_python(own) == lambdas
 
 
 def test_anyone_can_read_a_bundle_whatever_the_umask(monkeypatch, tmp_path):
@@ -67,8 +71,10 @@ def test_each_handler_runs_from_its_bundle_alone_and_the_container_as_a_process(
         }
 
         def from_bundle(name, event):
-            if event.get("step") in ("start_machine", "check_machine") or (name == "authorise" and name in loaded):
-                return in_process(name, event)  # Only here can the emulator see a machine start.
+            if event.get("step") in ("place", "start_machine", "check_machine") or (
+                name == "authorise" and name in loaded
+            ):
+                return in_process(name, event)  # Only here can the emulator see a machine start, or give a quota.
             ran = cold_start(cloud, name, event, environment | traced)
             loaded[name] = ran["modules"]
             return ran["answer"]
@@ -110,9 +116,9 @@ def test_scan_bundle_reads_nanoseconds_without_pandas(tmp_path):
 
 
 def test_pruned_bundles_keep_what_rare_paths_load():
-    code = "from rowcast.aws.clients import client; print(len([client(s) for s in ('ec2', 'ecs', 'emr-serverless')]))"
+    code = "import sys; from rowcast.aws.clients import client; print(len([client(s) for s in sys.argv[1:]]))"
     dummy = {name: value for name, value in os.environ.items() if name.startswith("AWS_")}
-    assert run_in_bundle("control", code, environment=dummy) == "3\n"
+    assert run_in_bundle("control", code, "ec2", "ecs", "emr-serverless", "service-quotas", environment=dummy) == "4\n"
     code = "from rowcast.training.deep import planning; print(planning.expected.__name__)"
     assert run_in_bundle("select", code, environment={}) == "expected\n"
     code = "import jwt; print(jwt.algorithms.has_crypto)"

@@ -2,9 +2,11 @@
 
 import gzip
 import io
+import json
 import os
 import shutil
 import subprocess
+import sys
 from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
 
@@ -64,16 +66,19 @@ def test_separate_machine_is_an_instance_that_shuts_itself_down(team, tmp_path):
     assert team.classify("apart")["version"] == 1
 
     # The boot script, with nothing on its path but stand-ins. The first dnf fails, and so does the container.
-    failing = {"dnf": "[ -e tried ] || { : > tried; exit 1; }", "docker": '[ "$1" = login ]'}
+    failing = {"dnf": "[ -e tried ] || { : > tried; exit 1; }", "docker": '[ "$1" = login ] || ! echo "no image" >&2'}
     for name in ("aws", "dnf", "docker", "shutdown", "sleep", "systemctl"):
-        (tmp_path / name).write_text(f'#!/bin/sh\necho {name} "$@" >> ran\n{failing.get(name, "")}\n')
+        (tmp_path / name).write_text(f'#!/bin/sh\nprintf "%s\\n" "{name} $*" >> ran\n{failing.get(name, "")}\n')
         (tmp_path / name).chmod(0o755)
+    (tmp_path / "python3").symlink_to(sys.executable)
     script = [shutil.which("bash"), "--norc", "-c", instance.request["UserData"]]
     subprocess.run(script, cwd=tmp_path, env={"PATH": str(tmp_path)})
-    first, *between, last = (tmp_path / "ran").read_text().splitlines()
+    first, *between, _, logged, last = (tmp_path / "ran").read_text().splitlines()
     assert (first, last) == ("shutdown -h +45", "shutdown -h now")
     assert [line.split()[0] for line in between[:4]] == ["dnf", "sleep", "dnf", "systemctl"]
     assert between[-1].startswith("docker run ") and between[-1].endswith(f" {job['id']} 1800")
+    (event,) = json.loads(logged.partition(" --log-events ")[2])
+    assert logged.startswith("aws logs put-log-events ") and event["message"].strip() == "ERROR no image"
 
 
 def test_table_that_no_task_holds_goes_to_emr_serverless(team, needing, monkeypatch, tmp_path):
@@ -90,7 +95,7 @@ def test_table_that_no_task_holds_goes_to_emr_serverless(team, needing, monkeypa
     (run,) = team.cloud.machines
     properties = run.request["configurationOverrides"]["applicationConfiguration"][0]["properties"]
     assert "Start on EMR Serverless" in states and states[-5:] == PUBLISHING
-    assert properties["spark.dynamicAllocation.maxExecutors"] == "3"  # With the driver, the cap of 16 vCPUs.
+    assert properties["spark.dynamicAllocation.maxExecutors"] == "7"  # With the driver, the cap of 32 vCPUs.
     assert run.environment["ROWCAST_RECORDS"] == os.environ["ROWCAST_RECORDS"]
     assert team.classify(job["model"])["predictions"][0]["label"] == "left"
     assert not [key for key in team.stored() if key.startswith("scratch/")]

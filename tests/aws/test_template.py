@@ -1,6 +1,8 @@
 """What the stack promises, read from its template."""
 
 import json
+import re
+import subprocess
 
 import cfnlint.api
 import pytest
@@ -11,6 +13,7 @@ from infra.alerts import BUDGET_REGIONS
 from infra.bundles import ROOT
 from infra.emulator.templates import of_type, template
 from infra.options import Options
+from tests.aws import policies
 
 DEFAULTS = json.loads((ROOT / "cdk.json").read_text())["context"]
 
@@ -32,7 +35,7 @@ def test_cdk_nag_finds_nothing(default, synthesised):
 
 def test_cloudformation_schemas_accept_it_in_its_region(default, synthesised):
     for whole, region in ((default, "eu-north-1"), (synthesised, "us-east-1")):
-        text = json.dumps({part: whole[part] for part in whole if part not in ("Findings", "Images")})
+        text = json.dumps({part: whole[part] for part in whole if part not in ("Findings", "Images", "Warnings")})
         found = cfnlint.api.lint(text, config={"regions": [region], "ignore_checks": ["W3005"]})  # CDK's DependsOn.
         assert not found
     assert all("AWS::Budgets::Budget" in PROVIDER_SCHEMA_MANAGER.get_resource_types(one) for one in BUDGET_REGIONS)
@@ -48,7 +51,7 @@ def test_resolved_environments_and_policies_are_within_their_limits(cloud):
 def test_spark_exists_only_with_a_cap(default, synthesised):
     assert DEFAULTS["spark_vcpus"] == 0 and "emr" not in json.dumps(default).lower()
     application = only(synthesised, "EMRServerless::Application")
-    assert application["MaximumCapacity"] == {"Cpu": "16 vCPU", "Memory": "64 GB"}
+    assert application["MaximumCapacity"] == {"Cpu": "32 vCPU", "Memory": "128 GB"}
     assert "InitialCapacity" not in application and application["SchedulerConfiguration"] == {"MaxConcurrentRuns": 1}
     assert application["ReleaseLabel"] in (ROOT / "docs" / "aws.md").read_text()
     with pytest.raises(ValidationError, match="need 8"):
@@ -98,10 +101,38 @@ def test_failures_and_cost_reach_the_email_address(default, synthesised):
     budget = only(synthesised, "Budgets::Budget")
     assert subscription["Endpoint"] == {"Ref": "Email"} and '"Email"' in json.dumps(budget)
     assert budget["Budget"]["CostFilters"] == {"TagKeyValue": ["user:rowcast$Rowcast"]}
+    assert budget["Budget"]["CostTypes"] == {"IncludeCredit": False, "IncludeRefund": False}
     assert DEFAULTS["cost_of"] == "account"
     alarms = of_type(default, "CloudWatch::Alarm").values()
     assert all(alarm["AlarmActions"] == [subscription["TopicArn"]] for alarm in alarms)
     assert {"ExecutionsFailed", "ApproximateNumberOfMessagesVisible"} < {alarm["MetricName"] for alarm in alarms}
+
+
+def test_clean_up_that_fails_or_is_not_delivered_reaches_the_queue_that_has_an_alarm(cloud):
+    (alarm,) = [one for one in cloud.deployed.all("CloudWatch::Alarm") if one["Namespace"] == "AWS/SQS"]
+    (config,) = [one for one in cloud.deployed.all("Lambda::EventInvokeConfig") if "Control" in one["FunctionName"]]
+    queue = config["DestinationConfig"]["OnFailure"]["Destination"]
+    assert queue.endswith(f":{alarm['Dimensions'][0]['Value']}")
+    assert policies.allows(cloud, "FunctionsControlRole", "sqs:SendMessage", queue)
+    assert {rule["Targets"][0]["DeadLetterConfig"]["Arn"] for rule in cloud.deployed.all("Events::Rule")} == {queue}
+
+
+def test_images_have_pytorch_only_from_the_index_that_the_deployer_names(default, synthesised):
+    for whole, index, deep in ((default, [""], "false"), (synthesised, ["https://never.invalid"] * 2, "true")):
+        assert [image["source"]["dockerBuildArgs"]["TORCH_INDEX"] for image in whole["Images"]] == index
+        functions = of_type(whole, "Lambda::Function").values()
+        assert {one["Environment"]["Variables"]["ROWCAST_DEEP"] for one in functions} == {deep}
+    extras = re.findall(r'"\.\[.*\]"', (ROOT / "Dockerfile").read_text())
+    for index, wanted in (("", ".[aws]"), ("https://never.invalid", ".[aws,deep]")):
+        shown = subprocess.check_output(f"echo {' '.join(extras)}", shell=True, env={"TORCH_INDEX": index}, text=True)
+        assert shown.split() == [wanted] * 2
+    with pytest.raises(ValidationError, match="torch_index"):
+        Options(torch_index="true")
+
+
+def test_spark_cap_over_the_default_quota_is_warned_of(synthesised):
+    (warning,) = synthesised["Warnings"]
+    assert "spark_vcpus is 32" in warning and "L-D05C8A75" in warning
 
 
 def test_image_is_built_from_the_code_alone(default):

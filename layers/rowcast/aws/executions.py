@@ -22,14 +22,14 @@ class Executions:
     def stop(self, job: Job) -> None:
         """The event of the stopped execution has its machine stopped."""
         with ignoring("ExecutionDoesNotExist"):
-            client("stepfunctions").stop_execution(executionArn=self._arn(job.id), cause="The job was cancelled.")
+            client("stepfunctions").stop_execution(executionArn=self.arn(job.id), cause="The job was cancelled.")
 
     def status(self, job_id: str) -> str | None:
         with ignoring("ExecutionDoesNotExist"):
-            return str(client("stepfunctions").describe_execution(executionArn=self._arn(job_id))["status"])
+            return str(client("stepfunctions").describe_execution(executionArn=self.arn(job_id))["status"])
         return None
 
-    def _arn(self, job_id: str) -> str:
+    def arn(self, job_id: str) -> str:
         return f"{self.state_machine.replace(':stateMachine:', ':execution:')}:{job_id}"
 
 

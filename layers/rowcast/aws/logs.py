@@ -9,8 +9,12 @@ from pynamodb.exceptions import PynamoDBConnectionError
 logger = Logger(service="rowcast")
 
 
+def detail(error: BaseException) -> str | None:
+    """The message of one of AWS's errors. That of any other may quote a cell."""
+    return str(error) if isinstance(error, BotoCoreError | ClientError | PynamoDBConnectionError) else None
+
+
 def log_fault(error: BaseException) -> None:
-    """Its kind and its place. Only AWS's errors keep their message, as any other may quote a cell."""
-    from_aws = isinstance(error, BotoCoreError | ClientError | PynamoDBConnectionError)
+    """Its kind and its place."""
     frames = [f"{frame.filename}:{frame.lineno} {frame.name}" for frame in traceback.extract_tb(error.__traceback__)]
-    logger.error(type(error).__name__, detail=str(error) if from_aws else None, frames=frames)
+    logger.error(type(error).__name__, detail=detail(error), frames=frames)

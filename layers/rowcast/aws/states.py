@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 from aws_lambda_powertools import Tracer
 
 from rowcast.aws.deployment import Deployment, deployment
-from rowcast.aws.logs import log_fault, logger
-from rowcast.aws.machines import NoMachineError
+from rowcast.aws.logs import detail, log_fault, logger
 from rowcast.service.errors import NotFound, is_full_disk
 from rowcast.service.records import Job
 
 _LONGEST_PAUSE = 180  # An execution may have 25,000 events, which at this pace last for longer than it may.
 
-tracer = Tracer(service="rowcast", patch_modules=["botocore"])
+tracer = Tracer(service="rowcast", auto_patch=False)  # A traced call to S3 would keep its file's name for 30 days.
 
 
 class Next(NamedTuple):
@@ -53,13 +52,13 @@ def traced(name: str, action: Callable[[Deployment], Any]) -> Any:
     with tracer.provider.in_subsegment(f"## {name}"):
         try:
             return action(deployment())
-        except (MemoryError, NoMachineError, NotFound):
+        except (MemoryError, NotFound):
             raise
         except Exception as error:
             log_fault(error)
             if is_full_disk(error):  # The remedy is the same: a larger machine.
                 raise MemoryError from None
-            raise StepError(f"{type(error).__name__}; the function's log has the details.") from None
+            raise StepError(detail(error) or f"{type(error).__name__}; the function's log has its place.") from None
 
 
 def pause(since: float) -> int:

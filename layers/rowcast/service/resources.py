@@ -1,5 +1,7 @@
 """The resource manager: from the history's estimates to the smallest place that fits."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -13,11 +15,12 @@ _TIME_MARGIN = 3  # Estimates are within a factor of 2 on most tables, and a ret
 _WORTH_A_CONTAINER = 120  # Seconds. Below this, more cores save less than the minute that a container takes to start.
 _LEAST_SECONDS, _MOST_SECONDS = 1800, 2 * 86_400
 _LAMBDA_DISK_MB = 4096
-_FARGATE = ((2, 4), (4, 8), (4, 16), (8, 32), (16, 64), (16, 120))  # vCPUs and GB, in pairs that Fargate offers.
+# vCPUs and GB. Past 4 vCPUs, each has the most memory that Fargate offers with so few, as quotas count only vCPUs.
+_FARGATE = ((2, 4), (4, 8), (4, 16), (4, 30), (8, 60), (16, 120))
 _EC2 = (
     ("m6i.xlarge", 4, 16),
-    ("m6i.2xlarge", 8, 32),
-    ("m6i.4xlarge", 16, 64),
+    ("r6i.xlarge", 4, 32),
+    ("r6i.2xlarge", 8, 64),
     ("r6i.4xlarge", 16, 128),
     ("r6i.8xlarge", 32, 256),
 )
@@ -31,6 +34,8 @@ class Capacity(BaseModel):
     concurrent_jobs: int = 4
     lambda_memory_mb: int = 3008
     spark: bool = False
+    deep: bool = True  # Whether its images have PyTorch.
+    vcpu_quota: Callable[[Place], int | None] = lambda place: None  # None if there is none, or it is unknown.
 
 
 class Estimate(BaseModel):
@@ -52,12 +57,16 @@ def place(estimate: Estimate, capacity: Capacity, separate: bool = False) -> Pla
     seconds = round(min(_MOST_SECONDS, max(_LEAST_SECONDS, _TIME_MARGIN * estimate.seconds)))
     sizes = _sizes(capacity, separate, seconds)
 
-    def fits(size: Placement) -> bool:
+    def fits(size: Placement, margin: float) -> bool:
+        if size.place == "spark":
+            return True
         if size.place == "lambda" and (estimate.seconds > _WORTH_A_CONTAINER or 3 * estimate.file_mb > _LAMBDA_DISK_MB):
             return False
-        return size.memory_mb >= _MEMORY_MARGIN * estimate.memory_mb and 1e6 * estimate.file_mb <= limits.FILE_BYTES
+        return size.memory_mb >= margin * estimate.memory_mb and 1e6 * estimate.file_mb <= limits.FILE_BYTES
 
-    return next(filter(fits, sizes), sizes[-1])
+    roomy, tight = ([size for size in sizes if fits(size, margin)] for margin in (_MEMORY_MARGIN, 1))
+    # Where the quota allows no size with the margin, one without it may still do.
+    return _first_allowed([*roomy, *reversed(tight)], capacity) or next(iter(tight), sizes[-1])
 
 
 def one_size_up(placement: Placement, capacity: Capacity) -> Placement | None:
@@ -65,7 +74,22 @@ def one_size_up(placement: Placement, capacity: Capacity) -> Placement | None:
     if placement.place == "spark":
         return None
     sizes = _sizes(capacity, placement.place == "ec2", min(_MOST_SECONDS, 2 * placement.seconds))
-    return next((size for size in sizes if size.memory_mb > placement.memory_mb or size.place == "spark"), None)
+    larger = [size for size in sizes if size.memory_mb > placement.memory_mb or size.place == "spark"]
+    return _first_allowed(larger, capacity) or next(iter(larger), None)
+
+
+def smallest(where: Place) -> Placement:
+    sizes = _sizes(Capacity(spark=True), where == "ec2", _LEAST_SECONDS)
+    return next(size for size in sizes if size.place == where)
+
+
+def _first_allowed(sizes: list[Placement], capacity: Capacity) -> Placement | None:
+    """Without one, callers ask for a size over the quota, so that the refusal can say what to have raised."""
+    quota_of = cache(capacity.vcpu_quota)
+    for size in sizes:
+        if size.place in ("lambda", "spark") or (quota := quota_of(size.place)) is None or size.cpus <= quota:
+            return size
+    return None
 
 
 def _sizes(capacity: Capacity, separate: bool, seconds: int) -> list[Placement]:
