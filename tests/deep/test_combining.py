@@ -3,7 +3,7 @@ import pytest
 
 from rowcast.learners.graph import Graph
 from rowcast.model.runtime import Runtime
-from rowcast.training.deep.combining import Calibration, Cascade, Vote, tuned_rule
+from rowcast.training.deep.combining import Answers, Calibration, Cascade, Vote, tuned_rule
 
 
 def two_classes(*probabilities):
@@ -43,7 +43,7 @@ def test_search_finds_the_cascade_where_a_member_is_right_only_when_sure():
     random = np.random.default_rng(0)
     y, sure = random.integers(0, 2, 600), random.random(600) < 0.5
     first, second = np.where(sure, 0.01 + 0.98 * y, 0.8 - 0.6 * y), np.where(sure, 0.9 - 0.8 * y, 0.1 + 0.8 * y)
-    rule, judged = tuned_rule(two_classes(first, second), y, 0)
+    rule, judged = tuned_rule(Answers(two_classes(first, second), y, np.ones(len(y))), 0)
     assert rule.name == "cascade" and 0.8 < rule.thresholds[0] <= 0.99
     assert judged["cascade"] < judged["vote"]
 
@@ -52,5 +52,5 @@ def test_search_gives_a_useless_member_no_weight():
     random = np.random.default_rng(0)
     y = random.integers(0, 2, 1000)
     useful = [1 / (1 + np.exp(-2 * (2 * y - 1 + random.normal(size=1000)))) for _ in range(2)]
-    rule, _ = tuned_rule(two_classes(useful[0], random.random(1000), useful[1]), y, 0)
+    rule, _ = tuned_rule(Answers(two_classes(useful[0], random.random(1000), useful[1]), y, np.ones(1000)), 0)
     assert rule.name == "vote" and rule.weights[1] < 0.1 < min(rule.weights[::2])

@@ -76,7 +76,7 @@ def test_no_member_leaves_a_tensor_on_the_cpu_when_it_trains_elsewhere(torch, ta
             return function(*args, **kwargs or {})
 
     members, fold = members_for(table, 0)
-    rows = descent.Rows(*(tensor.to("meta") for tensor in tensors(fold.x, fold.y)))
+    rows = descent.Rows(*(tensor.to("meta") for tensor in tensors(fold.x, fold.y, 1.0 + fold.y)))
     for member in members.values():
         network = member.network.to("meta").train()
         with OneDevice():
@@ -120,3 +120,13 @@ def test_final_fit_that_is_out_of_time_leaves_the_network_that_was_scored():
     scored = member.scores(rows)
     member.refit(fold, rows, 0, lambda _: None)
     assert member.hurried and np.array_equal(member.scores(rows), scored)
+
+
+@pytest.mark.parametrize("name", ["dbn", "elm", "dnn"])
+def test_networks_side_with_the_heavy_rows(name):
+    table, heavy = noise(600, 2), np.arange(600) % 3 == 0
+    members, fold = members_for(table.assign(label=(table.x0 > 0) == heavy), 3)
+    rising = (fold.x[:, 0] > np.median(fold.x[:, 0])).astype(int)
+    rows = tensors(fold.x, fold.y, np.where(fold.y == rising, 8.0, 1.0))
+    members[name].fit(rows, rows, math.inf, lambda _: None)
+    assert np.mean(fold.y == rising) < 0.4 < 0.65 < np.mean(members[name].scores(rows).argmax(axis=1) == rising)

@@ -30,7 +30,7 @@ warnings.simplefilter("error")
 before = list(warnings.filters)
 from rowcast.learners.registry import LEARNERS
 x, y = np.random.default_rng(0).normal(size=(100, 3)), np.arange(100) % 2
-assert LEARNERS["svm"](c=1e6, kernel="linear").fit(x, y, 0).machine.fit_status_ == 1
-assert len(LEARNERS["neural_network"]().fit(x, (x[:, 0] > 0) * 1, 0).loss_curve_) == 60
+assert LEARNERS["svm"](c=1e6, kernel="linear").fit(x, y, None, 0).machine.fit_status_ == 1
+assert len(LEARNERS["neural_network"]().fit(x, (x[:, 0] > 0) * 1, None, 0).loss_curve_) == 60
 assert warnings.filters == before"""
     subprocess.run([sys.executable, "-c", code], check=True)

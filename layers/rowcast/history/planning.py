@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from rowcast.history import costs
 from rowcast.history.candidates import AUTO, EVERY
 from rowcast.history.nearest import classic_precedents
-from rowcast.history.profiles import Run, Traits, columns_topic, digest, kind_topic
+from rowcast.history.profiles import Run, Traits, columns_topic, kind_topic
 from rowcast.history.store import History, shipped
 from rowcast.settings import Settings
 
@@ -59,17 +59,6 @@ def usual_cpu_seconds(traits: Traits) -> float:
     """What is worth spending when no budget is given; beyond it, the history shows little gain."""
     work = traits.rows * math.sqrt(max(1, traits.width) / 20) * math.sqrt(traits.classes / 2)
     return 1.3 + 0.9 * math.pow(work / 4000, 0.7)
-
-
-def settings_hash(settings: Settings) -> str:
-    return digest(
-        settings.chosen_method,
-        settings.model,
-        settings.budget,
-        settings.seed,
-        settings.select_features,
-        settings.structure,
-    )
 
 
 def plan(traits: Traits, settings: Settings, history: History, identity: Identity, cores: int) -> Plan:

@@ -79,7 +79,6 @@ class Run(BaseModel):
     created: float = Field(default_factory=time.time)
     data_hash: str
     columns_hash: str
-    settings_hash: str = ""
     traits: Traits
     executions: list[Execution]
     portfolio: list[str] = []

@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
@@ -51,6 +52,32 @@ class Fold(_Sharing):
     classes: int
     columns: Columns
     seed: int
+    weights: Matrix = field(default_factory=lambda: np.ones(0, np.float32))  # A row of weight 2 counts as two rows.
+    groups: Integers = field(default_factory=lambda: np.arange(0))  # Rows with one number belong together.
+
+    def __post_init__(self) -> None:
+        """By default each row weighs 1 and is a group of its own."""
+        weights = self.weights if len(self.weights) else np.ones(len(self.y))
+        object.__setattr__(self, "weights", weights.astype(np.float32))
+        object.__setattr__(self, "groups", self.groups if len(self.groups) else np.arange(len(self.y)))
+
+    @cached_property
+    def is_weighted(self) -> bool:
+        return bool((self.weights != 1).any())
+
+    def sample_weight(self, rows: int | None = None) -> Matrix | None:
+        """The first rows' weights as libraries take them: None if all are 1, which spares them the arithmetic."""
+        return self.weights[:rows] if self.is_weighted else None
+
+    def mean(self, values: Matrix) -> Matrix:
+        """Each column's weighted mean, where `values` has a row for each of the first rows."""
+        weights = self.sample_weight(len(values))
+        return np.asarray(values.mean(axis=0) if weights is None else weights @ values / weights.sum())
+
+    def rooted(self, values: Matrix) -> Matrix:
+        """The first rows' values times the roots of their weights, so that sums of their products are weighted."""
+        weights = self.sample_weight(len(values))
+        return values if weights is None else values * np.sqrt(weights)[:, None]
 
     @property
     def outputs(self) -> int:
@@ -64,7 +91,7 @@ class Fold(_Sharing):
     @property
     def prior(self) -> Matrix:
         """The scores that give each class its share of the rows: (outputs,)."""
-        logs = np.log(np.bincount(self.y, minlength=self.classes) + 0.5)
+        logs = np.log(np.bincount(self.y, self.weights, self.classes) + 0.5)
         return np.asarray(logs[1:] - logs[0] if self.classes == 2 else logs - logs.mean(), dtype=np.float32)
 
 
@@ -113,5 +140,6 @@ def log_probabilities(scores: Floats) -> Floats:
     return np.asarray((by_class - np.log(np.exp(np.maximum(by_class, -60)).sum(axis=0))).T)
 
 
-def row_losses(scores: Floats, y: Integers) -> Floats:
-    return -log_probabilities(scores)[np.arange(len(y)), y]
+def summed_loss(scores: Floats, y: Integers, weights: Floats) -> float:
+    """The rows' log losses, weighted and added up."""
+    return -float((weights * log_probabilities(scores)[np.arange(len(y)), y]).sum(dtype=np.float64))

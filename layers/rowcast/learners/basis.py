@@ -75,14 +75,13 @@ def relevance(fold: Fold) -> Matrix:
 def _relevance(fold: Fold) -> Matrix:
     basis = basis_of(fold, 4)
     x, y = basis.expand(fold.x[:_RELEVANCE_ROWS]), fold.targets(_RELEVANCE_ROWS)
-    x -= x.mean(axis=0)
-    y -= y.mean(axis=0)
+    x, y = fold.rooted(x - fold.mean(x)), fold.rooted(y - fold.mean(y))
     owners = fold.columns.owners[basis.sources]
     if x.shape[1] > _RELEVANCE_COLUMNS:  # Too wide to solve quickly; each column is judged alone.
         parts = np.square(x.T @ y).sum(axis=1) / (np.square(x).sum(axis=0) + 10)
     else:
         gram = (x.T @ x).astype(np.float64)
-        penalty = (10 + 0.02 * len(x)) * np.eye(len(gram))
+        penalty = (10 + 0.02 * float(fold.weights[: len(x)].sum())) * np.eye(len(gram))
         weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram + penalty), x.T @ y)
         parts = (weights * ((gram * np.equal.outer(owners, owners)) @ weights)).sum(axis=1)
     spread = np.sqrt(np.maximum(np.bincount(owners, parts, fold.columns.owners.max() + 1), 0)) + 1e-9

@@ -62,7 +62,7 @@ class Boosting(Learner):
             scores = scores[:, 0] if fold.classes == 2 else scores
             return lightgbm.Dataset(inputs, y.astype(np.float32), init_score=scores, params=parameters, **options)
 
-        train = dataset(fold.x, fold.y)
+        train = dataset(fold.x, fold.y, weight=fold.sample_weight())
         booster = lightgbm.Booster(parameters, train)
         booster.add_valid(dataset(fold.valid, np.zeros(len(fold.valid), dtype=int), reference=train), "valid")
         rounds = 0

@@ -14,6 +14,7 @@ from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.graph import DOUBLE, FLOAT, Graph
 from rowcast.learners.trees import Trees, mean_of_leaves
+from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 _FLOOR = 1e-3
@@ -30,7 +31,8 @@ class Classic(Learner):
     """A subclass fits, and gives each class's share (or probability) both in numpy and in the graph."""
 
     @abstractmethod
-    def fit(self, x: Floats, y: Integers, seed: int) -> Any: ...
+    def fit(self, x: Floats, y: Integers, weights: Matrix | None, seed: int) -> Any:
+        """`weights` is None if all rows count alike, as they do for a family that takes no weights."""
 
     @abstractmethod
     def export_shares(self, graph: Graph, x: str, fitted: Any, columns: Integers) -> str:
@@ -41,9 +43,13 @@ class Classic(Learner):
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         columns = fold.columns.for_smooth
-        present, y = np.unique(fold.y[: self.family.most_rows], return_inverse=True)
-        x, valid = (rows.take(columns, axis=1).astype(np.float64) for rows in (fold.x[: len(y)], fold.valid))
-        fitted = self.fit(x, y, fold.seed) if len(present) > 1 else None
+        if self.family.takes_weights or not fold.is_weighted:
+            rows, weights = np.arange(len(fold.y))[: self.family.most_rows], fold.sample_weight(self.family.most_rows)
+        else:
+            rows, weights = _resampled(fold.weights, self.family.most_rows), None
+        present, y = np.unique(fold.y[rows], return_inverse=True)
+        x, valid = (part.take(columns, axis=1).astype(np.float64) for part in (fold.x[rows], fold.valid))
+        fitted = self.fit(x, y, weights, fold.seed) if len(present) > 1 else None
         shares = np.ones((len(valid), 1)) if fitted is None else self.shares(fitted, valid)
         placement = np.eye(fold.classes)[present]
         yield Stage(np.log(shares @ placement + _FLOOR).astype(np.float32), _State(fitted, columns, placement))
@@ -61,6 +67,13 @@ class Classic(Learner):
         return graph.mean(scores)
 
 
+def _resampled(weights: Matrix, most: int | None) -> Integers:
+    """Each row as often as its weight says, with fractions carried over to the next, and at most `most` in all."""
+    ends = np.cumsum(weights, dtype=np.float64)
+    ends *= min(max(ends[-1], len(ends)), most or np.inf) / ends[-1]
+    return np.repeat(np.arange(len(ends)), np.diff(np.round(ends), prepend=0).astype(int))
+
+
 @dataclass(frozen=True)
 class DecisionTree(Classic):
     criterion: str = "gini"
@@ -68,8 +81,9 @@ class DecisionTree(Classic):
 
     family = families.DECISION_TREE
 
-    def fit(self, x: Floats, y: Integers, seed: int) -> DecisionTreeClassifier:
-        return DecisionTreeClassifier(criterion=self.criterion, splitter=self.splitter, random_state=seed).fit(x, y)
+    def fit(self, x: Floats, y: Integers, weights: Matrix | None, seed: int) -> DecisionTreeClassifier:
+        tree = DecisionTreeClassifier(criterion=self.criterion, splitter=self.splitter, random_state=seed)
+        return tree.fit(x, y, weights)
 
     def export_shares(self, graph: Graph, x: str, fitted: DecisionTreeClassifier, columns: Integers) -> str:
         trees = Trees.of_sklearn(fitted.tree_, columns, fitted.tree_.value[:, 0])
@@ -80,8 +94,8 @@ class DecisionTree(Classic):
 class NaiveBayes(Classic):
     family = families.NAIVE_BAYES
 
-    def fit(self, x: Floats, y: Integers, seed: int) -> GaussianNB:
-        fitted = GaussianNB().fit(x, y)
+    def fit(self, x: Floats, y: Integers, weights: Matrix | None, seed: int) -> GaussianNB:
+        fitted = GaussianNB().fit(x, y, weights)
         fitted.var_ = np.maximum(fitted.var_, 1e-100)  # It is 0 if a fold's rows are all alike.
         return fitted
 
@@ -98,7 +112,7 @@ class NeuralNetwork(Classic):
 
     family = families.NEURAL_NETWORK
 
-    def fit(self, x: Floats, y: Integers, seed: int) -> MLPClassifier:
+    def fit(self, x: Floats, y: Integers, weights: Matrix | None, seed: int) -> MLPClassifier:
         """A pass at a time: `fit` warns when it reaches its limit, and a warning filter would be the process's."""
         layers = [self.hidden_nodes] * self.hidden_layers
         network = MLPClassifier(layers, learning_rate_init=0.005, random_state=np.random.RandomState(seed))

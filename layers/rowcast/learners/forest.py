@@ -40,7 +40,9 @@ class Forest(Learner):
         parts, total = [], np.zeros((len(valid), fold.classes))
         with sklearn.config_context(skip_parameter_validation=True):
             for _ in range(self.trees):
-                weights = None if self.random_splits else random.poisson(1, len(x)) + (np.arange(len(x)) == 0)
+                weights = fold.sample_weight(len(x))
+                if not self.random_splits:
+                    weights = fold.weights[: len(x)] * (random.poisson(1, len(x)) + (np.arange(len(x)) == 0))
                 tree = DecisionTreeRegressor(
                     splitter="random" if self.random_splits else "best",
                     min_samples_leaf=min(self.least_rows, max(1, len(x) // 40)),

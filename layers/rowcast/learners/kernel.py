@@ -131,9 +131,9 @@ class Kernel(Learner):
 
 def _learned(space: _Space, fold: Fold) -> _Space:
     """The space stretched along the directions in which a least-squares fit changes most."""
-    points, targets = space.place(fold.x[:_METRIC_ROWS]), fold.targets(_METRIC_ROWS)
+    points, targets = space.place(fold.x[:_METRIC_ROWS]), fold.rooted(fold.targets(_METRIC_ROWS))
     likeness = space.likeness(points)
-    centred = likeness - likeness.mean(axis=0)
+    centred = fold.rooted(likeness - fold.mean(likeness))
     gram = (centred.T @ centred + 0.3 * space.likeness(space.landmarks)).astype(np.float64)
     gram[np.diag_indices(len(gram))] += 1e-2
     weights = scipy.linalg.cho_solve(scipy.linalg.cho_factor(gram), centred.T @ targets).astype(np.float32)

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 import scipy.linalg
 
-from rowcast.learners.base import Fold, probabilities_of, row_losses
+from rowcast.learners.base import Fold, probabilities_of, summed_loss
 from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats
 
@@ -28,12 +28,15 @@ def logistic_path(
     """
     rows, width = x.shape
     y, targets = fold.y[:rows], np.asfortranarray(fold.targets(rows))
-    means = x.mean(axis=0)
+    row_weights = fold.weights[:rows]
+    total, means = float(row_weights.sum(dtype=np.float64)), fold.mean(x)
     x -= means
-    sample = x[: max(_GRAM_ROWS, 4 * width)]
-    gram = (sample.T @ sample if width <= _GRAM_COLUMNS else np.square(sample).sum(axis=0)) * (rows / len(sample))
-    curvature = float(targets.var(axis=0).mean()) + 1e-3
+    sample = fold.rooted(x[: max(_GRAM_ROWS, 4 * width)])
+    gram = sample.T @ sample if width <= _GRAM_COLUMNS else np.square(sample).sum(axis=0)
+    gram *= total / float(row_weights[: len(sample)].sum(dtype=np.float64))
+    curvature = float(fold.mean(np.square(targets - fold.mean(targets))).mean()) + 1e-3
     corner = slice(width - (0 if block is None else len(block)), width)
+    by_cell = np.broadcast_to(row_weights[:, None], targets.shape) if fold.is_weighted else None
 
     def penalised(weights: Floats) -> Floats:
         pulled = np.zeros_like(weights)
@@ -47,14 +50,15 @@ def logistic_path(
         single = weights.astype(np.float32)
         scores = (single[:-1].T @ x.T).T + single[-1]  # Class by class in memory, as numpy is slow along a short axis.
         probabilities = probabilities_of(scores)
-        curvature = float(np.mean(probabilities * (1 - probabilities))) + 1e-3
+        curvature = float(np.average(probabilities * (1 - probabilities), weights=by_cell)) + 1e-3
         errors = probabilities - targets
+        errors *= row_weights[:, None]
         pulled = strength * penalised(weights)
-        loss = float(row_losses(scores, y).sum(dtype=np.float64)) + 0.5 * float(np.vdot(weights, pulled))
+        loss = summed_loss(scores, y, row_weights) + 0.5 * float(np.vdot(weights, pulled))
         return loss, np.vstack([(errors.T @ x).T, errors.sum(axis=0)]) + pulled
 
     def inverse_hessian(strength: float) -> Callable[[Floats], Floats]:
-        flat = curvature * rows
+        flat = curvature * total
         if gram.ndim == 1:
             diagonal = np.append(curvature * gram + strength * penalty + 1e-6, flat)[:, None]
             return lambda gradient: gradient / diagonal

@@ -9,6 +9,7 @@ from sklearn.neighbors import NearestNeighbors
 from rowcast.history import families
 from rowcast.learners.classic import Classic
 from rowcast.learners.graph import Graph
+from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 
@@ -28,7 +29,7 @@ class Neighbours(Classic):
 
     family = families.KNN
 
-    def fit(self, x: Floats, y: Integers, seed: int) -> _Fitted:
+    def fit(self, x: Floats, y: Integers, weights: Matrix | None, seed: int) -> _Fitted:
         # Libraries break ties between equally near rows each in their own way. A tiny extra coordinate, yet well
         # above the rounding of float64, makes the earlier row the nearer one in all of them.
         centre = x.mean(axis=0).round()

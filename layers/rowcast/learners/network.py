@@ -41,8 +41,8 @@ class Network(Learner):
         random = np.random.default_rng(fold.seed)
         basis = basis_of(fold, self.ramps)
         x, valid = basis.expand(fold.x[: _MOST_CELLS // len(basis.sources)]), basis.expand(fold.valid)
-        targets = fold.targets(len(x))
-        means, scales = x.mean(axis=0), emphasis(fold, self.focus)[basis.sources]
+        targets, row_weights = fold.targets(len(x)), fold.weights[: len(x), None] / fold.weights[: len(x)].mean()
+        means, scales = fold.mean(x), emphasis(fold, self.focus)[basis.sources]
         x -= means
         x *= scales
         sizes = [x.shape[1], *[self.hidden] * self.depth, fold.outputs]
@@ -66,9 +66,9 @@ class Network(Learner):
             # Early stages are short, as noisy tables are learned within a few passes.
             count = max(3, round(steps * (0.6 + 0.15 * stage)))
             for start, offset in random.integers([len(x), 3 * batch], size=(count, 2)).tolist():
-                rows = np.arange(start, start + batch)
+                rows = np.arange(start, start + batch) % len(x)
                 mask = kept[offset : offset + batch] if self.dropout else None
-                _backpropagate(layers, slopes, x.take(rows, 0, mode="wrap"), targets.take(rows, 0, mode="wrap"), mask)
+                _backpropagate(layers, slopes, x.take(rows, 0), targets.take(rows, 0), row_weights.take(rows, 0), mask)
                 step += 1
                 first += 0.15 * (gradient - first)
                 second += 0.03 * (gradient * gradient + 1e-16 - second)  # The floor keeps float32 off slow subnormals.
@@ -115,9 +115,11 @@ def _forward(layers: Layers, x: Matrix, mask: Matrix | None) -> list[Matrix]:
     return values
 
 
-def _backpropagate(layers: Layers, slopes: Layers, x: Matrix, targets: Matrix, mask: Matrix | None) -> None:
+def _backpropagate(
+    layers: Layers, slopes: Layers, x: Matrix, targets: Matrix, row_weights: Matrix, mask: Matrix | None
+) -> None:
     values = _forward(layers, x, mask)
-    errors = (probabilities_of(values[-1]) - targets) / np.float32(len(x))
+    errors = (probabilities_of(values[-1]) - targets) * row_weights / np.float32(len(x))
     ones = np.ones(len(x), dtype=np.float32)
     for depth in reversed(range(len(layers))):
         np.matmul(values[depth].T, errors, out=slopes[depth][0])

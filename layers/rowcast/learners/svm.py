@@ -11,6 +11,7 @@ from rowcast.errors import InputError
 from rowcast.history import families
 from rowcast.learners.classic import Classic
 from rowcast.learners.graph import DOUBLE, Graph
+from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 _SHARPNESS = 6.0
@@ -34,19 +35,21 @@ class SupportVectors(Classic):
 
     family = families.SVM
 
-    def fit(self, x: Floats, y: Integers, seed: int) -> _Fitted:
+    def fit(self, x: Floats, y: Integers, weights: Matrix | None, seed: int) -> _Fitted:
         classes = int(y.max()) + 1
         if not self.family.takes_classes(classes):
             raise InputError(
                 f"A support vector machine takes up to {self.family.most_classes} classes. Choose another model."
             )
         scale = min(1, 1e9 / float(np.abs(x).max() + 1e-30))  # libsvm keeps kernel values in float32.
-        gamma = 1 / (x.shape[1] * (x * scale).var() or 1)
+        x = x * scale
+        mean = np.average(x.mean(axis=1), weights=weights)
+        gamma = 1 / (np.average(np.square(x - mean).sum(axis=1), weights=weights) or 1)
         machine = _LimitedSVC(
             C=self.c, kernel=self.kernel, gamma=gamma, max_iter=10 * len(x), decision_function_shape="ovo"
         )
         sides = np.array([np.eye(classes)[a] - np.eye(classes)[b] for a, b in combinations(range(classes), 2)])
-        return _Fitted(machine.fit(x * scale, y), scale, -sides if classes == 2 else sides)
+        return _Fitted(machine.fit(x, y, weights), scale, -sides if classes == 2 else sides)
 
     def shares(self, fitted: _Fitted, x: Floats) -> Floats:
         """The class with the most wins is the most probable; the margins, bounded, settle ties and grade it."""

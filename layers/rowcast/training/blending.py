@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.optimize
 
-from rowcast.learners.base import class_scores, log_probabilities, probabilities_of, row_losses
+from rowcast.learners.base import class_scores, log_probabilities, probabilities_of, summed_loss
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers
 
@@ -50,8 +50,10 @@ class Quadratic(NamedTuple):
 class StackedScores:
     """The members' held-out scores. `shares` are the classes', or all equal to keep a lone member's choice of class."""
 
-    def __init__(self, scores: Sequence[Floats], y: Integers, shares: Floats) -> None:
-        self.y = y
+    def __init__(
+        self, scores: Sequence[Floats], y: Integers, shares: Floats, sample_weight: Floats | None = None
+    ) -> None:
+        self.y, self.sample_weight = y, np.ones(len(y)) if sample_weight is None else sample_weight
         self.base = self._reduced(np.log(shares)[None])
         self.moves = np.stack([self._reduced(member) - self.base for member in scores])
 
@@ -67,15 +69,15 @@ class StackedScores:
 
     def expand(self, weights: Floats, rows: slice) -> Quadratic:
         scores, moves, y = self.scores(weights, rows), self.moves[:, rows], self.y[rows]
-        probabilities = probabilities_of(scores)
+        probabilities, counts = probabilities_of(scores), self.sample_weight[rows]
         if scores.shape[1] == 1:
-            gradient = moves[:, :, 0] @ (probabilities[:, 0] - y)
-            spread = moves[:, :, 0] * np.sqrt(probabilities * (1 - probabilities))[:, 0]
+            gradient = moves[:, :, 0] @ (counts * (probabilities[:, 0] - y))
+            spread = moves[:, :, 0] * np.sqrt(counts * (probabilities * (1 - probabilities))[:, 0])
         else:
             expected = np.einsum("mnk,nk->mn", moves, probabilities)
-            gradient = (expected - moves[:, np.arange(len(y)), y]).sum(axis=1)
-            spread = ((moves - expected[:, :, None]) * np.sqrt(probabilities)).reshape(len(moves), -1)
-        return Quadratic(weights, float(row_losses(scores, y).sum()), gradient, spread @ spread.T)
+            gradient = (counts * (expected - moves[:, np.arange(len(y)), y])).sum(axis=1)
+            spread = ((moves - expected[:, :, None]) * np.sqrt(counts[:, None] * probabilities)).reshape(len(moves), -1)
+        return Quadratic(weights, summed_loss(scores, y, counts), gradient, spread @ spread.T)
 
     def optimum(self, members: list[int] | Integers, start: Floats | None = None) -> Quadratic:
         rows = slice(None, None, max(1, self.moves[0].size // _MOST_CELLS))
@@ -111,8 +113,15 @@ class Blend:
         return graph.op("Add", probabilities, (self.floor * self.shares).astype(np.float32))
 
 
-def blend(scores: Sequence[Floats], y: Integers, bounds: Integers, shares: Floats, least_weight: float = 0) -> Blend:
-    stacked = StackedScores(scores, y, shares)
+def blend(
+    scores: Sequence[Floats],
+    y: Integers,
+    bounds: Integers,
+    shares: Floats,
+    least_weight: float = 0,
+    sample_weight: Floats | None = None,
+) -> Blend:
+    stacked = StackedScores(scores, y, shares, sample_weight)
     everyone = np.arange(len(scores))
     weights = stacked.optimum(everyone).weights
     folds = [slice(start, end) for start, end in pairwise(bounds.tolist())]
@@ -127,6 +136,6 @@ def blend(scores: Sequence[Floats], y: Integers, bounds: Integers, shares: Float
     kept = np.flatnonzero(weights >= min(weights.max(), _LEAST_SHARE * weights.sum()))
     if len(kept) < len(weights):
         weights = whole.best(kept)
-    floor = 0.5 / (len(y) + 50)
+    floor = 0.5 / (float(stacked.sample_weight.sum()) + 50)
     probabilities = (1 - floor) * np.exp(log_probabilities(np.concatenate(held_out))) + floor * shares
     return Blend(np.maximum(weights, least_weight), shares, floor, probabilities)

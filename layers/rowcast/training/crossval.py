@@ -11,12 +11,12 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rowcast.history.candidates import Candidate
-from rowcast.learners.base import Fold, Learner, Stage, row_losses
+from rowcast.learners.base import Fold, Learner, Stage, summed_loss
 from rowcast.learners.registry import LEARNERS
 from rowcast.model.runtime import cores
 from rowcast.tables.columns import Floats, Integers
@@ -45,6 +45,13 @@ class Outcomes:
     cut_short: bool
 
 
+class _Labels(NamedTuple):
+    """Of one fold's held-out rows."""
+
+    y: Integers
+    weights: Floats
+
+
 class _Clock:
     def __init__(self, deadline: float) -> None:
         self.deadline = deadline
@@ -68,7 +75,7 @@ def cross_validate(
 ) -> Outcomes:
     """`deadline` is by `time.monotonic`. `finished` may raise to stop the run."""
     held_out = [dataset.held_out(index) for index in range(min(folds, dataset.folds))]
-    labels = [dataset.examples.y[rows] for rows in held_out]
+    labels = [_Labels(dataset.examples.y[rows], dataset.examples.weights[rows]) for rows in held_out]
     # Each candidate in training holds its own form of every fold, so a large table gets just enough to fill the cores.
     at_once = at_once or (_AT_ONCE if dataset.matrix.size < _LARGE_CELLS else 1 + math.ceil(cores() / len(held_out)))
     clock = _Clock(deadline)
@@ -87,7 +94,7 @@ def cross_validate(
 
 
 def _drive(
-    candidate: Candidate, folds: Sequence[Fold], labels: Sequence[Integers], workers: Executor, clock: _Clock
+    candidate: Candidate, folds: Sequence[Fold], labels: Sequence[_Labels], workers: Executor, clock: _Clock
 ) -> Outcome | None:
     learner = LEARNERS[candidate.family](**candidate.parameters)
     cpu, wall = np.zeros((2, len(folds)))
@@ -97,12 +104,13 @@ def _drive(
             return None
         started = time.thread_time(), time.monotonic()
         stage = next(stages, None)
-        result = stage and (stage, float(row_losses(stage.scores, labels[index]).sum(dtype=np.float64)))
+        result = stage and (stage, summed_loss(stage.scores, *labels[index]))
         cpu[index] += time.thread_time() - started[0]
         wall[index] += time.monotonic() - started[1]
         return result
 
     generators = [learner.stages(fold) for fold in folds]
+    total_weight = sum(float(fold.weights.sum()) for fold in labels)
     states: list[Any] = []
     scores: dict[int, Floats] = {}
     best, best_elsewhere, stale = math.inf, np.full(len(folds), math.inf), 0
@@ -115,7 +123,7 @@ def _drive(
         for index in np.flatnonzero(total - losses < best_elsewhere).tolist():
             scores[index], best_elsewhere[index] = results[index][0].scores, total - losses[index]
         # The second term ends the chase of a loss that is already next to nothing.
-        stale = 0 if total < best * (1 - _LEAST_GAIN) - 1e-4 * sum(map(len, labels)) else stale + 1
+        stale = 0 if total < best * (1 - _LEAST_GAIN) - 1e-4 * total_weight else stale + 1
         if total < best:
             best, states = total, [stage.state for stage, _ in results]
         clock.has_model.set()

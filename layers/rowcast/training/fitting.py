@@ -66,9 +66,11 @@ class Trial:
     def of(cls, dataset: Dataset, result: Outcomes, classic: bool) -> "Trial":
         """A classic model is only calibrated, and keeps its own choice of class."""
         examples = dataset.examples
-        counts = np.ones(examples.classes) if classic else np.bincount(examples.y, minlength=examples.classes) + 0.1
-        scores, y = [outcome.scores for outcome in result.outcomes], examples.y[result.rows]
-        return cls(dataset, result, blend(scores, y, result.bounds, counts / counts.sum(), 0.01 if classic else 0))
+        counts = np.bincount(examples.y, examples.weights, examples.classes) + 0.1
+        counts, least = (np.ones_like(counts), 0.01) if classic else (counts, 0)
+        scores, held_out = [outcome.scores for outcome in result.outcomes], result.rows
+        y, weights = examples.y[held_out], examples.weights[held_out]
+        return cls(dataset, result, blend(scores, y, result.bounds, counts / counts.sum(), least, weights))
 
     @property
     def y(self) -> Integers:
@@ -77,6 +79,7 @@ class Trial:
     def beats(self, other: "Trial") -> bool:
         """Whether its held-out loss is lower by more than luck explains."""
         gains = scoring.losses(other.blend.probabilities, self.y) - scoring.losses(self.blend.probabilities, self.y)
+        gains *= self.dataset.examples.weights[self.result.rows]
         groups = self.dataset.examples.units[self.result.rows]
         return bool(gains.mean() > _CLEARLY * scoring.standard_error(gains, groups))
 

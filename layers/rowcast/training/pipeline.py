@@ -87,7 +87,6 @@ def run_of(prepared: Prepared, fitted: Fitted, settings: Settings, table: str, u
         table=table,
         data_hash=prepared.identity.data_hash,
         columns_hash=prepared.identity.columns_hash,
-        settings_hash=planning.settings_hash(settings),
         traits=prepared.traits,
         executions=[one.model_copy(update={"peak_memory_mb": used.peak_memory_mb}) for one in fitted.executions],
         portfolio=useful_members(fitted.executions) if settings.chosen_method == "auto" else [],

@@ -6,7 +6,7 @@ ONNX operators.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 import numpy as np
 import scipy.optimize
@@ -119,12 +119,12 @@ class Calibration:
     floor: float
 
     @classmethod
-    def of(cls, scores: Floats, y: Integers) -> "Calibration":
+    def of(cls, scores: Floats, y: Integers, weights: Floats) -> "Calibration":
         def loss(exponent: float) -> float:
             # The square keeps a few easy rows, all answered rightly, from asking for endless confidence.
-            return float(losses(cls(np.exp(exponent), floor).apply(scores), y).sum()) + exponent**2
+            return float((weights * losses(cls(np.exp(exponent), floor).apply(scores), y)).sum()) + exponent**2
 
-        floor = 0.5 / (len(y) + 50)
+        floor = 0.5 / (float(weights.sum()) + 50)
         return cls(float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-4, 2), method="bounded").x)), floor)
 
     def apply(self, scores: Floats) -> Floats:
@@ -136,43 +136,54 @@ class Calibration:
         return graph.op("Add", graph.op("Mul", probabilities, 1 - self.floor), self.floor / classes)
 
 
-def tuned_rule(members: Floats, y: Integers, seed: int) -> tuple[Rule, dict[str, float]]:
+class Answers(NamedTuple):
+    """The members' probabilities for some rows, with those rows' classes and weights."""
+
+    members: Floats
+    y: Integers
+    weights: Floats
+
+    def take(self, rows: Integers) -> "Answers":
+        return Answers(self.members[:, rows], self.y[rows], self.weights[rows])
+
+    def loss(self, rule: Rule) -> float:
+        return float(np.average(losses(rule.combine(self.members), self.y), weights=self.weights))
+
+
+def tuned_rule(answers: Answers, seed: int) -> tuple[Rule, dict[str, float]]:
     """The better rule, tuned on these rows, and the log loss of both.
 
-    Thresholds fit a few rows' luck more easily than weights do, so each rule is tuned on half the rows and judged on
+    Thresholds fit a few rows' luck more easily than weights do, so each rule is tuned on half the rows and scored on
     the other half, both ways round.
     """
     random = np.random.default_rng(seed)
-    rows = random.permutation(len(y))[: max(1000, _MOST_CELLS // members.shape[2])]
-    halves = np.array_split(rows, 2)
-    tuners: dict[str, Callable[[Floats, Integers, np.random.Generator], Rule]] = {"vote": _vote, "cascade": _cascade}
-    judged = dict.fromkeys(tuners, 0.0)
+    rows = random.permutation(len(answers.y))[: max(1000, _MOST_CELLS // answers.members.shape[2])]
+    halves = [answers.take(half) for half in np.array_split(rows, 2)]
+    tuners: dict[str, Callable[[Answers, np.random.Generator], Rule]] = {"vote": _vote, "cascade": _cascade}
+    held_out = dict.fromkeys(tuners, 0.0)
     for name, tune in tuners.items():
         for one, other in (halves, halves[::-1]):
-            judged[name] += _loss(tune(members[:, one], y[one], random), members[:, other], y[other]) / 2
-    return tuners[min(judged, key=judged.__getitem__)](members[:, rows], y[rows], random), judged
+            held_out[name] += other.loss(tune(one, random)) / 2
+    return tuners[min(held_out, key=held_out.__getitem__)](answers.take(rows), random), held_out
 
 
-def _vote(members: Floats, y: Integers, random: np.random.Generator) -> Vote:
+def _vote(answers: Answers, random: np.random.Generator) -> Vote:
     """Starts from the paper's weights, which are the members' accuracies, and from each member alone."""
-    accuracy = (members.argmax(axis=2) == y).mean(axis=1) + 1e-3
+    accuracy = np.average(answers.members.argmax(axis=2) == answers.y, axis=1, weights=answers.weights) + 1e-3
+    rows = float(answers.weights.sum())
 
     def loss(point: Floats) -> float:
         vote = Vote.at(point)
         moved = float(np.square(vote.weights - accuracy / accuracy.sum()).sum()) + (vote.power - 1) ** 2
-        return _loss(vote, members, y) + _DOUBT * moved / len(y)
+        return answers.loss(vote) + _DOUBT * moved / rows
 
-    weights = np.vstack([np.sqrt(accuracy / accuracy.max()), np.eye(len(members))])
+    weights = np.vstack([np.sqrt(accuracy / accuracy.max()), np.eye(len(accuracy))])
     return Vote.at(_searched(loss, np.hstack([np.tile([1, 0], (len(weights), 1)), weights]), random))
 
 
-def _cascade(members: Floats, y: Integers, random: np.random.Generator) -> Cascade:
-    alone = 1 - np.eye(len(members))[:, :-1]
-    return Cascade.at(_searched(lambda point: _loss(Cascade.at(point), members, y), alone, random))
-
-
-def _loss(rule: Rule, members: Floats, y: Integers) -> float:
-    return float(losses(rule.combine(members), y).mean())
+def _cascade(answers: Answers, random: np.random.Generator) -> Cascade:
+    alone = 1 - np.eye(len(answers.members))[:, :-1]
+    return Cascade.at(_searched(lambda point: answers.loss(Cascade.at(point)), alone, random))
 
 
 def _searched(loss: Callable[[Floats], float], known: Floats, random: np.random.Generator) -> Floats:

@@ -23,6 +23,25 @@ _PER_LAYER, _PER_WEIGHT, _PER_PRODUCT, _PER_VALUE = 4e-5, 2e-9, 6e-11, 2e-9
 class Rows(NamedTuple):
     x: Tensor
     y: Tensor
+    weights: Tensor | None = None  # With a mean of 1, or None if all rows count alike.
+
+    def take(self, rows: Tensor | slice) -> "Rows":
+        return Rows(self.x[rows], self.y[rows], None if self.weights is None else self.weights[rows])
+
+    def weighted(self, values: Tensor) -> Tensor:
+        """`values` has a row for each of these rows."""
+        return values if self.weights is None else values * self.weights.view(-1, *[1] * (values.dim() - 1))
+
+    def mean(self, values: Tensor) -> Tensor:
+        return self.weighted(values).mean(0) / (1 if self.weights is None else self.weights.mean())
+
+    def loss(self, answers: Tensor, smoothing: float) -> Tensor:
+        """The mean cross-entropy of (rows, classes), or of (rows, classes, towers)."""
+        wanted = self.y[:, None].expand(-1, answers.shape[2]) if answers.dim() == 3 else self.y
+        if self.weights is None:
+            return functional.cross_entropy(answers, wanted, label_smoothing=smoothing)
+        losses = functional.cross_entropy(answers, wanted, label_smoothing=smoothing, reduction="none")
+        return self.weighted(losses).mean()
 
 
 @dataclass(frozen=True)
@@ -93,17 +112,15 @@ def descend(
         done = min(1, max(by_clock, step / schedule.steps))
         middle = done - 0.5 / schedule.steps
         optimiser.param_groups[0]["lr"] = recipe.rate * min(middle / _WARMING, (1 - middle) / (1 - _WARMING))
-        answers, wanted = network(rows.x[batch]), rows.y[batch]
-        wanted = wanted[:, None].expand(-1, answers.shape[2]) if answers.dim() == 3 else wanted
+        taken = rows.take(batch)
         optimiser.zero_grad()
-        torch.autograd.backward(functional.cross_entropy(answers, wanted, label_smoothing=recipe.smoothing))
+        torch.autograd.backward(taken.loss(network(taken.x), recipe.smoothing))
         optimiser.step()
         if int(done * checks) > checked:
             checked = int(done * checks)
             progress(done / schedule.until)
             if validation:
-                answers = scores(network, validation.x)
-                loss = float(functional.cross_entropy(answers, validation.y, label_smoothing=recipe.smoothing))
+                loss = float(validation.loss(scores(network, validation.x), recipe.smoothing))
                 if loss < least:
                     least, best, state = loss, done, copy.deepcopy(network.state_dict())
                 elif done - best > _PATIENCE / _CHECKS:

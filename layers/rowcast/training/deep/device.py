@@ -8,7 +8,7 @@ import torch
 
 from rowcast.model.encoding import Matrix
 from rowcast.model.runtime import cores
-from rowcast.tables.columns import Integers
+from rowcast.tables.columns import Floats, Integers
 from rowcast.training.deep.descent import Rows
 
 _lock = threading.Lock()
@@ -18,8 +18,11 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
-def tensors(x: Matrix, y: Integers) -> Rows:
-    return Rows(torch.as_tensor(x, device=device()), torch.as_tensor(y, dtype=torch.int64, device=device()))
+def tensors(x: Matrix, y: Integers, weights: Floats | None = None) -> Rows:
+    rows = Rows(torch.as_tensor(x, device=device()), torch.as_tensor(y, dtype=torch.int64, device=device()))
+    if weights is None or (weights == weights[0]).all():
+        return rows
+    return rows._replace(weights=torch.as_tensor(weights / weights.mean(), dtype=torch.float32, device=device()))
 
 
 @contextmanager

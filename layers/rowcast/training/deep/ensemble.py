@@ -16,7 +16,7 @@ from rowcast.model.report import EnsembleSummary
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
 from rowcast.training import scoring
-from rowcast.training.deep.combining import Calibration, tuned_rule
+from rowcast.training.deep.combining import Answers, Calibration, tuned_rule
 from rowcast.training.deep.device import repeatable, tensors
 from rowcast.training.deep.export import export
 from rowcast.training.deep.inputs import cell_columns, deep_encoding
@@ -76,9 +76,9 @@ def _fit(
     fold, evidence = for_training(examples.take(parts.training), encoding, seed)
     watched = parts.validation[sample_rows(examples.y[parts.validation], _MOST_VALIDATION_ROWS, seed)]
     rows, validation, test = (
-        tensors(fold.x, fold.y),
+        tensors(fold.x, fold.y, fold.weights),
         *(
-            tensors(encoding.matrix(part.values, evidence, part.rows), part.y)
+            tensors(encoding.matrix(part.values, evidence, part.rows), part.y, part.weights)
             for part in (examples.take(watched), examples.take(parts.test))
         ),
     )
@@ -87,19 +87,20 @@ def _fit(
     clock = _Clock(deadline, progress, 1 + growth)
     spent = [clock.run(one, 1, lambda *timing, one=one: one.fit(rows, validation, *timing)) for one in members]
 
-    calibrations = [Calibration.of(member.scores(validation), examples.y[watched]) for member in members]
+    y, weights = examples.y[watched], examples.weights[watched]
+    calibrations = [Calibration.of(member.scores(validation), y, weights) for member in members]
     on_validation, on_test = (
         np.stack([calibration.apply(one.scores(part)) for one, calibration in zip(members, calibrations, strict=True)])
         for part in (validation, test)
     )
-    rule, judged = tuned_rule(on_validation, examples.y[watched], seed)
+    rule, rule_losses = tuned_rule(Answers(on_validation, y, weights), seed)
     shares = rule.shares(on_validation)
     used = np.flatnonzero(shares)
     rule, kept = rule.only(used), [members[index] for index in used]
     settings = {index: rule.settings(place) for place, index in enumerate(used.tolist())}
 
     fold, evidence = for_training(examples, encoding, seed)
-    rows, graph, answers = tensors(fold.x, fold.y), Graph(fold.x.shape[1]), []
+    rows, graph, answers = tensors(fold.x, fold.y, fold.weights), Graph(fold.x.shape[1]), []
     clock.left = growth * sum(member.recipe.share for member in kept)
     for index, one in zip(used, kept, strict=True):
         spent[index] += clock.run(one, growth, lambda *timing, one=one: one.refit(fold, rows, *timing))
@@ -133,7 +134,7 @@ def _fit(
     summary = EnsembleSummary(
         structure=structure.in_words() if structure else "plain columns",
         rule=rule.name,
-        validation_log_loss={name: round(loss, 4) for name, loss in judged.items()},
+        validation_log_loss={name: round(loss, 4) for name, loss in rule_losses.items()},
         device=rows.x.device.type,
     )
     return Deep(fitted, summary, members, calibrations)

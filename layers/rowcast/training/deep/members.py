@@ -78,8 +78,7 @@ class Member:
     ) -> Descended:
         if self.recipe.name == "elm":
             most = pretraining.extreme_rows(self.network, self._seconds)
-            sample = Rows(rows.x[:most], rows.y[:most])
-            self._penalty = pretraining.solve_extreme(self.network, sample, validation, self._penalty)
+            self._penalty = pretraining.solve_extreme(self.network, rows.take(slice(most)), validation, self._penalty)
             return Descended(1, False)
         if self.recipe.name == "dbn" and anew:
             steps, halfway = math.ceil(_PRETRAINING * schedule.steps), (time.monotonic() + deadline) / 2

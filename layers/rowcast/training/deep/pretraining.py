@@ -52,13 +52,16 @@ def solve_extreme(network: nn.Sequential, rows: Rows, validation: Rows | None, p
     *body, output = network
     assert isinstance(output, nn.Linear)
     hidden, classes = nn.Sequential(*body), output.out_features
-    centre = scores(hidden, rows.x[:_CHUNK_ROWS]).mean(0)
-    shares = torch.bincount(rows.y, minlength=classes) / len(rows.y)
+    first, count = rows.take(slice(_CHUNK_ROWS)), len(rows.y)
+    centre = first.mean(scores(hidden, first.x))
+    shares = torch.bincount(rows.y, rows.weights, classes)
+    shares = shares / shares.sum()
     gram, moments = centre.new_zeros(len(centre), len(centre)), centre.new_zeros(len(centre), classes)
-    for x, y in zip(torch.split(rows.x, _CHUNK_ROWS), torch.split(rows.y, _CHUNK_ROWS), strict=True):
-        values = scores(hidden, x) - centre
-        gram += values.T @ values / len(rows.y)
-        moments += values.T @ (functional.one_hot(y, classes) - shares) / len(rows.y)
+    for start in range(0, count, _CHUNK_ROWS):
+        chunk = rows.take(slice(start, start + _CHUNK_ROWS))
+        values = scores(hidden, chunk.x) - centre
+        gram += chunk.weighted(values).T @ values / count
+        moments += chunk.weighted(values).T @ (functional.one_hot(chunk.y, classes) - shares) / count
 
     def solved(penalty: float) -> Tensor:
         ridged = gram.double() + penalty * torch.eye(len(gram), device=gram.device)
@@ -67,7 +70,9 @@ def solve_extreme(network: nn.Sequential, rows: Rows, validation: Rows | None, p
 
     if validation:
         values, wanted = scores(hidden, validation.x) - centre, functional.one_hot(validation.y, classes) - shares
-        penalty = min(_PENALTIES, key=lambda one: float((values @ solved(one) - wanted).square().sum()))
+        penalty = min(
+            _PENALTIES, key=lambda one: float(validation.weighted((values @ solved(one) - wanted).square()).sum())
+        )
     weights = solved(penalty)
     with torch.no_grad():
         output.weight.copy_(_SCORE_SIZE * weights.T)

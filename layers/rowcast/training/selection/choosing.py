@@ -48,7 +48,8 @@ def select(examples: Examples, structure: Structure | None, settings: Settings, 
     def search(index: int) -> Verdict | None:
         part = slice(index * len(rows) // count, (index + 1) * len(rows) // count)
         seconds = deadline - time.monotonic()
-        return search_partition(fold.x[part], fold.y[part], encoding.owners, len(free), seed + index, seconds)
+        x, y, weights = fold.x[part], fold.y[part], fold.weights[part]
+        return search_partition(x, y, encoding.owners, len(free), seed + index, seconds, weights)
 
     with ThreadPoolExecutor(cores()) as pool:
         kept = merge_verdicts(list(pool.map(search, range(count))), len(free))
@@ -75,7 +76,7 @@ def loses_something(fold: Fold, kept: Mask, asked: bool = True) -> bool:
     x, y = fold.x[:_CHECK_ROWS], fold.y[:_CHECK_ROWS]
 
     def errors(columns: Mask) -> Floats:
-        """Each row's Brier score, from the trees that did not draw it."""
+        """Each row's Brier score, from the trees that did not draw it. They ignore weights, or all would draw some."""
         forest = ExtraTreesClassifier(
             _CHECK_TREES, min_samples_leaf=3, bootstrap=True, oob_score=lambda *_: 0, random_state=fold.seed
         ).fit(x[:, columns], y)
@@ -83,5 +84,5 @@ def loses_something(fold: Fold, kept: Mask, asked: bool = True) -> bool:
 
     with ThreadPoolExecutor(cores()) as pool:
         with_kept, with_all = pool.map(errors, [kept, np.ones_like(kept)])
-    harm = with_kept - with_all
+    harm = (with_kept - with_all) * fold.weights[:_CHECK_ROWS]
     return bool(harm.mean() > 2 * asked * harm.std() / np.sqrt(len(harm)))

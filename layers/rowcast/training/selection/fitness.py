@@ -24,17 +24,18 @@ _PENALTY = 5.0  # In rows.
 class RidgeEvaluator:
     """`x` is (rows, columns) in random order, and `owners` has the field behind each column."""
 
-    def __init__(self, x: Matrix, y: Integers, owners: Integers, fields: int) -> None:
-        targets = _targets(y)
+    def __init__(self, x: Matrix, y: Integers, weights: Matrix, owners: Integers, fields: int) -> None:
+        w = weights[:, None]
+        targets = _targets(y, w)
         self.fields = fields
-        self._freedom = len(y) * max(1, targets.shape[1] - 1)
-        x = _standard(x)
-        strongest = np.sort(np.argsort(-_strength(x, targets), kind="stable")[:_MOST_COLUMNS])
+        self._freedom = float(w.sum()) * max(1, targets.shape[1] - 1)
+        x = _standard(x, w)
+        strongest = np.sort(np.argsort(-_strength(x, targets, w), kind="stable")[:_MOST_COLUMNS])
         x, owners = x[:, strongest], owners[strongest]
-        unexplained = _residuals(x, targets)
-        bends, bent = _bends(x, unexplained)
-        products, left, right = _products(x[:_PRODUCT_ROWS], unexplained[:_PRODUCT_ROWS], x)
-        terms = np.hstack([x, bends, products])
+        unexplained = _residuals(x, targets, w)
+        bends, bent = _bends(x, unexplained, w)
+        products, left, right = _products(x, unexplained, w)
+        terms, targets = np.hstack([x, bends, products]) * np.sqrt(w), targets * np.sqrt(w)
         straight = np.arange(x.shape[1])
         self._needs = owners[np.stack([np.concatenate([straight, bent, side]) for side in (left, right)])]
         folds = [(terms[fold::_FOLDS], targets[fold::_FOLDS]) for fold in range(_FOLDS)]
@@ -76,23 +77,35 @@ class RidgeEvaluator:
         return promise
 
 
-def _targets(y: Integers) -> Matrix:
-    """A standardised column for each class, so rare ones count too. Very many classes are mixed down at random."""
+def _targets(y: Integers, w: Matrix) -> Matrix:
+    """A standardised column for each class, so rare ones count too. Very many classes are mixed down at random.
+
+    Here and below, `w` has the rows' weights: (rows, 1).
+    """
     present = np.unique(y)
-    targets = _standard(np.equal.outer(y, present[-1:] if len(present) == 2 else present).astype(np.float32))
+    targets = _standard(np.equal.outer(y, present[-1:] if len(present) == 2 else present).astype(np.float32), w)
     if len(present) > _MOST_CLASSES:
         targets = targets @ np.random.default_rng(0).standard_normal((len(present), _MOST_CLASSES), np.float32)
-    return _standard(targets)
+    return _standard(targets, w)
 
 
-def _standard(x: Matrix) -> Matrix:
-    centred = x - x.mean(axis=0, dtype=np.float64).astype(np.float32)
-    return np.asarray(centred / np.maximum(centred.std(axis=0), 1e-4))
+def _mean(x: Matrix, w: Matrix) -> Matrix:
+    return np.asarray(w[:, 0] @ x / w.sum())
 
 
-def _strength(x: Matrix, targets: Matrix) -> Floats:
+def _deviation(centred: Matrix, w: Matrix) -> Matrix:
+    return np.sqrt(_mean(np.square(centred), w))
+
+
+def _standard(x: Matrix, w: Matrix) -> Matrix:
+    centred = x - x[:1]  # So that a constant column comes out as exactly 0, whatever the rounding of its mean.
+    centred -= _mean(centred, w)
+    return np.asarray(centred / np.maximum(_deviation(centred, w), 1e-4))
+
+
+def _strength(x: Matrix, targets: Matrix, w: Matrix) -> Floats:
     """For standardised columns; a chi-squared with one degree of freedom for each target, where they are noise."""
-    return np.asarray(np.square(x.T @ targets).sum(axis=1) / len(x))
+    return np.asarray(np.square(x.T @ (w * targets)).sum(axis=1) / w.sum())
 
 
 def _by_chance(tries: int, targets: Matrix) -> float:
@@ -101,36 +114,38 @@ def _by_chance(tries: int, targets: Matrix) -> float:
     return float(targets.shape[1] + 2 * math.sqrt((targets.shape[1] - 1) * surprise) + 2 * surprise)
 
 
-def _residuals(x: Matrix, targets: Matrix) -> Matrix:
+def _residuals(x: Matrix, targets: Matrix, w: Matrix) -> Matrix:
     """What the plainly useful columns leave unexplained."""
-    useful = x[:, _strength(x, targets) > _by_chance(x.shape[1], targets)]
-    gram = (useful.T @ useful).astype(np.float64) + (_PENALTY + useful.shape[1]) * np.eye(useful.shape[1])
-    return _standard(targets - useful @ np.linalg.solve(gram, useful.T @ targets).astype(np.float32))
+    useful = x[:, _strength(x, targets, w) > _by_chance(x.shape[1], targets)]
+    weighted = (w * useful).T
+    gram = (weighted @ useful).astype(np.float64) + (_PENALTY + useful.shape[1]) * np.eye(useful.shape[1])
+    return _standard(targets - useful @ np.linalg.solve(gram, weighted @ targets).astype(np.float32), w)
 
 
-def _bends(x: Matrix, targets: Matrix) -> tuple[Matrix, Integers]:
+def _bends(x: Matrix, targets: Matrix, w: Matrix) -> tuple[Matrix, Integers]:
     """Distances from a knot, less their straight part, and the column that each is made from."""
 
     def bend(columns: Matrix, knots: Matrix | float) -> Matrix:
-        distances = _standard(np.abs(columns - knots))
-        curves = distances - columns * (distances * columns).mean(axis=0)
-        return _standard(curves * (curves.std(axis=0) > 0.05))  # A column with two values cannot bend.
+        distances = _standard(np.abs(columns - knots), w)
+        curves = distances - columns * _mean(distances * columns, w)
+        return _standard(curves * (_deviation(curves, w) > 0.05), w)  # A column with two values cannot bend.
 
-    strength = np.concatenate([_strength(bend(x, knot), targets) for knot in _KNOTS])
+    strength = np.concatenate([_strength(bend(x, knot), targets, w) for knot in _KNOTS])
     knot, column = np.divmod(_best(strength, _by_chance(x.shape[1], targets), _MOST_BENDS), x.shape[1])
     return bend(x[:, column], np.array(_KNOTS, dtype=np.float32)[knot]), column
 
 
-def _products(sample: Matrix, targets: Matrix, x: Matrix) -> tuple[Matrix, Integers, Integers]:
-    """The products of two columns of `x` that stand out in the sample, and those columns."""
+def _products(x: Matrix, targets: Matrix, w: Matrix) -> tuple[Matrix, Integers, Integers]:
+    """The products of two columns that stand out in the first rows, and those columns."""
+    sample, targets, counts = (array[:_PRODUCT_ROWS] for array in (x, targets, w))
     strength = np.zeros((x.shape[1], x.shape[1]), dtype=np.float32)
-    for target in targets.T:
+    for target in (counts * targets).T:
         strength += np.square((sample * target[:, None]).T @ sample)
     squares = np.square(sample)
-    strength /= (squares * np.square(targets).mean(axis=1, keepdims=True)).T @ squares + 1
+    strength /= (squares * (counts * np.square(targets).mean(axis=1, keepdims=True))).T @ squares + 1
     chosen = _best(np.triu(strength, 1).ravel(), _by_chance(strength.size // 2, targets), _MOST_PRODUCTS)
     left, right = np.divmod(chosen, x.shape[1])
-    return _standard(x[:, left] * x[:, right]), left, right
+    return _standard(x[:, left] * x[:, right], w), left, right
 
 
 def _best(strength: Floats, least: float, most: int) -> Integers:

@@ -26,7 +26,13 @@ class Verdict(NamedTuple):
 
 
 def search_partition(
-    x: Matrix, y: Integers, owners: Integers, fields: int, seed: int, seconds: float = math.inf
+    x: Matrix,
+    y: Integers,
+    owners: Integers,
+    fields: int,
+    seed: int,
+    seconds: float = math.inf,
+    weights: Matrix | None = None,
 ) -> Verdict | None:
     """The map: the best subset for these rows, or None if they are too few, or all of one class.
 
@@ -36,7 +42,8 @@ def search_partition(
     rows = random.permutation(len(y))[: min(_MOST_ROWS, max(2000, _MOST_CELLS // max(1, x.shape[1])))]
     if len(rows) < LEAST_ROWS or len(np.unique(y[rows])) < 2 or not x.shape[1]:
         return None
-    evaluator = RidgeEvaluator(x[rows], y[rows], owners, fields)
+    weights = np.ones(len(y), dtype=np.float32) if weights is None else weights
+    evaluator = RidgeEvaluator(x[rows], y[rows], weights[rows], owners, fields)
     promise = evaluator.promise()
     start = _informed(promise, random)
     found = minimise(lambda point: evaluator.fitness(point > 0.5), start, _EVALUATIONS, random, deadline=deadline)
