@@ -4,28 +4,32 @@ import argparse
 import sys
 
 from botocore.exceptions import BotoCoreError, ClientError
+from pynamodb.exceptions import PynamoDBException
 
+from infra.account import use_region
 from rowcast.aws.clients import client, error_code
 from rowcast.aws.dynamo import DynamoRecords
 from rowcast.service import access
+from rowcast.service.records import Caller
 
 
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m infra.first_user", description=__doc__)
     parser.add_argument("email")
     parser.add_argument("--stack", default="Rowcast")
+    parser.add_argument("--region", help="default: AWS_REGION, AWS_DEFAULT_REGION, or that of your AWS profile")
     parser.add_argument("--no-key", action="store_true", help="for someone who will use only the web app")
     given = parser.parse_args(arguments)
+    use_region(given.region)
     try:
         (stack,) = client("cloudformation").describe_stacks(StackName=given.stack)["Stacks"]
         outputs = {one["OutputKey"]: one["OutputValue"] for one in stack["Outputs"]}
         print(_invite(outputs["UserPool"], given.email), f"Sign in at {outputs['Address']}/", sep="\n")
-    except (BotoCoreError, ClientError) as error:
-        print(f"{error}\nCheck the address, --stack, and your AWS profile and region.", file=sys.stderr)
+        if not given.no_key:
+            print(_key(outputs["UserPool"], outputs["Records"], given.email))
+    except (BotoCoreError, ClientError, PynamoDBException) as error:
+        print(f"{error}\nCheck the address, --stack, --region and your AWS profile.", file=sys.stderr)
         return 2
-    if not given.no_key:
-        _, secret = access.create_key(DynamoRecords(outputs["Records"]), given.email)
-        print(f"A key for scripts, shown only now: {secret}")
     return 0
 
 
@@ -43,6 +47,16 @@ def _invite(pool: str, email: str) -> str:
             return f"{email} already has a password."
         cognito.admin_create_user(**request, MessageAction="RESEND")
     return f"{email} has been sent a temporary password."
+
+
+def _key(pool: str, records: str, email: str) -> str:
+    """It is that user's, and ends when they are disabled or deleted."""
+    user = client("cognito-idp").admin_get_user(UserPoolId=pool, Username=email)
+    if not user["Enabled"]:
+        return f"No key was made, as {email} is disabled. Enable the user in Cognito, and run this again."
+    (sub,) = (one["Value"] for one in user["UserAttributes"] if one["Name"] == "sub")
+    _, secret = access.create_key(DynamoRecords(records), email, maker=Caller(user=sub))
+    return f"A key for scripts, shown only now: {secret}"
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ class SignIn(Construct):
         prefix = f"rowcast-{Fn.select(2, Fn.split('/', stack.stack_id))}"
         domain = self.pool.add_domain("Page", cognito_domain=cognito.CognitoDomainOptions(domain_prefix=prefix))
         self.environment = {
-            "ROWCAST_ISSUER": f"https://cognito-idp.{stack.region}.amazonaws.com/{self.pool.user_pool_id}",
+            "ROWCAST_USER_POOL": self.pool.user_pool_id,
             "ROWCAST_CLIENT_ID": client.user_pool_client_id,
             "ROWCAST_SIGN_IN_PAGE": domain.base_url(),
         }

@@ -83,6 +83,21 @@ def until(condition):
     return result
 
 
+def traces_in(home, *words):
+    """Where any of the words is, in any letter case, in the name or the bytes of anything in the home."""
+    found = set()
+    for path in home.rglob("*"):
+        name = str(path.relative_to(home))
+        text = (name.encode() + (_bytes_of(path) if path.is_file() else b"")).lower()
+        found |= {(name, word) for word in words if word.lower().encode() in text}
+    return sorted(found)
+
+
+def _bytes_of(path):
+    """Closing any handle on a SQLite file would drop this process's locks on it, so another process reads those."""
+    return subprocess.check_output(["cat", path]) if ".sqlite" in path.name else path.read_bytes()
+
+
 def upload(client, content, filename="customers.csv", route="/v1/jobs", **options):
     """Starts a job on text, bytes or a DataFrame, and returns its id."""
     if not isinstance(content, str | bytes):

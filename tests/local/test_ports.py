@@ -1,5 +1,7 @@
 import os
+import random
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -38,13 +40,30 @@ class TestFiles(contract.FilesContract):
             contract.written(files, key)
 
     def test_only_abandoned_scratch_files_are_cleared(self, local):
-        (old := local.folder / "scratch" / "old").write_bytes(b"x")
+        (old := local.folder / "scratch" / "jobs" / "2" / "a" / "old").parent.mkdir(parents=True)
+        old.write_bytes(b"x")
         os.utime(old, (0, 0))
         with local.files.write("jobs/1/a") as file:
             file.write(b"kept")
             local.files.clear_scratch()
-        assert not old.exists()
+        assert list((local.folder / "scratch").iterdir()) == []
         assert local.files.read("jobs/1/a") == b"kept"
+
+    def test_a_file_that_is_deleted_while_it_is_written_does_not_appear(self, local):
+        with pytest.raises(FileNotFoundError), local.files.write("tables/a/1/x") as file:
+            file.write(b"rows")
+            local.files.delete_folder("tables/a/")
+        assert [*local.folder.glob("files/*"), *local.folder.glob("scratch/*")] == []
+
+    def test_removing_empty_folders_never_fails_a_write_beside_it(self, files):
+        def churn(key):
+            for _ in range(50):
+                contract.written(files, key)
+                assert contract.exists(files, key)
+                files.delete(key)
+
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(churn, [f"tables/a/1/{name}" for name in "wxyz"]))
 
 
 class TestRecords(contract.RecordsContract):
@@ -59,6 +78,18 @@ class TestRecords(contract.RecordsContract):
         (home / "service" / "records.sqlite").write_bytes(b"not a database" * 100)
         with pytest.raises(InputError, match="damaged"):
             Home(home, None)
+
+    def test_no_copy_of_a_deleted_record_stays_in_a_page_or_the_log(self, local, records):
+        chance = random.Random(0)
+        for revision in range(3):  # Records that grow move between pages.
+            for number in range(100):
+                body = ("Kestrel" if number % 2 else "staying") * chance.randrange(5, 100 * (revision + 1))
+                assert records.put("things", str(number), body, number, revision)
+        for number in range(1, 100, 2):
+            records.delete("things", str(number))
+        records.erase_deleted()
+        assert len(records.newest("things", 100)) == 50
+        assert not any(b"Kestrel" in path.read_bytes() for path in local.folder.glob("records.sqlite*"))
 
     def test_other_users_cannot_look_into_the_home(self, local):
         assert local.folder.stat().st_mode & 0o077 == 0

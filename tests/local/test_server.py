@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks import faults, service
 from rowcast.cli.main import main
-from tests.local.server import Server, reached, upload
+from tests.local.server import Server, reached, traces_in, until, upload
 from tests.samples import customers, noise, saved
 
 
@@ -34,6 +34,27 @@ def test_cancelling_a_long_job_frees_the_worker(server):
         assert faults.train(client, "short")["version"] == 1
         assert client.get(f"/v1/jobs/{long_job}").json()["status"] == "cancelled"
         assert client.get("/v1/models/long").status_code == 404
+
+
+def test_an_upload_that_a_kill_cut_short_goes_with_its_model(server):
+    def half_written():
+        return [path for path in scratch.rglob("*") if path.is_file() and b"absconded" in path.read_bytes()]
+
+    scratch = server.home / "service" / "scratch"
+    with server.client() as client:
+        url = client.post("/v1/jobs", json={"filename": "kestrel.csv"}).json()["upload"]["url"]
+    head = f"POST {url} HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9000000\r\n"
+    head += "Content-Type: multipart/form-data; boundary=b\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(f'{head}--b\r\nContent-Disposition: form-data; name="file"\r\n\r\n'.encode())
+        connection.sendall(b"1,absconded\n" * 20_000)
+        until(half_written)
+        server.kill()
+    server.start()
+    assert half_written()
+    with server.client() as client:
+        assert client.delete("/v1/models/kestrel").status_code == 204
+    assert traces_in(server.home, "kestrel", "absconded") == []
 
 
 def test_the_speed_benchmark_s_load_meets_no_error(server, tmp_path):

@@ -1,6 +1,7 @@
 import errno
 import subprocess
 import sys
+from pathlib import Path
 
 from rowcast.local.launcher import WorkerLauncher
 from rowcast.local.worker import Worker
@@ -32,6 +33,21 @@ def test_the_worker_is_not_replaced_while_it_runs_a_job_that_is_wanted(home):
     assert worker.unwanted_work() == []
     bench.client.delete(f"/v1/jobs/{ids[1]}")
     assert worker.unwanted_work() == ids
+
+
+def test_the_temporary_files_of_a_worker_go_when_it_dies(home, monkeypatch):
+    folders, real = [], subprocess.Popen
+
+    def popen(command, **options):
+        folders.append(Path(command[-1]))
+        (folders[-1] / "table").write_text("rows")
+        return real([sys.executable, "-S", "-c", ""], **options)
+
+    monkeypatch.setattr(subprocess, "Popen", popen)
+    with WorkerLauncher(home, 0):
+        until(lambda: len(folders) > 1)
+        assert not folders[0].exists()
+    assert not any(folder.exists() for folder in folders)
 
 
 def test_a_worker_that_cannot_be_started_is_tried_again(home, monkeypatch):

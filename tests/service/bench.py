@@ -7,7 +7,7 @@ from rowcast.local.app import local_app
 from rowcast.local.home import Home
 from rowcast.service import jobs, uploads
 from rowcast.service.records import Upload
-from tests.local.server import upload
+from tests.local.server import traces_in, upload
 from tests.samples import customers
 
 QUICK = {"budget": 0.2}
@@ -17,9 +17,9 @@ ROW = {"spend": 10, "plan": "basic", "joined": "2023-05-01", "visits": 3}
 class Bench:
     def __init__(self, path, token=None):
         self.calls = []
-        self.home = Home(path, self)
+        self.home = Home(path, self, token)
         self.service = self.home.service
-        self.app = local_app(self.home, token)
+        self.app = local_app(self.home)
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         self.client = TestClient(self.app, base_url="http://localhost", headers=headers)
 
@@ -57,6 +57,9 @@ class Bench:
 
     def job(self, job_id):
         return jobs.get(self.service, job_id)
+
+    def traces_of(self, *words):
+        return traces_in(self.home.folder.parent, *words)
 
     def stored_files(self):
         root = self.home.folder / "files"

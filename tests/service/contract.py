@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from rowcast.history.profiles import EVERY_RUN, columns_topic, kind_topic
-from rowcast.history.store import shipped
+from rowcast.history.store import FORGOTTEN, shipped
 from rowcast.service import store
 from rowcast.service.records import Tally
 
@@ -138,6 +138,15 @@ class HistoryContract:
         assert history.runs(EVERY_RUN, 2) == [runs[1], runs[2]]
         assert history.runs(kind_topic("auto"), 9) == [runs[2], runs[0]]
         assert history.runs(columns_topic("other"), 9) == [runs[2]]
+
+    def test_forgetting_takes_the_name_from_every_copy_and_keeps_the_statistics(self, history):
+        names = {"a": 'café "1".csv', "b": "kept.csv", "c": "kept.csv"}
+        runs = [self.run(id_, 3.5 - place, table=name) for place, (id_, name) in enumerate(names.items())]
+        for run in runs:
+            history.add(run)
+        history.forget({names["a"]}, ["c"])
+        expected = [run if run.id == "b" else run.model_copy(update={"table": FORGOTTEN}) for run in runs]
+        assert all(history.runs(topic, 9) == expected for topic in runs[0].topics)
 
     def test_adding_a_run_again_replaces_it(self, history):
         history.add(self.run("a", 1.5))

@@ -30,7 +30,7 @@ def routes_of(app):
     return [f"{method.upper()} {path}" for path, methods in app.openapi()["paths"].items() for method in methods]
 
 
-ROUTES = [*routes_of(create_app(None, None)), "GET /openapi.json"]
+ROUTES = [*routes_of(create_app(None)), "GET /openapi.json"]
 
 
 @pytest.fixture(scope="module")

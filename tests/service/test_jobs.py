@@ -158,10 +158,10 @@ def test_a_bad_request_says_what_is_wrong(bench, body, words):
 
 
 def test_a_record_from_a_newer_format_gets_a_clear_message(bench):
-    bench.service.records.put("models", "later", '{"format": 2, "id": "later", "shape": "unknown"}', 1, 0)
+    bench.service.records.put("models", "later", '{"format": 99, "id": "later", "shape": "unknown"}', 1, 0)
     assert "newer Rowcast" in bench.client.get("/v1/models/later").json()["message"]
     job_id = bench.upload(customers(40), "soon.csv")
-    bench.service.records.put("versions/soon", "1", '{"format": 2, "id": "1"}', 1, 0)
+    bench.service.records.put("versions/soon", "1", '{"format": 99, "id": "1"}', 1, 0)
     assert "newer Rowcast" in bench.run(job_id)["error"]
 
 

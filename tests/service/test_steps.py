@@ -198,6 +198,6 @@ def test_the_routes_need_no_table_reader(trained, home):
     code = f"""
 from fastapi.testclient import TestClient
 from rowcast.service.routes.app import create_app
-client = TestClient(create_app(service, lambda token: True))
+client = TestClient(create_app(service))
 print(client.post("/v1/models/customers/classify", json={{"rows": [{ROW}]}}).json()["predictions"][0]["label"])"""
     assert run_without(home, "pyarrow chardet python_calamine uvicorn", code) == "left"

@@ -11,10 +11,9 @@ from botocore.exceptions import ClientError
 
 from rowcast import limits
 from rowcast.aws.clients import client, error_code
-from rowcast.service.ports import UPLOAD_FORM_SECONDS, UploadForm
+from rowcast.service.ports import DOWNLOAD_SECONDS, UPLOAD_FORM_SECONDS, UploadForm
 
 SCRATCH = "scratch/"  # A folder for each job on Spark, removed when its machine is stopped.
-_DOWNLOAD_SECONDS = 300
 _ABSENT = {"404", "NoSuchKey", "NoSuchVersion"}  # An answer to HEAD has no body, so its code is its status.
 
 
@@ -72,10 +71,10 @@ class S3Files:
         size = ["content-length-range", 0, limits.FILE_BYTES]
         return UploadForm(**client("s3").generate_presigned_post(self.bucket, key, None, [size], UPLOAD_FORM_SECONDS))
 
-    def download(self, key: str, filename: str) -> str:
+    def download(self, key: str, filename: str, seconds: float = DOWNLOAD_SECONDS) -> str:
         saved_as = f"attachment; filename*=UTF-8''{quote(filename, safe='')}"
         request = {"Bucket": self.bucket, "Key": key, "ResponseContentDisposition": saved_as}
-        return str(client("s3").generate_presigned_url("get_object", request, _DOWNLOAD_SECONDS))
+        return str(client("s3").generate_presigned_url("get_object", request, max(1, int(seconds))))
 
     @property
     def origin(self) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from rowcast.aws.bucket import S3Files
 from rowcast.aws.dynamo import DynamoHistory, DynamoRecords
 from rowcast.aws.executions import Executions
+from rowcast.aws.sign_in import CognitoUsers
 from rowcast.service.ports import Service
 from rowcast.service.resources import Capacity
 
@@ -41,5 +42,7 @@ def deployment() -> Deployment:
         DynamoRecords(setting("RECORDS")),
         Executions(setting("STATE_MACHINE")),
         DynamoHistory(setting("HISTORY")),
+        # The machines that train have no pool, and no callers.
+        CognitoUsers(os.environ.get("ROWCAST_USER_POOL", ""), os.environ.get("ROWCAST_CLIENT_ID", "")),
         Capacity(concurrent_jobs=int(setting("JOBS_AT_ONCE")), spark=int(setting("SPARK_VCPUS")) > 0),
     )

@@ -3,7 +3,9 @@
 The index by time is a local one, because only those can be read consistently.
 """
 
+import json
 import secrets
+from collections.abc import Collection
 from contextlib import suppress
 
 from pynamodb.attributes import NumberAttribute, UnicodeAttribute
@@ -13,7 +15,8 @@ from pynamodb.models import Model
 
 from rowcast.aws.clients import ATTEMPTS
 from rowcast.errors import LimitError
-from rowcast.history.profiles import Run
+from rowcast.history.profiles import EVERY_RUN, Run
+from rowcast.history.store import FORGOTTEN
 from rowcast.service.ports import Stored
 
 NEWEST = "newest"
@@ -84,6 +87,9 @@ class DynamoRecords:
         if _can_exist(collection, id_):
             self.items(collection, id_).delete()
 
+    def erase_deleted(self) -> None:
+        """DynamoDB's own files are out of anyone's reach. The table's backups expire by themselves."""
+
     def newest(self, collection: str, limit: int, before: float | None = None) -> list[Stored]:
         if not limit or not _can_exist(collection):
             return []
@@ -103,11 +109,21 @@ class DynamoHistory:
         self._records = DynamoRecords(name)
 
     def add(self, run: Run) -> None:
-        for topic in run.topics:
-            self._records.items(topic, run.id, body=run.model_dump_json(), created=run.created).save()
+        self._store(run, run.topics)
 
     def runs(self, topic: str, limit: int) -> list[Run]:
         return [Run.model_validate_json(stored.body) for stored in self._records.newest(topic, limit)]
+
+    def forget(self, tables: Collection[str] = (), run_ids: Collection[str] = ()) -> None:
+        for item in self._records.items.query(EVERY_RUN, consistent_read=True):
+            if item.id in run_ids or json.loads(item.body)["table"] in tables:
+                run = Run.model_validate_json(item.body).model_copy(update={"table": FORGOTTEN})
+                # The copy by which it is found goes last, so that this can be repeated.
+                self._store(run, sorted(run.topics, key=lambda topic: topic == EVERY_RUN))
+
+    def _store(self, run: Run, topics: list[str]) -> None:
+        for topic in topics:
+            self._records.items(topic, run.id, body=run.model_dump_json(), created=run.created).save()
 
 
 def _stored(item: Item) -> Stored:

@@ -10,7 +10,6 @@ from starlette.types import Receive, Scope, Send
 
 from rowcast.aws.deployment import deployment
 from rowcast.aws.logs import log_fault
-from rowcast.aws.sign_in import signed_in
 from rowcast.service.routes.app import create_app
 
 ANSWER_BYTES = 6_000_000  # Past 6 MiB, Lambda drops the answer and the caller sees only a 500.
@@ -22,7 +21,7 @@ _TOO_LARGE = {
 
 
 def routes(only_classify: bool = False) -> FastAPI:
-    return create_app(deployment(), signed_in, only_classify=only_classify)
+    return create_app(deployment(), only_classify=only_classify)
 
 
 def adapter(app: FastAPI) -> Callable[[dict[str, Any], Any], dict[str, Any]]:

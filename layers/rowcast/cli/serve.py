@@ -34,7 +34,7 @@ def run(arguments: Namespace) -> None:
             f"of at least {_TOKEN_CHARACTERS} characters."
         )
     launcher = WorkerLauncher(home().absolute(), minutes)
-    app = local_app(Home(home().absolute(), launcher), token)
+    app = local_app(Home(home().absolute(), launcher, token))
     web.mount(app)
     with _listen(arguments.host, arguments.port) as listener, launcher, suppress(KeyboardInterrupt):
         host, port = listener.getsockname()[:2]

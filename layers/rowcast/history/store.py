@@ -1,8 +1,9 @@
 """Where runs are kept: the read-only history that ships with Rowcast, and a user's own."""
 
 import gzip
+import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,7 @@ from rowcast.files import PathLike, atomic_write, home
 from rowcast.history.profiles import Run
 
 SHIPPED = Path(__file__).with_name("shipped.json.gz")
+FORGOTTEN = "(deleted)"  # In place of the name of a file that has been deleted.
 _FORMAT = 1
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS runs (id TEXT PRIMARY KEY, run TEXT NOT NULL);
@@ -33,6 +35,9 @@ class History(Protocol):
     def runs(self, topic: str, limit: int) -> list[Run]:
         """The topic's newest runs, newest first."""
 
+    def forget(self, tables: Collection[str] = (), run_ids: Collection[str] = ()) -> None:
+        """Call those runs, and all on tables of those names, `FORGOTTEN`, leaving no copy of the name."""
+
 
 class NoHistory:
     """For runs that start from the shipped history alone and leave no trace."""
@@ -42,6 +47,9 @@ class NoHistory:
 
     def runs(self, topic: str, limit: int) -> list[Run]:
         return []
+
+    def forget(self, tables: Collection[str] = (), run_ids: Collection[str] = ()) -> None:
+        return None
 
 
 class LocalHistory:
@@ -63,6 +71,20 @@ class LocalHistory:
         query = "SELECT run FROM topics JOIN runs USING (id) WHERE topic = ? ORDER BY created DESC LIMIT ?"
         with self._connection() as database:
             return [Run.model_validate_json(run) for (run,) in database.execute(query, (topic, limit))]
+
+    def forget(self, tables: Collection[str] = (), run_ids: Collection[str] = ()) -> None:
+        if not self.path.is_file():
+            return
+        update = """
+            UPDATE runs SET run = json_set(run, '$.table', ?)
+            WHERE json_extract(run, '$.table') IN (SELECT value FROM json_each(?))
+                OR id IN (SELECT value FROM json_each(?))
+        """
+        with self._connection() as database:
+            database.execute("PRAGMA secure_delete = ON")
+            if database.execute(update, (FORGOTTEN, json.dumps(list(tables)), json.dumps(list(run_ids)))).rowcount:
+                database.commit()
+                database.execute("VACUUM")  # Rows that were replaced or moved have left copies in unused space.
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:

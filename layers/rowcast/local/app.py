@@ -1,6 +1,5 @@
 """The API on one machine, and who may reach it."""
 
-import hmac
 import ipaddress
 from urllib.parse import urlsplit
 
@@ -14,16 +13,12 @@ from rowcast.service.routes.app import create_app, refusal
 from rowcast.service.warm import WarmModels
 
 
-def local_app(home: Home, token: str | None = None) -> FastAPI:
+def local_app(home: Home) -> FastAPI:
     """With no token anyone on this machine is signed in, so the server must listen only on loopback."""
-
-    def signed_in(given: str | None) -> bool:
-        return token is None or hmac.compare_digest((given or "").encode(), token.encode())
-
-    app = create_app(home.service, signed_in)
+    app = create_app(home.service)
     app.state.warm = WarmModels(home.service.files)
     app.include_router(upload_router(home))
-    app.add_middleware(OwnPagesOnly, any_host=token is not None)
+    app.add_middleware(OwnPagesOnly, any_host=home.has_token)
     return app
 
 

@@ -1,7 +1,9 @@
 """Keeping one worker process alive, and waking it."""
 
+import shutil
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
@@ -40,13 +42,18 @@ class WorkerLauncher:
     resume = stop = start
 
     def _spawn(self) -> "subprocess.Popen[bytes]":
+        # Its temporary files hold users' rows, and a worker that is killed cannot remove them.
+        self._temporary = tempfile.mkdtemp(prefix="rowcast-")
         # In a session of its own, Ctrl-C reaches only the server.
-        return subprocess.Popen(self._command, bufsize=0, stdin=subprocess.PIPE, start_new_session=True)
+        return subprocess.Popen(
+            [*self._command, self._temporary], bufsize=0, stdin=subprocess.PIPE, start_new_session=True
+        )
 
     def _keep(self) -> None:
         while True:
             with self._process as process:
                 process.wait()
+            shutil.rmtree(self._temporary, ignore_errors=True)
             if self._closing.wait(_RESTART_SECONDS):
                 return
             with suppress(OSError):  # The lack of memory that ended the last one may not have passed yet.

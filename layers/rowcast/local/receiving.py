@@ -31,11 +31,14 @@ def upload_router(home: Home) -> APIRouter:
         if not home.signer.allows(id, expires, signature):
             raise HTTPException(403, "This upload address is wrong or has expired. Start a new job.")
         job = jobs.get(service, id)
-        if job.status != "awaiting_upload":
-            raise _too_late()
+        if await run_in_threadpool(uploads.end_if_access_ended, service, job):
+            raise HTTPException(403, "This upload address ended with the key or token that made it. Start a new job.")
         request = limited(request, limits.FILE_BYTES + _FORM_BYTES, "Use fewer rows, or gzip the file.")
         key = layout.new_table_file(job.model, job.id)
         async with contextmanager_in_threadpool(service.files.write(key)) as file:
+            # Only now, so that a deletion either finds the half-written file or is seen here.
+            if jobs.get(service, id).status != "awaiting_upload":
+                raise _too_late()
             size = await _receive(request, file)
         await run_in_threadpool(start, id, Upload(key=key, size=size))
 

@@ -4,17 +4,19 @@ import errno
 import math
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock
 
 from rowcast.errors import InputError
-from rowcast.service.errors import is_full_disk
+from rowcast.service.errors import Conflict, is_full_disk
 from rowcast.service.ports import Stored
 
 _FORMAT = 1
+_PATIENCE = 30  # Seconds to wait for another connection.
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
 BEGIN;
@@ -61,10 +63,28 @@ class SqliteRecords:
     def delete(self, collection: str, id_: str) -> None:
         self._write("DELETE FROM records WHERE collection = ? AND id = ?", collection, id_)
 
+    def erase_deleted(self) -> None:
+        """`secure_delete` misses the log, and the copies that a row leaves behind when it moves between pages."""
+        with suppress(OSError):  # No room for a copy. The next deletion or start will make up for it.
+            self._write("VACUUM")
+        self._empty_log()
+
     def newest(self, collection: str, limit: int, before: float | None = None) -> list[Stored]:
         query = "SELECT body, revision FROM records WHERE collection = ? AND created < ? ORDER BY created DESC LIMIT ?"
         rows = self._database().execute(query, (collection, math.inf if before is None else before, limit))
         return [Stored(*row) for row in rows]
+
+    def _empty_log(self) -> None:
+        deadline = time.monotonic() + _PATIENCE
+        with self._full_disk_as_os_error():
+            # SQLite waits for readers and writers, but answers "busy" at once during another checkpoint.
+            while self._database().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
+                if time.monotonic() > deadline:
+                    raise Conflict(
+                        f"This was deleted, but a copy stays in the log of {self._path.name} while another program "
+                        "reads that file. Close the program and restart Rowcast."
+                    )
+                time.sleep(0.01)
 
     def _write(self, statement: str, *values: object) -> bool:
         with self._full_disk_as_os_error():
@@ -81,7 +101,7 @@ class SqliteRecords:
 
     def _database(self) -> sqlite3.Connection:
         if not hasattr(self._threads, "database"):
-            database = sqlite3.connect(self._path, timeout=30, isolation_level=None)
+            database = sqlite3.connect(self._path, timeout=_PATIENCE, isolation_level=None)
             database.executescript("PRAGMA synchronous = FULL; PRAGMA secure_delete = ON;")
             self._threads.database = database
         connection: sqlite3.Connection = self._threads.database

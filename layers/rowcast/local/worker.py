@@ -1,4 +1,4 @@
-"""The worker process: `python -m rowcast.local.worker HOME EXPLORE_MINUTES`.
+"""The worker process: `python -m rowcast.local.worker HOME EXPLORE_MINUTES TEMPORARY_FOLDER`.
 
 The records are its queue. A byte on standard input says to look at them now, and the end of that input says that the
 server is gone. It has a lane for training and one for classifying files, so that neither waits for the other. A lane's
@@ -7,7 +7,9 @@ lock, which the system frees when a process dies, keeps two workers on one home 
 
 import logging
 import os
+import shutil
 import sys
+import tempfile
 import threading
 import time
 from importlib import resources
@@ -18,7 +20,7 @@ from filelock import FileLock
 from rowcast.history.store import NoHistory
 from rowcast.local import running
 from rowcast.local.home import Home
-from rowcast.service import exploring, jobs, store
+from rowcast.service import deleting, exploring, jobs, store
 from rowcast.service.records import Job
 from rowcast.service.uploads import EXAMPLE
 from rowcast.settings import Settings
@@ -73,6 +75,7 @@ class Worker:
     def __init__(self, path: Path, explore_minutes: float) -> None:
         self._home, self._monthly_seconds = Home(path, self), 60 * explore_minutes
         self.lanes = [Lane(self._home, kind) for kind in ("train", "classify")]
+        self._has_erased = False
 
     def start(self, job: Job | None = None) -> None:
         for lane in self.lanes:
@@ -81,13 +84,13 @@ class Worker:
     resume = stop = start
 
     def serve(self) -> None:
+        """Until the server is gone."""
         for lane in self.lanes:
             lane.start()
         for chore in (self._keep_house, self._watch):
             threading.Thread(target=chore, daemon=True).start()
         while os.read(sys.stdin.fileno(), 4096):
             self.start()
-        os._exit(0)  # Every write is atomic, so there is nothing to finish.
 
     def unwanted_work(self) -> list[str]:
         """The jobs that are running, if every one of them has been cancelled or deleted."""
@@ -96,8 +99,13 @@ class Worker:
         return busy if all(job is None or job.status == "cancelled" for job in found) else []
 
     def do_chores(self) -> None:
-        jobs.sweep(self._home.service)
         self._home.files.clear_scratch()
+        deleting.resume(self._home.service)
+        if not self._has_erased:  # What a crash at the end of a deletion left, or an earlier Rowcast.
+            self._home.files.clear_empty_folders()
+            self._home.service.records.erase_deleted()
+            self._has_erased = True
+        jobs.sweep(self._home.service)
         while self._is_idle() and exploring.explore(self._home.service, self._monthly_seconds):
             pass
 
@@ -133,4 +141,7 @@ if __name__ == "__main__":
     if hasattr(os, "nice"):
         os.nice(_NICENESS)  # Before any thread starts, as on Linux each has its own.
     logging.basicConfig(format="%(asctime)s worker: %(message)s")
+    tempfile.tempdir = sys.argv[3]
     Worker(Path(sys.argv[1]), float(sys.argv[2])).serve()
+    shutil.rmtree(sys.argv[3], ignore_errors=True)
+    os._exit(0)  # Every write is atomic, so there is nothing to finish.

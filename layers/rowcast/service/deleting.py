@@ -1,49 +1,70 @@
-"""Removing a user's data. A pointer goes after what it points to, so a deletion that is cut short can be repeated."""
+"""Removing a user's data.
 
-from collections.abc import Iterator
+A deletion stores a tombstone first and removes it last. Whoever adds something stores it first and then looks for a
+tombstone, so of two that race, at least one sees the other. A deletion that was cut short can be repeated, and `resume`
+finishes it if nobody does.
+"""
 
-from rowcast.service import jobs, layout, models, notices, store
-from rowcast.service.errors import Conflict
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from rowcast.service import jobs, layout, models, store, traces
+from rowcast.service.errors import Conflict, NotFound, is_full_disk
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
+from rowcast.service.records import Job, Record
+
+_ABANDONED_SECONDS = 30  # No request lasts longer on AWS.
 
 
 def delete_job(service: Service, job_id: str) -> None:
     """Its version stays, and so does its upload while another job has it too."""
     job = _stopped(service, job_id)
-    if job.status != "succeeded" and all(one.job != job.id for one in store.versions(service.records, job.model)):
-        service.files.delete_folder(layout.version_file(job.model, job.id))
-    shared = any(other.id != job.id and _file(other) == _file(job) for other in _jobs_of(service, job.model))
-    if job.result and not notices.is_replaced(service, job):
-        service.files.delete(job.result)  # That of a dropped file lies outside the job's folder.
-    _remove(service, job, keep_upload=shared)
+
+    def make_room() -> None:
+        _remove_files(service, job, _uploads_in_use(service, job.model, but={job.id}))
+
+    _add_tombstone(store.deleted_jobs(service.records), job.id, make_room)
+    _remove_jobs(service, job.model, [job])
+    service.records.erase_deleted()
 
 
 def delete_model(service: Service, name: str) -> None:
-    """Also for a name whose jobs all failed. The history keeps its statistics, which hold no cell or column name."""
+    """Also for a name whose jobs all failed. The history keeps the runs' statistics, without the files' names."""
     records, name = service.records, name.lower()
-    found = list(_jobs_of(service, name))
-    if not found:
-        models.get(records, name)
-    for job in [_stopped(service, job.id) for job in found]:
-        _remove(service, job, keep_upload=False)
-    # A later model of the same name must not answer to this one's keys.
-    for key in [key for key in store.keys(records) if key.model == name]:
-        store.keys(records).delete(key.id)
-    for folder in layout.model_folders(name):
-        service.files.delete_folder(folder)
-    for collection in (store.versions(records, name), store.drops(records, name)):
-        for record in list(collection):
-            collection.delete(record.id)
-    store.models(records).delete(name)
+    if name != layout.model_name(name):
+        raise models.not_found(name)
+    known = _stopped_jobs(service, name) or store.models(records).get(name) or store.deleted_models(records).get(name)
+    _add_tombstone(store.deleted_models(records), name, lambda: _remove_folders(service, name))
+    _remove_model(service, name)  # Also for an unknown name, under which an earlier Rowcast may have left files.
+    records.erase_deleted()
+    if not known:
+        raise models.not_found(name)
 
 
-def _jobs_of(service: Service, name: str) -> Iterator[Job]:
-    return filter(None, (store.jobs(service.records).get(entry.id) for entry in store.jobs_of(service.records, name)))
+def resume(service: Service) -> None:
+    """Finish the deletions that a crash or a time limit cut short."""
+    records, before = service.records, time.time() - _ABANDONED_SECONDS
+    names = [one.id for one in store.deleted_models(records) if one.created < before]
+    job_ids = [one.id for one in store.deleted_jobs(records) if one.created < before]
+    for name in names:
+        _remove_model(service, name)
+    for job_id in job_ids:
+        if job := store.jobs(records).get(job_id):
+            _remove_jobs(service, job.model, [job])
+        store.deleted_jobs(records).delete(job_id)
+    if names or job_ids:
+        records.erase_deleted()
 
 
-def _file(job: Job) -> tuple[str, str | None] | None:
-    return (job.upload.key, job.upload.version) if job.upload else None
+def _add_tombstone(tombstones: store.Collection[Record], id_: str, make_room: Callable[[], None]) -> None:
+    try:
+        tombstones.add(Record(id=id_))
+    except OSError as error:
+        if not is_full_disk(error):
+            raise
+        make_room()  # Deleting is the remedy for a full disk, so it must work on one.
+        tombstones.add(Record(id=id_))
 
 
 def _stopped(service: Service, job_id: str) -> Job:
@@ -54,11 +75,64 @@ def _stopped(service: Service, job_id: str) -> Job:
     return job
 
 
-def _remove(service: Service, job: Job, keep_upload: bool) -> None:
-    if job.upload and not keep_upload:
-        service.files.delete(job.upload.key, job.upload.version)
-    if not (job.upload and keep_upload):  # A file that a crash kept from being recorded.
-        service.files.delete_folder(layout.table_folder(job.model, job.id))
-    service.files.delete_folder(layout.job_file(job.id))
-    store.jobs(service.records).delete(job.id)
-    store.jobs_of(service.records, job.model).delete(job.id)
+def _stopped_jobs(service: Service, name: str) -> list[Job]:
+    found = []
+    for entry in list(store.jobs_of(service.records, name)):
+        with suppress(NotFound):
+            found.append(_stopped(service, entry.id))
+    return found
+
+
+def _remove_model(service: Service, name: str) -> None:
+    records = service.records
+    found = _stopped_jobs(service, name)
+    for job in found:
+        store.deleted_jobs(records).add(Record(id=job.id))
+    _remove_jobs(service, name, found)
+    traces.forget_names(service, {version.filename for version in store.versions(records, name)})
+    store.models(records).delete(name)
+    # A later model of the same name must not answer to this one's keys.
+    for key in [key for key in store.keys(records) if key.model == name]:
+        store.keys(records).delete(key.id)
+    for collection in (store.versions(records, name), store.drops(records, name), store.jobs_of(records, name)):
+        collection.clear()
+    _remove_folders(service, name)
+    store.deleted_models(records).delete(name)
+
+
+def _remove_folders(service: Service, name: str) -> None:
+    for folder in layout.model_folders(name):
+        service.files.delete_folder(folder)
+
+
+def _remove_jobs(service: Service, name: str, doomed: list[Job]) -> None:
+    """They have ended, and have their tombstones."""
+    records = service.records
+    traces.forget_runs(service, doomed)
+    kept = _uploads_in_use(service, name, but={job.id for job in doomed})
+    for job in doomed:
+        _remove_files(service, job, kept)
+        store.jobs_of(records, name).delete(job.id)
+        traces.remove_drops_if_unused(records, name)
+        store.jobs(records).delete(job.id)
+        store.deleted_jobs(records).delete(job.id)
+
+
+def _uploads_in_use(service: Service, name: str, but: set[str]) -> set[tuple[str, str | None]]:
+    ids = (entry.id for entry in store.jobs_of(service.records, name) if entry.id not in but)
+    others = (store.living_job(service.records, id_) for id_ in ids)
+    return {(job.upload.key, job.upload.version) for job in others if job and job.upload}
+
+
+def _remove_files(service: Service, job: Job, kept: set[tuple[str, str | None]]) -> None:
+    files, upload = service.files, job.upload
+    traces.remove_outputs(service, job)
+    if upload and (upload.key, upload.version) in kept:
+        return
+    # With the upload go any that were cut short or came second, and so are in no record.
+    files.delete(layout.incoming(job.id))
+    files.delete_folder(layout.table_folder(job.model, job.id))
+    if upload:
+        files.delete(upload.key, upload.version)
+        if folder := layout.table_folder_of(upload.key):
+            files.delete_folder(folder)

@@ -4,7 +4,7 @@ import time
 from itertools import islice
 
 from rowcast.errors import InputError
-from rowcast.service import jobs, store
+from rowcast.service import jobs, store, traces
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Tally, Upload
 
@@ -36,7 +36,7 @@ def explore(service: Service, monthly_seconds: float, seconds: float = 60) -> bo
 
     def should_stop() -> bool:
         nonlocal interrupted
-        interrupted = interrupted or _busy(service)
+        interrupted = interrupted or _busy(service) or store.living_job(service.records, job.id) is None
         return interrupted
 
     try:
@@ -45,9 +45,11 @@ def explore(service: Service, monthly_seconds: float, seconds: float = 60) -> bo
         exhausted = run is None and not interrupted and allowed == seconds
     except (InputError, FileNotFoundError):
         run, exhausted = None, True
+    if run:
+        traces.forget_run_if_deleted(service, job, run)
     _charge(service, month, max(time.monotonic() - clock, time.process_time() - cpu) - advance)
-    if exhausted and store.jobs(service.records).get(job.id):
-        jobs.change(service, job.id, lambda _: {"explored": True})
+    if exhausted:
+        store.jobs(service.records).update(job.id, explored=True)
     return run is not None or exhausted
 
 

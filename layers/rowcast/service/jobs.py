@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from rowcast.errors import quoted
-from rowcast.service import layout, leases, models, notices, store
+from rowcast.service import layout, leases, models, notices, store, traces
 from rowcast.service.errors import NewerFormat, NotFound
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Record
@@ -82,7 +82,10 @@ def settle(service: Service, job: Job) -> Job:
     """Tidy up after a job if it has ended. Its entry goes last, so that `sweep` finishes what a crash cut short."""
     if job.ended and store.unsettled(service.records).get(job.id):
         leases.release(service.records, job.id)
-        notices.announce(service, job)
+        try:
+            notices.announce(service, job)
+        finally:
+            traces.take_back_if_deleted(service, job)
         if job.status == "cancelled" and job.outcome:
             service.files.delete_folder(layout.version_file(job.model, job.id))
         store.unsettled(service.records).delete(job.id)

@@ -55,6 +55,12 @@ def table_folder(model: str, job_id: str) -> str:
     return f"{TABLES}{model}/{job_id}/"
 
 
+def table_folder_of(key: str) -> str | None:
+    """That of the job to which this file was uploaded, if the service itself stored it."""
+    found = re.match(f"{TABLES}[^/]+/[^/]+/", key)
+    return found[0] if found else None
+
+
 def new_table_file(model: str, job_id: str) -> str:
     """For an upload that the service itself stores."""
     return table_folder(model, job_id) + secrets.token_hex(12)

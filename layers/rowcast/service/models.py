@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from rowcast.errors import InputError, quoted
 from rowcast.service import store
-from rowcast.service.errors import NotFound
+from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Records
 from rowcast.service.records import Job, NamedModel, Outcome, Version
 
@@ -14,6 +14,22 @@ _RECENT = 50  # Versions. A step is repeated long before so many more are publis
 
 def get(records: Records, name: str) -> NamedModel:
     return _found(store.models(records).get(name.lower()), name)
+
+
+def not_found(name: str) -> NotFound:
+    return NotFound(f"There is no model {quoted(name)}. Check the list of models, or train it first.")
+
+
+def check_not_being_deleted(records: Records, name: str) -> None:
+    if store.deleted_models(records).get(name):
+        raise Conflict(f"Model {quoted(name)} is being deleted. Try again in a minute, or use another name.")
+
+
+def check_still_there(records: Records, model: NamedModel) -> None:
+    """A later model of the same name is another model."""
+    check_not_being_deleted(records, model.id)
+    if get(records, model.id).created != model.created:
+        raise not_found(model.id)
 
 
 def version(records: Records, model: NamedModel, number: int | None) -> Version:
@@ -142,5 +158,5 @@ def _change(records: Records, name: str, changes: Callable[[NamedModel], dict[st
 
 def _found(model: NamedModel | None, name: str) -> NamedModel:
     if model is None:
-        raise NotFound(f"There is no model {quoted(name)}. Check the list of models, or train it first.")
+        raise not_found(name)
     return model

@@ -42,29 +42,41 @@ def may_write(service: Service, job: Job, output: str) -> bool:
 
 
 def is_replaced(service: Service, job: Job) -> bool:
-    """Whether the place of its result now belongs to a later file of the same name."""
-    newest = store.drops(service.records, job.model).get(digest(job.result)) if job.result else None
+    """Whether the place of its answer now belongs to a later file of the same name."""
+    output = _output(job)
+    newest = store.drops(service.records, job.model).get(digest(output)) if output else None
     return bool(newest and job.upload and newest.value > job.upload.time)
+
+
+def retract(service: Service, job: Job) -> None:
+    """Remove the answer to a dropped file, which lies outside its job's folder."""
+    if (output := _output(job)) and not is_replaced(service, job):
+        service.files.delete(output)
+        service.files.delete(layout.error_file(output))
 
 
 def announce(service: Service, job: Job) -> None:
     """Say how an ended job went, beside the file that started it."""
-    if (key := dropped_key(job)) is None:
+    if (output := _output(job)) is None or not may_write(service, job, output):
         return
     files = service.files
     if job.kind == "train":
-        if may_write(service, job, output := layout.report_file(job.model)):
-            report = None
-            if job.status == "succeeded":
-                report = Report.model_validate_json(files.read(layout.version_file(job.model, job.id, "report.json")))
-            notice = Notice(
-                job=job.id, status=job.status, error=job.error, version=job.version, held=job.held, report=report
-            )
-            store.write_json(files, output, notice)
-    elif may_write(service, job, output := layout.classified_file(key, job.scoring.format)):
+        report = None
         if job.status == "succeeded":
-            files.delete(layout.error_file(output))
-        else:
-            files.delete(output)  # Last month's answers must not pass for this month's.
-            with files.write(layout.error_file(output)) as file:
-                file.write(f"{job.error or 'The job was cancelled.'}\n".encode())
+            report = Report.model_validate_json(files.read(layout.version_file(job.model, job.id, "report.json")))
+        notice = Notice(
+            job=job.id, status=job.status, error=job.error, version=job.version, held=job.held, report=report
+        )
+        store.write_json(files, output, notice)
+    elif job.status == "succeeded":
+        files.delete(layout.error_file(output))
+    else:
+        files.delete(output)  # Last month's answers must not pass for this month's.
+        with files.write(layout.error_file(output)) as file:
+            file.write(f"{job.error or 'The job was cancelled.'}\n".encode())
+
+
+def _output(job: Job) -> str | None:
+    if (key := dropped_key(job)) is None:
+        return None
+    return layout.report_file(job.model) if job.kind == "train" else layout.classified_file(key, job.scoring.format)

@@ -11,7 +11,7 @@ from rowcast.history.store import History
 from rowcast.service.records import Job
 from rowcast.service.resources import Capacity
 
-UPLOAD_FORM_SECONDS = 3600
+UPLOAD_FORM_SECONDS, DOWNLOAD_SECONDS = 3600, 300
 
 
 class UploadForm(BaseModel):
@@ -42,8 +42,8 @@ class Files(Protocol):
     def upload_form(self, key: str) -> UploadForm:
         """Good for `UPLOAD_FORM_SECONDS` and `limits.FILE_BYTES`. Its arrival must reach `uploads`."""
 
-    def download(self, key: str, filename: str) -> str | Path:
-        """A short-lived URL that needs no credentials and saves as `filename`, or a path to send the file from."""
+    def download(self, key: str, filename: str, seconds: float = DOWNLOAD_SECONDS) -> str | Path:
+        """A URL that needs no credentials for so long and saves as `filename`, or a path to send the file from."""
 
 
 class Stored(NamedTuple):
@@ -62,6 +62,9 @@ class Records(Protocol):
     def delete(self, collection: str, id_: str) -> None:
         """An absent record is no error."""
 
+    def erase_deleted(self) -> None:
+        """Leave nothing of deleted records in the store's own files, such as its log and its free pages."""
+
     def newest(self, collection: str, limit: int, before: float | None = None) -> list[Stored]:
         """Up to `limit` records whose `created` is below `before`, the highest first; fewer only if none is left."""
 
@@ -79,10 +82,21 @@ class Launcher(Protocol):
         """The job was cancelled: end whatever still runs for it."""
 
 
+class Users(Protocol):
+    """Those who may sign in. Both calls are made for each request, so an answer from afar must be remembered."""
+
+    def signed_in(self, token: str) -> str | None:
+        """The id of the active user whom a bearer token stands for. It is empty if the request had none."""
+
+    def is_active(self, user: str) -> bool:
+        """Whether that user could still sign in."""
+
+
 @dataclass(frozen=True)
 class Service:
     files: Files
     records: Records
     launcher: Launcher
     history: History
+    users: Users
     capacity: Capacity | None = None  # None where everything runs on one machine.

@@ -13,7 +13,7 @@ from rowcast.service.resources import Estimate, Placement
 from rowcast.settings import Method, Settings
 from rowcast.tables.writing import Format
 
-FORMAT = 1
+FORMAT = 2  # Every field added since format 1 has a default, so those records are read as they are.
 
 Status = Literal[
     "awaiting_upload",
@@ -42,6 +42,15 @@ class Record(BaseModel):
     def order(self) -> float:
         """Its place in its collection's list."""
         return self.created
+
+
+class Caller(BaseModel):
+    """Who made a request."""
+
+    user: str | None = None  # Who signed in, or on whom the key depends.
+    key: str | None = None  # The id of the API key, with its `model` and `expires`.
+    model: str | None = None
+    expires: float | None = None
 
 
 class Upload(BaseModel):
@@ -94,6 +103,7 @@ class Job(Record):
     doing: str = "Waiting for the file"
     error: str | None = None
     finished: float | None = None
+    uploader: Caller = Caller()  # To whom its upload address was given.
     upload: Upload | None = None
     estimate: Estimate | None = None
     placement: Placement | None = None
@@ -152,6 +162,12 @@ class Key(Record):
     model: str | None  # The one model that it may classify with; None for everything.
     secret_hash: str
     expires: float | None = None
+    parent: str | None = None  # The key that made it.
+    user: str | None = None  # Who made it, or the first key of its line. Format 1 did not record that.
+
+    @property
+    def expired(self) -> bool:
+        return self.expires is not None and self.expires <= time.time()
 
 
 class Leases(Record):

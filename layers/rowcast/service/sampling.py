@@ -37,7 +37,14 @@ class Sample:
 
 
 def read_file(path: Path, settings: Settings, name: str, most_rows: int | None = None) -> Table:
-    return read_table(path, settings.sheet, [] if settings.target is None else [settings.target], name, most_rows)
+    return read_table(
+        path,
+        settings.sheet,
+        [] if settings.target is None else [settings.target],
+        name,
+        most_rows,
+        encoding=settings.encoding,
+    )
 
 
 def sample(files: Files, upload: Upload, settings: Settings, name: str) -> Sample:

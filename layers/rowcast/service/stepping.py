@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Concatenate, ParamSpec
 
 from rowcast.errors import InputError
-from rowcast.service import jobs, layout, store
+from rowcast.service import jobs, layout, store, traces
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Service
 from rowcast.service.records import Job
@@ -64,9 +64,7 @@ def unless_stopped(service: Service, job: Job) -> Iterator[None]:
     try:
         yield
     finally:
-        now = store.jobs(service.records).get(job.id)
-        if now is None:
-            service.files.delete_folder(layout.job_file(job.id))
-        published = now is None and any(one.job == job.id for one in store.versions(service.records, job.model))
-        if job.kind == "train" and (now is None or now.status == "cancelled") and not published:
+        now = store.living_job(service.records, job.id)
+        if now and now.kind == "train" and now.status == "cancelled":
             service.files.delete_folder(layout.version_file(job.model, job.id))
+        traces.take_back_if_deleted(service, job)

@@ -14,10 +14,9 @@ from typing import TYPE_CHECKING
 
 from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
-from rowcast.history.profiles import Run
 from rowcast.history.suggestions import from_history
 from rowcast.preparing.examples import Prepared, prepare
-from rowcast.service import choosing, describing, jobs, layout, leases, models, resources, sampling, store
+from rowcast.service import choosing, describing, jobs, layout, leases, models, resources, sampling, store, traces
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Upload
 from rowcast.service.resources import Capacity
@@ -58,7 +57,7 @@ def select(service: Service, job: Job) -> Job:
     cores = _CLOUD_CORES if service.capacity else os.cpu_count() or 1
     found = from_history(seen.target, seen.traits, job.settings, service.history, seen.identity, cores)
     estimate = choosing.estimate(job.model_copy(update={"suggestions": found}))
-    return jobs.advance(service, job.id, suggestions=found, estimate=estimate, progress=0.05)
+    return jobs.advance(service, job.id, suggestions=traces.without_own_names(found), estimate=estimate, progress=0.05)
 
 
 @step
@@ -176,11 +175,9 @@ def adopt(service: Service, job: Job) -> Job:
 @step
 def remember(service: Service, job: Job) -> Job:
     """Write the run's execution profiles back to the history."""
-    try:
-        run = service.files.read(layout.job_file(job.id, "run.json"))
-    except FileNotFoundError:  # An adopted model comes with none.
-        return job
-    service.history.add(Run.model_validate_json(run))
+    if run := traces.run_of(service, job):
+        service.history.add(run)
+        traces.forget_run_if_deleted(service, job, run)
     return job
 
 

@@ -37,8 +37,18 @@ class Collection(Generic[R]):
             if new == old or self._put(new, stored.revision if stored else 0):
                 return new
 
+    def update(self, id_: str, **changes: object) -> None:
+        """Does nothing if the record is absent."""
+        while stored := self.records.get(self.name, id_):
+            if self._put(self._parse(stored.body).model_copy(update=changes), stored.revision):
+                return
+
     def delete(self, id_: str) -> None:
         self.records.delete(self.name, id_)
+
+    def clear(self) -> None:
+        for record in list(self):
+            self.delete(record.id)
 
     def newest(self, limit: int, before: float | None = None) -> list[R]:
         return [self._parse(stored.body) for stored in self.records.newest(self.name, limit, before)]
@@ -87,6 +97,21 @@ def jobs_of(records: Records, model: str) -> Collection[Record]:
 def unsettled(records: Records) -> Collection[Record]:
     """The ids of the jobs that still run, or have yet to be tidied up after."""
     return Collection(records, "unsettled", Record)
+
+
+def deleted_jobs(records: Records) -> Collection[Record]:
+    """The tombstones of the jobs that are being deleted."""
+    return Collection(records, "deleted/jobs", Record)
+
+
+def living_job(records: Records, job_id: str) -> Job | None:
+    """None if it has been deleted, or is being. The tombstone is read first, since it outlasts the job."""
+    return None if deleted_jobs(records).get(job_id) else jobs(records).get(job_id)
+
+
+def deleted_models(records: Records) -> Collection[Record]:
+    """The tombstones of the names that are being deleted."""
+    return Collection(records, "deleted/models", Record)
 
 
 def models(records: Records) -> Collection[NamedModel]:

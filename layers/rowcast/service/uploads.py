@@ -13,7 +13,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rowcast.errors import InputError, quoted
-from rowcast.service import jobs, layout, models, notices, store
+from rowcast.service import access, deleting, jobs, layout, models, notices, store
 from rowcast.service.errors import Conflict, NotFound, described
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload
@@ -23,6 +23,7 @@ from rowcast.tables.writing import format_of
 
 EXAMPLE = "penguins.csv"
 _QUEUED = {"status": "queued", "doing": "Waiting to start"}
+_ACCESS_ENDED = "The key or sign-in that started this job ended before its file arrived. Start a new job."
 _M = TypeVar("_M", bound=BaseModel)
 
 
@@ -99,31 +100,59 @@ def check_machine(service: Service, machine: Machine) -> None:
         raise InputError('A separate machine is offered only on AWS. Leave out "machine".')
 
 
+def add(service: Service, job: Job, upload_of: Job | None = None) -> Job:
+    """Store a job that a request asked for, unless what it needs is being deleted.
+
+    That is looked at once the job is stored, so that a deletion either finds the job or is seen here.
+    """
+    records = service.records
+    job = jobs.add(service, job)
+    try:
+        models.check_not_being_deleted(records, job.model)
+        if job.kind == "classify":
+            models.get(records, job.model)
+        if upload_of and store.living_job(records, upload_of.id) is None:
+            raise NotFound("That job has just been deleted, and its file with it. Upload the file again.")
+        if store.jobs_of(records, job.model).get(job.id) is None:
+            raise _just_deleted(job)
+    except (Conflict, NotFound):
+        with suppress(NotFound):
+            deleting.delete_job(service, job.id)
+        raise
+    return job
+
+
 def start_example(service: Service, name: str | None, options: Options) -> Job:
-    job = training_job(service, EXAMPLE, name, options)
+    job = add(service, training_job(service, EXAMPLE, name, options))
     table = (resources.files("rowcast") / "examples" / EXAMPLE).read_bytes()
     key = layout.new_table_file(job.model, job.id)
     with service.files.write(key) as file:
         file.write(table)
-    return _start(service, job, Upload(key=key, size=len(table)))
+    if (queued := attach(service, job.id, Upload(key=key, size=len(table)))) is None:
+        raise _just_deleted(job)
+    return _launch(service, queued)
 
 
 def retrain(service: Service, job_id: str, options: Options) -> Job:
     earlier, upload = _with_upload(service, job_id, "train")
     job = training_job(service, earlier.filename, earlier.model, options)
     changes = {"settings": options.over(earlier.settings), "inherited_from": None}
-    return _start(service, job.model_copy(update=changes), upload)
+    return _start(service, job.model_copy(update=changes), earlier, upload)
 
 
 def rescore(service: Service, job_id: str, changes: Scoring) -> Job:
     earlier, upload = _with_upload(service, job_id, "classify")
     scoring = earlier.scoring.model_copy(update=changes.model_dump(exclude_unset=True))
-    return _start(service, scoring_job(service, earlier.filename, earlier.model, scoring), upload)
+    return _start(service, scoring_job(service, earlier.filename, earlier.model, scoring), earlier, upload)
 
 
 def attach(service: Service, job_id: str, upload: Upload) -> Job | None:
-    """Give a waiting job its file. A file that came too late, or second, is deleted, and the answer is None."""
+    """Give a waiting job its file. A file that came too late, or second, is deleted, and the answer is None.
+
+    A signed address cannot be taken back, so this is where one ends with the access of whoever asked for it.
+    """
     try:
+        end_if_access_ended(service, jobs.get(service, job_id))
         job = jobs.change(
             service, job_id, lambda job: {"upload": upload, **_QUEUED} if job.status == "awaiting_upload" else {}
         )
@@ -133,6 +162,14 @@ def attach(service: Service, job_id: str, upload: Upload) -> Job | None:
         pass
     service.files.delete(upload.key, upload.version)
     return None
+
+
+def end_if_access_ended(service: Service, job: Job) -> bool:
+    """Fail a job that waits for a file from someone who may no longer send one."""
+    ended = job.status == "awaiting_upload" and not access.still_has_access(service, job.uploader)
+    if ended:
+        jobs.fail(service, job.id, _ACCESS_ENDED)
+    return ended
 
 
 def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None = None) -> Job | None:
@@ -163,13 +200,21 @@ def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None =
             job = scoring_job(service, filename, job.model, scoring.model_copy(update=given))
     except InputError as error:
         problem = jobs.failure(str(error))
+    models.check_not_being_deleted(service.records, job.model)  # The event will be delivered again.
     job = job.model_copy(update={"id": job_id, "upload": upload, **(problem or _QUEUED)})
     return jobs.settle(service, jobs.add(service, job))
 
 
-def _start(service: Service, job: Job, upload: Upload) -> Job:
+def _just_deleted(job: Job) -> Conflict:
+    return Conflict(f"Model {quoted(job.model)} was deleted while this job was being made. Try again.")
+
+
+def _start(service: Service, job: Job, earlier: Job, upload: Upload) -> Job:
     now = upload.model_copy(update={"time": time.time()})
-    job = jobs.add(service, job.model_copy(update={"upload": now, **_QUEUED}))
+    return _launch(service, add(service, job.model_copy(update={"upload": now, **_QUEUED}), upload_of=earlier))
+
+
+def _launch(service: Service, job: Job) -> Job:
     try:
         service.launcher.start(job)
     except Exception:

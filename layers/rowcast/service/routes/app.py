@@ -13,16 +13,16 @@ from rowcast.errors import InputError, LimitError
 from rowcast.service.errors import Conflict, NotFound, described, is_full_disk
 from rowcast.service.ports import Service
 from rowcast.service.routes import classify
-from rowcast.service.routes.guard import Guarded, SignedIn
+from rowcast.service.routes.guard import Guarded
 from rowcast.service.wording import in_setting_names
 
 _STATUSES = ((NotFound, 404), (Conflict, 409), (LimitError, 413), (InputError, 422))
 
 
-def create_app(service: Service, signed_in: SignedIn, only_classify: bool = False) -> FastAPI:
-    """Every route takes an API key, or a bearer token that `signed_in` accepts."""
+def create_app(service: Service, only_classify: bool = False) -> FastAPI:
+    """Every route takes an API key, or a bearer token that signs a user in."""
     app = _Api(title="Rowcast", version=rowcast.__version__, openapi_url=None, redirect_slashes=False)
-    app.state.service, app.state.signed_in, app.state.warm = service, signed_in, None
+    app.state.service, app.state.warm = service, None
     for kind in (InputError, RequestValidationError, HTTPException, ClientDisconnect, OSError):
         app.add_exception_handler(kind, _refusal)
     app.add_exception_handler(Exception, _fault)

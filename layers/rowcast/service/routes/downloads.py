@@ -1,5 +1,6 @@
 """Handing out a stored file."""
 
+import time
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -7,7 +8,8 @@ from fastapi import Query, Response
 from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from pydantic import BaseModel
 
-from rowcast.service.ports import Files
+from rowcast.service.ports import DOWNLOAD_SECONDS, Files
+from rowcast.service.records import Caller
 
 AsLink = Annotated[bool, Query(description="Answer with an address that needs no credentials, where there is one.")]
 
@@ -22,8 +24,9 @@ RESPONSES: dict[int | str, dict[str, Any]] = {
 }
 
 
-def download(files: Files, key: str, filename: str, link: bool) -> Response:
-    place = files.download(key, filename)
+def download(files: Files, key: str, filename: str, link: bool, caller: Caller) -> Response:
+    left = DOWNLOAD_SECONDS if caller.expires is None else caller.expires - time.time()
+    place = files.download(key, filename, min(left, DOWNLOAD_SECONDS))
     if link:
         return JSONResponse({"url": None if isinstance(place, Path) else place})
     if isinstance(place, Path):

@@ -1,5 +1,6 @@
 """What every route shares: who may call it, how much it reads, and how it names things."""
 
+import time
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -11,10 +12,10 @@ from starlette.types import Message
 
 from rowcast.service import access, layout
 from rowcast.service.ports import Service
+from rowcast.service.records import Caller
 
-# Whether a bearer token that is no API key, or the lack of one, stands for a signed-in user.
-SignedIn = Callable[[str | None], bool]
 BODY_BYTES, CLASSIFY_BYTES = 64_000, 32_000_000
+_TRUSTED_SECONDS = 1
 
 
 class Error(BaseModel):
@@ -31,22 +32,29 @@ class Guarded(APIRoute):
         handler = super().get_route_handler()
 
         async def guarded(request: Request) -> Response:
-            self._check_caller(request)
-            return await handler(limited(request, self.most_bytes, "Send less at a time, or upload a file."))
+            request.state.caller, checked = self._caller(request), time.monotonic()
+            request = limited(request, self.most_bytes, "Send less at a time, or upload a file.")
+            await request.body()
+            if time.monotonic() > checked + _TRUSTED_SECONDS:  # A request that is held open must not outlast its key.
+                self._caller(request)
+            return await handler(request)
 
         return guarded
 
-    def _check_caller(self, request: Request) -> None:
+    def _caller(self, request: Request) -> Caller:
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         token = token.strip() if scheme.lower() == "bearer" else ""
-        state = request.app.state
-        if not token.startswith(access.PREFIX):
-            if not state.signed_in(token or None):
-                raise _unknown("Sign in, or send an API key as Authorization: Bearer KEY.")
-        elif (key := access.key_for(state.service.records, token)) is None:
-            raise _unknown("This API key is wrong, expired or revoked. Create a new one.")
-        elif key.model and not (self.takes_model_keys and request.path_params["name"].lower() == key.model):
+        caller = access.caller_for(request.app.state.service, token)
+        if caller is None and token.startswith(access.PREFIX):
+            raise _unknown(
+                "This API key is wrong, expired or revoked, or the key, token or user that made it has ended. "
+                "Create a new one."
+            )
+        if caller is None:
+            raise _unknown("Sign in, or send an API key as Authorization: Bearer KEY.")
+        if caller.model and not (self.takes_model_keys and request.path_params["name"].lower() == caller.model):
             raise HTTPException(403, "This API key may only classify with its own model. Use another key.")
+        return caller
 
 
 class Classifying(Guarded):
@@ -87,6 +95,11 @@ async def _service(request: Request) -> Service:
     return service
 
 
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.state.caller
+    return caller
+
+
 @dataclass(frozen=True)
 class Paging:
     limit: Annotated[int, Query(ge=1, le=200)] = 50
@@ -94,6 +107,7 @@ class Paging:
 
 
 TheService = Annotated[Service, Depends(_service)]
+TheCaller = Annotated[Caller, Depends(_caller)]
 Page = Annotated[Paging, Depends()]
 Name = Annotated[str, Path(max_length=layout.NAME_CHARACTERS)]
 Id = Annotated[str, Path(max_length=64)]

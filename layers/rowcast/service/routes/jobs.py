@@ -17,10 +17,10 @@ from rowcast.model.summary import FileSummary
 from rowcast.service import choosing, deleting, jobs, layout, notices, store, uploads
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Service, UploadForm
-from rowcast.service.records import Job, Machine, Scoring, Status
+from rowcast.service.records import Caller, Job, Machine, Scoring, Status
 from rowcast.service.resources import Place
 from rowcast.service.routes import downloads
-from rowcast.service.routes.guard import Id, Name, Page, TheService, new_router
+from rowcast.service.routes.guard import Id, Name, Page, TheCaller, TheService, new_router
 from rowcast.service.views import Preview
 from rowcast.settings import ClassicModel, Settings
 
@@ -114,10 +114,11 @@ def _full_view(service: Service, job: Job) -> JobView:
     return view
 
 
-def _awaiting(service: Service, job: Job, request: Request) -> StartedJob:
+def _awaiting(service: Service, job: Job, caller: Caller, request: Request) -> StartedJob:
     form = service.files.upload_form(layout.incoming(job.id))
     form.url = urljoin(str(request.base_url), form.url)
-    return StartedJob(**dict(_view(jobs.add(service, job))), upload=form)
+    job = uploads.add(service, job.model_copy(update={"uploader": caller}))
+    return StartedJob(**dict(_view(job)), upload=form)
 
 
 @router.get("/service")
@@ -127,9 +128,9 @@ def about(service: TheService) -> About:
 
 
 @router.post("/jobs", status_code=201)
-def create_job(body: NewJob, service: TheService, request: Request) -> StartedJob:
+def create_job(body: NewJob, service: TheService, caller: TheCaller, request: Request) -> StartedJob:
     """A job that trains on the file once it has been posted to `upload`."""
-    return _awaiting(service, uploads.training_job(service, body.filename, body.name, body), request)
+    return _awaiting(service, uploads.training_job(service, body.filename, body.name, body), caller, request)
 
 
 @router.post("/jobs/example", status_code=201)
@@ -140,10 +141,10 @@ def start_example(service: TheService, body: NamedOptions | None = None) -> JobV
 
 
 @router.post("/models/{name}/files", status_code=201)
-def classify_file(name: Name, body: NewFile, service: TheService, request: Request) -> StartedJob:
+def classify_file(name: Name, body: NewFile, service: TheService, caller: TheCaller, request: Request) -> StartedJob:
     """A job that classifies the whole file once it has been posted to `upload`."""
     scoring = Scoring(**body.model_dump(exclude={"filename"}))
-    return _awaiting(service, uploads.scoring_job(service, body.filename, name, scoring), request)
+    return _awaiting(service, uploads.scoring_job(service, body.filename, name, scoring), caller, request)
 
 
 @router.get("/jobs")
@@ -210,7 +211,7 @@ def rescore(id: Id, service: TheService, body: Scoring | None = None) -> JobView
 
 
 @router.get("/jobs/{id}/result", responses=downloads.RESPONSES)
-def download_result(id: Id, service: TheService, link: downloads.AsLink = False) -> Response:
+def download_result(id: Id, service: TheService, caller: TheCaller, link: downloads.AsLink = False) -> Response:
     """The classified file."""
     job = jobs.get(service, id)
     if job.result is None:
@@ -218,7 +219,7 @@ def download_result(id: Id, service: TheService, link: downloads.AsLink = False)
     if notices.is_replaced(service, job):
         raise Conflict("A newer file of the same name has taken this result's place. Rescore this job to get it again.")
     filename = f"{layout.stem(job.filename)}-classified.{job.scoring.format}"
-    return downloads.download(service.files, job.result, filename, link)
+    return downloads.download(service.files, job.result, filename, link, caller)
 
 
 @router.delete("/jobs/{id}", status_code=204)

@@ -3,19 +3,21 @@
 from pydantic import BaseModel, ConfigDict, Field
 
 from rowcast.service import access, layout, store
-from rowcast.service.routes.guard import Id, Page, TheService, new_router
+from rowcast.service.ports import Service
+from rowcast.service.records import Key
+from rowcast.service.routes.guard import Id, Page, TheCaller, TheService, new_router
 
 router = new_router("keys")
 
 
 class NewKey(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(extra="forbid", str_strip_whitespace=True)
 
     name: str = Field(min_length=1, max_length=100, description="What it is for.")
     model: str | None = Field(
         None, min_length=1, max_length=layout.NAME_CHARACTERS, description="Allow only classifying with this model."
     )
-    days: float | None = Field(None, gt=0, le=36_500, description="Default: it does not expire.")
+    days: float | None = Field(None, gt=0, le=36_500, description="It ends with its maker in any case.")
 
 
 class KeyView(BaseModel):
@@ -24,6 +26,8 @@ class KeyView(BaseModel):
     model: str | None
     created: float
     expires: float | None
+    parent: str | None = Field(description="The key that made it, and with which it is revoked.")
+    active: bool = Field(description="False once it has expired, or the token or user that made it has ended.")
 
 
 class CreatedKey(KeyView):
@@ -35,18 +39,23 @@ class Keys(BaseModel):
     next: float | None
 
 
+def _view(service: Service, key: Key) -> KeyView:
+    return KeyView.model_validate(dict(key) | {"active": access.is_active(service, key)})
+
+
 @router.post("/keys", status_code=201)
-def create_key(body: NewKey, service: TheService) -> CreatedKey:
-    key, secret = access.create_key(service.records, body.name, body.model, body.days)
-    return CreatedKey.model_validate(dict(key) | {"key": secret})
+def create_key(body: NewKey, service: TheService, caller: TheCaller) -> CreatedKey:
+    key, secret = access.create_key(service.records, body.name, body.model, body.days, caller)
+    return CreatedKey(**dict(_view(service, key)), key=secret)
 
 
 @router.get("/keys")
 def list_keys(service: TheService, page: Page) -> Keys:
     found, next_ = store.keys(service.records).page(page.limit, page.before)
-    return Keys(keys=[KeyView.model_validate(dict(key)) for key in found], next=next_)
+    return Keys(keys=[_view(service, key) for key in found], next=next_)
 
 
 @router.delete("/keys/{id}", status_code=204)
 def revoke_key(id: Id, service: TheService) -> None:
+    """Also revokes the keys that it made, and theirs."""
     access.revoke_key(service.records, id)

@@ -9,7 +9,7 @@ from rowcast.model.report import Metrics, Report
 from rowcast.service import deleting, layout, models, store
 from rowcast.service.records import NamedModel, Probability, Version, VersionNumber
 from rowcast.service.routes import downloads
-from rowcast.service.routes.guard import Name, Page, TheService, new_router
+from rowcast.service.routes.guard import Name, Page, TheCaller, TheService, new_router
 from rowcast.service.views import Form
 from rowcast.settings import Method, Settings
 
@@ -139,12 +139,14 @@ def move_cutoff(name: Name, body: NewCutoff, service: TheService) -> VersionView
 
 
 @router.get("/models/{name}/download", responses=downloads.RESPONSES)
-def download_model(name: Name, service: TheService, version: Pinned = None, link: downloads.AsLink = False) -> Response:
+def download_model(
+    name: Name, service: TheService, caller: TheCaller, version: Pinned = None, link: downloads.AsLink = False
+) -> Response:
     """The model file, for `rowcast predict` and `rowcast.load`."""
     model = models.get(service.records, name)
     chosen = models.version(service.records, model, version)
     key = layout.version_file(model.id, chosen.job, "model.rowcast")
-    return downloads.download(service.files, key, f"{model.id}-v{chosen.number}.rowcast", link)
+    return downloads.download(service.files, key, f"{model.id}-v{chosen.number}.rowcast", link, caller)
 
 
 @router.get("/models/{name}/form")
