@@ -105,7 +105,7 @@ def test_the_report_leads_with_the_latest_period_when_it_is_clearly_worse():
     table.insert(0, "day", pd.date_range("2022-01-01", periods=600))
     report = rowcast.train(table).report
     assert report.latest_period.clearly_worse
-    assert report.latest_period.start == "2023-04-26"
+    assert report.latest_period.start == "2023-04"
     assert report.latest_period.accuracy < 0.2 < 0.75 < report.metrics.accuracy
     assert report.headline.startswith("On the latest rows")
 

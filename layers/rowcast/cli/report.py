@@ -2,7 +2,8 @@
 
 from rowcast.cli.display import say, table
 from rowcast.errors import listed, quoted
-from rowcast.model.report import Report
+from rowcast.messages import Message, Setting
+from rowcast.model.report import LatestPeriod, Report
 
 _COLUMNS_SHOWN = 10
 _CLASSES_IN_A_MATRIX = 10
@@ -24,11 +25,13 @@ def show_report(report: Report) -> None:
         f"guessing gets {metrics.baseline_log_loss:.3f})."
     )
     if latest := report.latest_period:
-        say(
-            f"Trained on the earlier rows only, it gets {latest.accuracy:.1%} "
-            f"of the {latest.rows:,} from {latest.start} on."
-        )
-    if ranking := report.ranking:
+        _show_latest(latest)
+    for alternative in report.alternatives:
+        switches = [part for name, value in alternative.settings.items() for part in (" ", Setting(name, value))]
+        say(Message(f"{alternative.summary} {alternative.action}:", *switches), "yellow")
+    if report.ranking and not report.ranking.better_than_chance:
+        say(f"It does not pick out {quoted(report.ranking.positive)} better than chance, so no row is flagged.")
+    elif ranking := report.ranking:
         point = ranking.chosen
         say(
             f"Rows are flagged from a {point.cutoff:.1%} chance of {quoted(ranking.positive)}: that is "
@@ -59,15 +62,25 @@ def show_report(report: Report) -> None:
     for excluded in report.excluded_columns:
         reasons.setdefault(excluded.reason, []).append(excluded.name)
     for reason, names in reasons.items():
-        say(f"Left out column {listed(names)}: {reason}.")
+        say(Message(f"Left out column {listed(names)}: ", reason, "."))
     for rows in report.left_out_rows:
         say(rows.in_words())
     for warning in report.warnings:
-        say(f"Warning: {warning}", "yellow")
+        say(Message("Warning: ", warning), "yellow")
     for advice in report.advice:
         say(advice)
     members = ", ".join(member.name for member in report.members if member.weight)
     say(f"Trained in {report.resources.seconds:.1f} s: {members or 'no model helped'}.")
+
+
+def _show_latest(latest: LatestPeriod) -> None:
+    period = f"the latest {latest.rows:,}" + (f" (from {latest.start} on)" if latest.start else "")
+    say(
+        f"Trained on the earlier rows only, it gets {latest.accuracy:.1%} of {period}; "
+        f"guessing gets {latest.baseline_accuracy:.1%}."
+    )
+    if latest.top_tenth_recall is not None:
+        say(f"The likeliest 10% of those rows hold {latest.top_tenth_recall:.0%} of the cases.")
 
 
 def _show_ensemble(report: Report) -> None:

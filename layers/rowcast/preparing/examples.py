@@ -5,15 +5,19 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 
 import numpy as np
 
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, columns_hash
+from rowcast.messages import Message, Setting
 from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines
-from rowcast.preparing import screening, units
+from rowcast.preparing import groups
+from rowcast.preparing.dependence import declared_only, find_dependence
+from rowcast.preparing.doubts import Doubt, doubts_of
+from rowcast.preparing.roles import assign_roles
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.settings import Settings
 from rowcast.tables.cells import key
@@ -67,10 +71,13 @@ class Prepared:
     profile: dict[str, int]
     positive: str | None
     time: Typed | None  # The column that orders the rows in time.
-    keys: list[str]
+    keys: list[str]  # Columns whose equal values mark rows that belong together.
     excluded: list[ExcludedColumn]
     left_out: list[LeftOutRows]
     warnings: list[str]
+    findings: list[str]  # What else ties rows together, in sentences.
+    fingerprint: list[str]  # Inputs that, taken together, act as one more key.
+    doubts: list[Doubt]
 
     @cached_property
     def traits(self) -> Traits:
@@ -107,7 +114,9 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     }
     for role, names in named.items():
         if target.name in names:
-            raise InputError(f"{quoted(target.name)} is the column to predict, so it cannot also be --{role}.")
+            raise InputError(
+                f"{quoted(target.name)} is the column to predict, so it cannot also be in ", Setting(role), "."
+            )
     profile = scan_table(table).profile
     left_out = left_out_lines(table.origin)
     if unlabelled := int(np.sum(y < 0)):
@@ -119,38 +128,44 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         (i for i, name in enumerate(table.names) if name not in unread), key=lambda i: _natural(table.names[i])
     )
     columns = type_table(table.only(order), kinds, settings.date_order)
-    reasons = dict.fromkeys(named["exclude"], "you left it out")
-    keys = [column for column in columns if column.name in named["group"]]
-    for column in columns:
-        if column.name not in reasons and column.name not in named["group"]:
-            if reason := screening.useless(column) or (column.name not in kinds and _flattering(column, target, y)):
-                reasons[column.name] = reason
-            elif column.name not in kinds and screening.is_key(column, columns, y):
-                keys.append(column)
-    why_key = "it says whose row it is, which tells nothing about new ones; rows that share it were scored together"
-    reasons |= dict.fromkeys((column.name for column in keys), why_key)
-    inputs = [column for column in columns if column.name not in reasons]
-    if not inputs:
-        why = "; ".join(f"{quoted(name)}: {reason}" for name, reason in list(reasons.items())[:4])
-        raise InputError(f"No column is left to learn from ({why}). Add columns, or keep one by giving its --type.")
-
-    values = [column.values for column in inputs]
-    copies = units.copy_units(values, y)
-    together = reduce(units.merged, [*(units.key_units(column.values) for column in keys), copies])
-    if together.max() < 1:
-        raise InputError(f"Every row has the same {listed([c.name for c in keys])}, so none can be held out to score.")
-    examples = Examples([column.field for column in inputs], values, target, y, together)
-    return Prepared(
-        examples=examples,
+    nameless = table.origin.nameless if table.origin.has_header else ()
+    roles = assign_roles(
+        columns, target, y, excluded=named["exclude"], group=named["group"], kept=kinds, nameless=nameless
+    )
+    if not roles.inputs:
+        why = "; ".join(f"{quoted(name)}: {reason.split(';')[0]}" for name, reason in list(roles.reasons.items())[:4])
+        raise InputError(
+            f"No column is left to learn from ({why}). Add columns, or keep one with ", Setting("types"), "."
+        )
+    group, time = roles.keys[0] if named["group"] else None, _time_column(columns, named["time"])
+    if settings.independent_rows:
+        dependence = declared_only(group, len(y))
+    else:
+        dependence = find_dependence(table, roles, y, group, time, settings.chosen_method == "deep")
+    keys = [column.name for column in roles.keys if column is group or not settings.independent_rows]
+    if groups.count(dependence.groups) < 2:
+        raise InputError(f"Every row has the same {listed(keys)}, so none can be held out to score.")
+    fields, values = [column.field for column in roles.inputs], [column.values for column in roles.inputs]
+    prepared = Prepared(
+        examples=Examples(fields, values, target, y, dependence.groups),
         table=replace(table, columns=[]),
         profile=profile,
         positive=None if settings.positive is None else class_named(target, settings.positive),
-        time=_time_column(columns, named["time"]),
-        keys=[column.name for column in keys],
-        excluded=[ExcludedColumn(name=name, reason=reasons[name]) for name in table.names if name in reasons],
+        time=time if named["time"] else dependence.time or time,
+        keys=keys,
+        excluded=[
+            ExcludedColumn(name=name, reason=roles.reasons[name]) for name in table.names if name in roles.reasons
+        ],
         left_out=left_out,
-        warnings=_warnings(table, inputs, target, len(y) - int(copies.max()) - 1),
+        warnings=_warnings(table, roles.inputs, target, dependence.warnings),
+        findings=[finding.what for finding in dependence.findings],
+        fingerprint=dependence.fingerprint,
+        doubts=doubts_of(roles, dependence, settings),
     )
+    if dependence.purged.any():
+        why = "a repeat of a row that has another key, which would have given that row's answer away"
+        return _without_rows(prepared, dependence.purged, why)
+    return prepared
 
 
 def without_gaps(prepared: Prepared) -> Prepared:
@@ -163,36 +178,44 @@ def without_gaps(prepared: Prepared) -> Prepared:
         emptiest = min(examples.fields, key=lambda field: field.filled).name
         raise InputError(
             f"The classic method drops rows with a blank cell, which leaves {counted(len(complete), 'row')} and too "
-            f"little to learn from. Use --method auto, or --exclude {quoted(emptiest)}."
+            "little to learn from. Use ",
+            Setting("method", "auto"),
+            ", or ",
+            Setting("exclude", [emptiest]),
+            ".",
         )
-    dropped = LeftOutRows(
-        reason="a blank cell, which the classic method cannot use", count=examples.rows - len(complete)
-    )
-    time = prepared.time and replace(prepared.time, values=prepared.time.values.take(complete))
-    warnings = list(prepared.warnings)
     if len(complete) < 0.8 * examples.rows:
-        warnings.append("The scores cover only rows without blanks. Others may fare worse; --method auto learns them.")
-    left_out = [*prepared.left_out, dropped]
-    return replace(prepared, examples=examples.take(complete), time=time, left_out=left_out, warnings=warnings)
+        warning = Message(
+            "The scores cover only rows without blanks. Others may fare worse; ",
+            Setting("method", "auto"),
+            " learns them.",
+        )
+        prepared = replace(prepared, warnings=[*prepared.warnings, warning])
+    return _without_rows(prepared, examples.has_gap(), "a blank cell, which the classic method cannot use")
+
+
+def _without_rows(prepared: Prepared, dropped: Mask, reason: str) -> Prepared:
+    kept = np.flatnonzero(~dropped)
+    return replace(
+        prepared,
+        examples=prepared.examples.take(kept),
+        time=prepared.time and replace(prepared.time, values=prepared.time.values.take(kept)),
+        left_out=[*prepared.left_out, LeftOutRows(reason=reason, count=len(dropped) - len(kept))],
+        doubts=[doubt.take(kept) for doubt in prepared.doubts],
+    )
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]{1,18})", name_key(name)))], name
 
 
-def _flattering(column: Typed, target: Field, y: Integers) -> str | None:
-    if screening.is_row_id(column):
-        return "it is different in every row, like an id, so it says nothing about new rows"
-    if screening.copies_label(column, target, y):
-        return f"it is a copy of {quoted(target.name)}, which new rows will not have"
-    return None
-
-
 def _time_column(columns: Sequence[Typed], named: Sequence[str]) -> Typed | None:
     for column in columns:
         if column.name in named:
             if not column.field.quantiles:
-                raise InputError(f"Column {quoted(column.name)} holds no dates or numbers, so it cannot be --time.")
+                raise InputError(
+                    f"Column {quoted(column.name)} holds no dates or numbers, so it cannot be ", Setting("time"), "."
+                )
             return column
     for column in columns:
         if column.field.kind == "date" and column.field.filled > 0.9 and len(set(column.field.quantiles)) > 4:
@@ -203,14 +226,11 @@ def _time_column(columns: Sequence[Typed], named: Sequence[str]) -> Typed | None
     return None
 
 
-def _warnings(table: Table, inputs: Sequence[Typed], target: Field, repeats: int) -> list[str]:
+def _warnings(table: Table, inputs: Sequence[Typed], target: Field, others: Sequence[str]) -> list[str]:
     warnings = table.origin.warnings + [column.warning for column in inputs if column.warning]
     if doubled := list(dict.fromkeys(table.origin.doubled.values())):
         warnings.append(f"More than one column is called {listed(doubled)}. They are told apart by their order.")
-    if repeats >= 0.05 * table.rows:
-        warnings.append(
-            f"{repeats:,} rows repeat another row's inputs. No row was scored by a model that saw its twin."
-        )
+    warnings += others
     counts = zip(target.categories, target.counts, strict=True)
     if rare := [label for label, count in counts if count < _FEW_ROWS_IN_A_CLASS]:
         warnings.append(f"Fewer than {_FEW_ROWS_IN_A_CLASS} rows say {listed(rare, 'or')}, too few to learn it well.")

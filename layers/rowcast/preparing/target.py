@@ -6,6 +6,7 @@ import numpy as np
 
 from rowcast import limits
 from rowcast.errors import InputError, LimitError, listed, quoted
+from rowcast.messages import Message, Setting
 from rowcast.tables.cells import is_placeholder, key
 from rowcast.tables.columns import Coded, Integers
 from rowcast.tables.fields import MISSING, Field
@@ -53,12 +54,13 @@ def _natural(label: str) -> tuple[float, list[str | int], str]:
 def _check(field: Field, classes: int, is_category: bool, table: Table) -> None:
     name, rows = quoted(field.name), sum(field.counts) or table.rows
     if not field.categories:
-        raise InputError(f"Column {name} is blank in every row, so there is nothing to learn. {_others(table, field)}")
+        raise InputError(f"Column {name} is blank in every row, so there is nothing to learn. ", _others(table, field))
     if classes == 1:
         blanks = f"Write an answer, such as no, in the {table.rows - rows:,} blank rows" if rows < table.rows else None
         raise InputError(
             f"Column {name} has only one class: every row says {quoted(field.categories[0])}, so there is nothing to "
-            f"learn. {blanks or 'Add rows with another answer'}. {_others(table, field)}"
+            f"learn. {blanks or 'Add rows with another answer'}. ",
+            _others(table, field),
         )
     numbers = [plain_number(label) for label in field.categories]
     if not is_category:
@@ -71,19 +73,23 @@ def _check(field: Field, classes: int, is_category: bool, table: Table) -> None:
                 or (classes > 5 and rows < 1.5 * classes)
             ):
                 raise InputError(
-                    f"Column {name} has {classes:,} different numbers, so it is an amount, not a category. "
-                    f"{_others(table, field)} If the numbers are codes, add --type {quoted(field.name + '=category')}."
+                    f"Column {name} has {classes:,} different numbers, so it is an amount, not a category. ",
+                    _others(table, field),
+                    " If the numbers are codes, add ",
+                    Setting("types", {field.name: "category"}),
+                    ".",
                 )
         elif classes > 5 and rows < 1.5 * classes:
             raise InputError(
                 f"Column {name} has {classes:,} different values in {rows:,} rows, so it is a name or a note, not a "
-                f"category. {_others(table, field)}"
+                "category. ",
+                _others(table, field),
             )
     if classes > limits.CLASSES:
         raise LimitError(f"Column {name} has {classes:,} classes, and the limit is {limits.CLASSES}. Merge rare ones.")
     if rows < LEAST_ROWS:
         raise InputError(
-            f"Only {rows} rows have a value in {name}, too few to learn from. Add more rows. {_others(table, field)}"
+            f"Only {rows} rows have a value in {name}, too few to learn from. Add more rows. ", _others(table, field)
         )
 
 
@@ -95,4 +101,6 @@ def _others(table: Table, target: Field) -> str:
         if name != target.name
         and 2 <= len({key(cell) for cell in column.coded().values} - {""}) <= min(20, start.rows / 2)
     ]
-    return "Choose another column to predict" + (f": {listed(fitting, 'or', 4)}." if fitting else ", with --target.")
+    if fitting:
+        return f"Choose another column to predict: {listed(fitting, 'or', 4)}."
+    return Message("Choose another column to predict, with ", Setting("target"), ".")

@@ -1,19 +1,19 @@
-"""Dividing rows into folds, and taking samples, with every class spread evenly and every unit kept whole."""
+"""Dividing rows into folds, and taking samples, with every class spread evenly and every group kept whole."""
 
 import numpy as np
 
 from rowcast.tables.columns import Integers
 
 
-def assign_folds(y: Integers, units: Integers, folds: int, seed: int) -> Integers:
-    """Each row's fold, from 0 with none empty. There are fewer folds if there are fewer units."""
-    _, first, unit_of, sizes = np.unique(units, return_index=True, return_inverse=True, return_counts=True)
+def assign_folds(y: Integers, groups: Integers, folds: int, seed: int) -> Integers:
+    """Each row's fold, from 0 with none empty. There are fewer folds if there are fewer groups."""
+    _, first, group_of, sizes = np.unique(groups, return_index=True, return_inverse=True, return_counts=True)
     folds = min(folds, len(sizes))
-    # Dealt like cards: by class, the large units first so that the folds come out even, otherwise at random.
+    # Dealt like cards: by class, the large groups first so that the folds come out even, otherwise at random.
     order = np.lexsort((np.random.default_rng(seed).random(len(sizes)), -np.log2(sizes).astype(int), y[first]))
-    fold_of_unit = np.empty(len(sizes), dtype=np.intp)
-    fold_of_unit[order] = np.arange(len(sizes)) % folds
-    return fold_of_unit[unit_of]
+    fold_of_group = np.empty(len(sizes), dtype=np.intp)
+    fold_of_group[order] = np.arange(len(sizes)) % folds
+    return fold_of_group[group_of]
 
 
 def sample_rows(y: Integers, rows: int, seed: int) -> Integers:

@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from rowcast.errors import quoted
 from rowcast.model.report import ColumnUse
 from rowcast.model.runtime import Runtime
-from rowcast.preparing.screening import disorder
 from rowcast.training.fitting import Fitted
 from rowcast.training.folds import sample_rows
 
 _ANSWERS = 1500  # About how many rows are predicted, over all columns.
 _COLUMNS = 60
-_SUSPICIOUS_DISORDER = 0.1
 
 
 def column_uses(fitted: Fitted, runtime: Runtime) -> list[ColumnUse]:
@@ -40,18 +37,3 @@ def column_uses(fitted: Fitted, runtime: Runtime) -> list[ColumnUse]:
     shares = (moves / max(moves.sum(), 1e-3)).round(4)
     order = np.argsort(-shares, kind="stable").tolist()
     return [ColumnUse(name=examples.fields[i].name, kind=examples.fields[i].kind, importance=shares[i]) for i in order]
-
-
-def suspicions(fitted: Fitted, uses: list[ColumnUse]) -> list[str]:
-    """A warning for each leading column that all but decides the class alone."""
-    examples = fitted.examples
-    values = {field.name: read for field, read in zip(examples.fields, examples.values, strict=True)}
-    return [
-        f"Column {quoted(use.name)} alone nearly decides the answer. If it is only known after the outcome, the score "
-        f"is too good to be true: train again with --exclude {quoted(use.name)}."
-        for use in uses[:3]
-        if examples.rows >= 30
-        and use.importance > 0.1
-        and disorder(values[use.name].missing() if use.kind == "text" else values[use.name].array, examples.y)
-        < _SUSPICIOUS_DISORDER
-    ]

@@ -16,7 +16,7 @@ _EVIDENCE_FOLDS = 5
 
 
 class Parts(NamedTuple):
-    """Five sevenths of the rows, one and one. A unit is never parted."""
+    """Five sevenths of the rows, one and one. A group is never parted."""
 
     training: Integers
     validation: Integers

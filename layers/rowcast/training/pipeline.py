@@ -1,13 +1,15 @@
 """One training run, from a source to a model and the run to remember. Every interface comes through here."""
 
 import secrets
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from rowcast.errors import InputError
 from rowcast.history import planning
 from rowcast.history.profiles import Run
 from rowcast.history.store import History
+from rowcast.messages import Setting
 from rowcast.model.model import Model
 from rowcast.model.report import Resources
 from rowcast.preparing.examples import Examples, Prepared, prepare, without_gaps
@@ -18,12 +20,13 @@ from rowcast.training.deep import planning as deep_planning
 from rowcast.training.fitting import Fitted, Progress
 from rowcast.training.latest import latest_period
 from rowcast.training.methods import Fitter, useful_members
-from rowcast.training.reporting import assemble
+from rowcast.training.reporting import assemble, ranking_of
 from rowcast.training.resources import Meter, one_thread_each
 from rowcast.training.structure import structure_of
 
 _FITTING_SHARE = 0.8  # Of the budget; export and the report need the rest.
-_LATEST_SHARE = 0.25  # Of that, where the latest period is scored as well.
+_CHECKS_SHARE = 0.25  # Of that, where the latest period or another reading of the table is scored as well.
+_ROWS_REFITTED_IN_FULL = 2000  # With more, a few folds of the leading models give the other score closely enough.
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Trained:
 
 def load_examples(source: Source, settings: Settings, name: str | None = None) -> Prepared:
     expected = [] if settings.target is None else [settings.target]
-    return prepare(read_table(source, settings.sheet, expected, name), settings)
+    return prepare(read_table(source, settings.sheet, expected, name, encoding=settings.encoding), settings)
 
 
 def table_name(source: Source, name: str | None = None) -> str:
@@ -46,7 +49,12 @@ def train_model(
 ) -> Trained:
     """`name` is what messages and the history call the table."""
     if settings.model and settings.method == "deep":
-        raise InputError(f"--model {settings.model} is a classic model, so it cannot go with --method deep.")
+        raise InputError(
+            Setting("model", settings.model),
+            " is a classic model, so it cannot go with ",
+            Setting("method", "deep"),
+            ".",
+        )
     deep = settings.chosen_method == "deep"
     if deep:
         deep_planning.require_pytorch()
@@ -58,23 +66,35 @@ def train_model(
         budget = (deep_planning if deep else planning).budget_seconds(prepared.traits, settings)
         fitter = Fitter(prepared, settings, history, structure_of(prepared, settings))
         end = meter.started + _FITTING_SHARE * budget
-        latest_share = _LATEST_SHARE * bool(prepared.time)
+        checks_share = _CHECKS_SHARE * bool(prepared.time or prepared.doubts)
         progress(0.1, "Training")
         result = fitter.fit(
             prepared.examples,
-            (1 - latest_share) * budget,
-            end - latest_share * _FITTING_SHARE * budget,
+            (1 - checks_share) * budget,
+            end - checks_share * _FITTING_SHARE * budget,
             lambda done, doing: progress(0.1 + 0.8 * done, doing),
         )
         progress(0.9, "Writing the report")
         fitted = result.fitted
 
         def refit(earlier: Examples) -> Fitted:
-            return fitter.fit(earlier, latest_share * budget, end, like=result).fitted
+            return fitter.fit(earlier, _CHECKS_SHARE * budget, end, like=result).fitted
+
+        def refit_otherwise(examples: Examples) -> Fitted:
+            same_columns = len(examples.fields) == len(prepared.examples.fields)
+            other = Fitter(
+                replace(prepared, examples=examples), settings, history, fitter.structure if same_columns else None
+            )
+            in_full = examples.rows <= _ROWS_REFITTED_IN_FULL and not settings.budget
+            return other.fit(examples, _CHECKS_SHARE * budget, end, like=None if in_full else result).fitted
 
         accuracy = scoring.accuracy(fitted.probabilities, fitted.examples.y[fitted.scored])
-        latest = latest_period(prepared.examples, prepared.time, accuracy, refit) if prepared.time else None
-        model = assemble(prepared, fitted, settings, latest)
+        latest = None
+        if prepared.time:
+            latest = latest_period(prepared.examples, prepared.time, accuracy, refit, ranking_of(prepared, fitted))
+        model = assemble(prepared, fitted, settings, latest, refit_otherwise)
+        if prepared.time and not latest and settings.budget and time.monotonic() > end:
+            model.report.warnings.append("The time budget left no room to score the latest period.")
         fitter.describe(result, model.report)
         model.report.resources = used = meter.reading()
     return Trained(model, run_of(prepared, fitted, settings, table_name(source, name), used, result.expected_seconds))

@@ -2,48 +2,69 @@
 
 from collections import Counter
 
-from rowcast.errors import quoted
+from rowcast.errors import listed
 from rowcast.model.archive import Contents, Manifest
 from rowcast.model.model import Model
 from rowcast.model.report import LatestPeriod, Member, Metrics, Ranking, Report
 from rowcast.model.runtime import Runtime
+from rowcast.preparing.doubts import without_columns
 from rowcast.preparing.examples import Prepared
 from rowcast.settings import Settings
 from rowcast.tables.table import name_key
-from rowcast.training import scoring
+from rowcast.training import leaks, scoring
+from rowcast.training.alternatives import Refit, score_doubts
 from rowcast.training.fitting import Fitted
-from rowcast.training.importance import column_uses, suspicions
+from rowcast.training.headline import headline
+from rowcast.training.importance import column_uses
 
 
-def assemble(prepared: Prepared, fitted: Fitted, settings: Settings, latest: LatestPeriod | None = None) -> Model:
+def assemble(
+    prepared: Prepared,
+    fitted: Fitted,
+    settings: Settings,
+    latest: LatestPeriod | None = None,
+    refit: Refit | None = None,
+) -> Model:
+    """With `refit`, the other readings of the table are scored too, if any is in doubt."""
     examples, runtime = fitted.examples, Runtime(fitted.graph)
     labels = examples.target.categories
-    probabilities, y, units = fitted.probabilities, examples.y[fitted.scored], examples.units[fitted.scored]
-    metrics = scoring.metrics(probabilities, y, units)
+    probabilities, y, groups = fitted.probabilities, examples.y[fitted.scored], examples.units[fitted.scored]
+    metrics = scoring.metrics(probabilities, y, groups)
     confusion = scoring.confusion(probabilities, y)
-    ranking = scoring.ranking(probabilities, y, labels, prepared.positive)
-    useful = scoring.beats_guessing(probabilities, y, units)
+    ranking = ranking_of(prepared, fitted)
+    useful = _is_useful(scoring.beats_guessing(probabilities, y, groups), metrics, ranking)
+    latest = latest and latest.model_copy(update={"clearly_worse": latest.clearly_worse and useful})
+    if latest and latest.clearly_worse and not latest.better_than_guessing:
+        useful = False
+    if ranking and not useful:
+        ranking.better_than_chance = False
     uses = column_uses(fitted, runtime)
-    commonest = labels[int(confusion.sum(axis=1).argmax())]
+    suspects = leaks.suspects(examples, uses, metrics)
+    doubts = [without_columns(suspects, settings), *prepared.doubts] if suspects else prepared.doubts
+    alternatives = score_doubts(doubts, prepared.examples, metrics, ranking, refit) if refit else []
+    # Suspects are cleared only by a full fit that does as well without them.
+    harmless = refit and not settings.budget and not any(one.in_headline for one in alternatives)
+    suspicions = [leaks.warning(suspects, settings.exclude)] if suspects and not harmless else []
     report = Report(
         target=examples.target.name,
         classes=labels,
         rows=examples.rows,
         method=settings.chosen_method,
-        headline=_headline(metrics, commonest, useful, ranking, latest),
+        headline="",
         better_than_guessing=useful,
-        validation=fitted.validation,
+        validation=" ".join([fitted.validation, *_kept_together(prepared)]),
         metrics=metrics,
         by_class=scoring.class_scores(confusion, labels),
         confusion=confusion.tolist(),
         ranking=ranking,
         automation=scoring.automation(probabilities, y),
         latest_period=latest,
+        alternatives=alternatives,
         columns=uses,
         excluded_columns=prepared.excluded,
         dropped_rows=sum(rows.count for rows in prepared.left_out if not rows.lines),
         left_out_rows=prepared.left_out,
-        warnings=[*suspicions(fitted, uses), *prepared.warnings, *fitted.warnings],
+        warnings=[*suspicions, *prepared.warnings, *fitted.warnings],
         members=[
             Member(
                 name=one.candidate,
@@ -57,6 +78,7 @@ def assemble(prepared: Prepared, fitted: Fitted, settings: Settings, latest: Lat
         ],
         sheet=prepared.table.origin.sheet,
     )
+    report.headline = headline(report)
     names = [name_key(prepared.table.origin.doubled.get(name, name)) for name in prepared.table.names]
     manifest = Manifest(
         data_hash=prepared.identity.data_hash,
@@ -72,27 +94,19 @@ def assemble(prepared: Prepared, fitted: Fitted, settings: Settings, latest: Lat
     return Model(Contents(manifest, fitted.graph, fitted.evidence), runtime)
 
 
-def _in_100(share: float) -> int:
-    """Never rounded up to a perfect 100."""
-    return min(round(100 * share), 100 if share == 1 else 99)
+def ranking_of(prepared: Prepared, fitted: Fitted) -> Ranking | None:
+    examples, rows = fitted.examples, fitted.scored
+    labels = examples.target.categories
+    return scoring.ranking(fitted.probabilities, examples.y[rows], examples.units[rows], labels, prepared.positive)
 
 
-def _headline(
-    metrics: Metrics, commonest: str, useful: bool, ranking: Ranking | None, latest: LatestPeriod | None
-) -> str:
-    right = f"about {_in_100(metrics.accuracy)} times in 100"
-    guessing = f"always guessing {quoted(commonest)} gets {_in_100(metrics.baseline_accuracy)}"
-    if not useful:
-        return f"This model is no better than guessing. It is right {right}; {guessing}."
-    if latest and latest.clearly_worse:
-        return (
-            f"On the latest rows, right about {_in_100(latest.accuracy)} times in 100; guessing gets "
-            f"{_in_100(latest.baseline_accuracy)}. Expect that, "
-            f"not the {_in_100(metrics.accuracy)} of all periods mixed."
-        )
-    if ranking and ranking.rare:
-        return (
-            f"The likeliest 10% of rows hold {_in_100(ranking.top_tenth_recall)}% of all {quoted(ranking.positive)}, "
-            f"which is {100 * ranking.rate:.2g}% of the table."
-        )
-    return f"Right {right}; {guessing}."
+def _is_useful(lowers_the_loss: bool, metrics: Metrics, ranking: Ranking | None) -> bool:
+    """Where an outcome is rare, a model that cannot rank it is of use only if it is clearly more often right."""
+    if ranking and ranking.rare and not ranking.better_than_chance:
+        return lowers_the_loss and metrics.accuracy_interval[0] > metrics.baseline_accuracy
+    return lowers_the_loss
+
+
+def _kept_together(prepared: Prepared) -> list[str]:
+    keys = [f"Rows that share {listed(prepared.keys, 'or')} were held out together."] if prepared.keys else []
+    return [*keys, *prepared.findings, *(["Such rows were held out together."] if prepared.findings else [])]

@@ -1,0 +1,165 @@
+"""The rows that must not be parted between training and scoring, from every sign that the table gives of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from rowcast.errors import listed, quoted
+from rowcast.preparing import groups, series
+from rowcast.preparing.agreement import agreement, agreement_within
+from rowcast.preparing.fingerprints import find_fingerprint
+from rowcast.preparing.keys import is_shared, key_inside
+from rowcast.preparing.near_copies import find_near_copies
+from rowcast.preparing.roles import Roles
+from rowcast.preparing.space import Space
+from rowcast.tables.columns import Integers, Mask
+from rowcast.tables.inference import Typed
+from rowcast.tables.table import Table
+
+_BLOCKS, _BLOCKS_FOR_DEEP = 10, 28
+_MATTERS = 0.1  # The kappa of labels within groups from which parting them would flatter the score.
+_IDS_TRIED = 3
+_CATEGORY_ROWS, _CATEGORY_KAPPA = 8, 0.8
+
+
+class Finding(NamedTuple):
+    """Dependence that was inferred from the values, and that the user may know better about."""
+
+    what: str  # A sentence.
+    columns: list[str]
+
+
+@dataclass
+class Dependence:
+    groups: Integers
+    declared: Integers  # By the user's key alone.
+    purged: Mask  # Rows to leave out, because they would tie the groups into one.
+    findings: list[Finding] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    categories: list[Typed] = field(default_factory=list)  # Inputs that might have been keys.
+    fingerprint: list[str] = field(default_factory=list)
+    time: Typed | None = None  # Of a series.
+
+    def join(self, others: Integers) -> bool:
+        """Whether the groups could be joined without chaining much of the table into one."""
+        rows = len(others)
+        if groups.count(others) == rows:
+            return True
+        others = groups.separated(others, self.purged)
+        both = groups.joined(self.groups, others)
+        if groups.largest(both) > max(groups.largest(self.groups), groups.largest(others), groups.LARGEST_SHARE * rows):
+            return False
+        self.groups = both
+        return True
+
+    def join_or_purge(self, copies: Integers) -> None:
+        """Where copies would chain the groups together, each set of them is kept only in the group of its first."""
+        if not self.join(copies):
+            self.purged |= self.groups != self.groups[groups.first_rows(copies)[copies]]
+
+
+def declared_only(group: Typed | None, rows: int) -> Dependence:
+    declared = groups.key_groups(group.values) if group else np.arange(rows)
+    return Dependence(declared, declared, np.zeros(rows, dtype=bool))
+
+
+def find_dependence(
+    table: Table, roles: Roles, y: Integers, group: Typed | None, time: Typed | None, deep: bool
+) -> Dependence:
+    """Keys come first, then what the inputs show. Each search looks only for what the earlier ones left."""
+    found = declared_only(group, len(y))
+    keys = [(column, groups.key_groups(column.values)) for column in roles.keys if column is not group]
+    strength = {column.name: agreement_within(same, y) for column, same in keys}
+    keys.sort(key=lambda one: -strength[one[0].name].kappa)
+    for column, same in keys:
+        if strength[column.name].exceeds(_MATTERS) and not found.join(same):
+            found.warnings.append(
+                f"Rows that share {quoted(column.name)} could not be kept together as well, since the keys link most "
+                f"of the table. The score holds for a {quoted(column.name)} that is in the table, not for a new one."
+            )
+    _join_parts_of_ids(found, table, roles, y)
+
+    copies = groups.copy_groups([column.values for column in roles.inputs], y)
+    if agreement_within(copies, y).exceeds(_MATTERS):
+        found.join_or_purge(copies)
+    elif not found.join(copies):
+        copies = np.arange(len(y))
+    if (repeats := len(y) - groups.count(copies)) >= 0.05 * len(y):
+        found.warnings.append(
+            f"{repeats:,} rows repeat another row's inputs. No row was scored by a model that saw its twin."
+        )
+
+    space = Space.of(roles.inputs)
+    _join_lookalikes(found, space, roles, y, copies)
+    for _, same in keys:  # Those with no bearing on the label give way to all the above.
+        found.join(same)
+    _cut_into_blocks(found, space, _clocks(roles, time), y, _BLOCKS_FOR_DEEP if deep else _BLOCKS)
+    return found
+
+
+def _join_parts_of_ids(found: Dependence, table: Table, roles: Roles, y: Integers) -> None:
+    for column in [column for column in roles.ids if not column.field.quantiles][:_IDS_TRIED]:
+        same, before = key_inside(table.columns[table.position(column.name)], y), groups.count(found.groups)
+        if same is not None and found.join(same) and groups.count(found.groups) < before:
+            what = f"Rows that share a part of {quoted(column.name)} seem to be about the same thing."
+            found.findings.append(Finding(what, [column.name]))
+
+
+def _join_lookalikes(found: Dependence, space: Space, roles: Roles, y: Integers, copies: Integers) -> None:
+    def known() -> Integers:
+        return copies if found.purged.any() else found.groups
+
+    def join(same: Integers, finding: Finding) -> bool:
+        if category := _category_behind(same, roles.inputs, y):
+            found.categories.append(category)
+            return False
+        found.join_or_purge(same)
+        found.findings.append(finding)
+        return True
+
+    if fingerprint := find_fingerprint(space, y, known()):
+        what = f"Rows with the same {listed(fingerprint.columns)} seem to be about the same customer or thing."
+        if join(fingerprint.groups, Finding(what, fingerprint.columns)):
+            found.fingerprint = fingerprint.columns
+    if not found.categories and (near := find_near_copies(space, y, known())) is not None:
+        join(near, Finding("Many rows are near-copies of others, and seem to be about the same thing.", []))
+
+
+def _category_behind(same: Integers, inputs: Sequence[Typed], y: Integers) -> Typed | None:
+    """An input, such as a product, whose values are these groups and whose attributes the other columns merely list.
+
+    A customer's own postcode marks the groups just as well, so small groups with one label each are never explained.
+    """
+    pairs, count = groups.pairs_within(same), groups.count(same)
+    if len(y) <= _CATEGORY_ROWS * count and agreement(y, pairs).kappa > _CATEGORY_KAPPA:
+        return None
+    for column in inputs:
+        if (column.field.categories or is_shared(column)) and agreement(column.values.array, pairs).kappa > 0.95:
+            values = groups.key_groups(column.values)
+            if agreement_within(values, same).kappa > 0.9:
+                return column
+    return None
+
+
+def _clocks(roles: Roles, time: Typed | None) -> list[Typed]:
+    """The columns that may put the rows in time order, the likeliest first."""
+    dates = [one for one in roles.inputs if one.field.kind == "date" and one.field.filled > 0.9]
+    counters = [one for one in roles.ids if one.field.quantiles]
+    stamps = [one for one in roles.inputs[:100] if one.field.kind == "number" and _is_timestamp(one)]
+    return [*([time] if time else []), *(one for one in (*dates, *counters, *stamps) if one is not time)]
+
+
+def _is_timestamp(column: Typed) -> bool:
+    """Seconds or milliseconds since 1970, in the years 2001 to 2033."""
+    ends = column.field.quantiles[::20]
+    return any(all(1e9 * unit <= end < 2e9 * unit for end in ends) for unit in (1, 1000))
+
+
+def _cut_into_blocks(found: Dependence, space: Space, clocks: Sequence[Typed], y: Integers, count: int) -> None:
+    if drift := series.find_series(space, clocks, y, found.groups, count):
+        order = f"by {quoted(drift.time.name)}" if drift.time.name else "in the file's order"
+        found.groups, found.time = drift.blocks, drift.time
+        what = f"The rows seem to be a series {order}, in which neighbours give each other's answer away."
+        found.findings.append(Finding(what, drift.drifting))

@@ -1,0 +1,135 @@
+"""Keys: columns, or parts of an id, that say whose row it is where one customer or patient has several rows."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+import numpy as np
+
+from rowcast.preparing import groups
+from rowcast.preparing.agreement import agreement, agreement_within
+from rowcast.tables.cells import key
+from rowcast.tables.columns import Coded, Column, Integers
+from rowcast.tables.fields import Field
+from rowcast.tables.inference import Typed
+from rowcast.tables.table import name_words
+
+# "named": its name says so. "inferred": its values do. "possible": it may as well be a category, and is taken for one.
+Verdict = Literal["named", "inferred", "possible"]
+
+ID_WORDS = frozenset({"id", "uid", "uuid", "guid", "idcode"})
+NUMBER_WORDS = frozenset({"key", "no", "nr", "num", "number", "#", "ref", "index"})  # Ids and measures end in these.
+_OWNER = re.compile(
+    r"(cust(omer)?|client|cliente|kunden?|user|account|acct|member|patient|person|subject|participant|respondent"
+    r"|household|employee|student|borrower|donor|guest|buyer|subscriber|visitor|policyholder|email|mrn)"
+    r"(id|no|nr|nummer|number|key|name)?"
+)
+# Many-valued, and often coded, but new rows share these with the training rows: they are what a model should learn.
+_SHARED = re.compile(
+    r"zip|post|plz|area|city|town|state|region|count(r?)y|district|locat|place|store|shop|branch|site|product|item|sku"
+    r"|model|brand|categor|type|class|group|status|channel|campaign|plan|package|dep|industr|sector|occup|job|diagnos"
+    r"|airport|origin|dest|route|flight|carrier|year|month|week|day|age"
+)
+_CODE = re.compile(r"[a-z]{0,10}[-_ #]?\d{2,}|[0-9a-f-]{8,}|\S+@\S+")
+_TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_LEAST_KEYS = 12
+_FEW_ROWS_EACH = 12  # With more, a value is as likely to be a category that new rows will share.
+_SAMPLE_IDS, _MOST_TOKENS = 3000, 6
+
+
+def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | None:
+    field, words = column.field, name_words(column.name)
+    owner, numbered = names_an_owner(words), bool((ID_WORDS | NUMBER_WORDS).intersection(words[-1:]))
+    if field.kind == "date" or field.filled < 0.5 or not is_whole(field) or 0 < len(field.counts) < _LEAST_KEYS:
+        return None
+    if not owner and is_shared(column):
+        return None
+    if field.quantiles and not (owner or numbered or _in_numbered_runs(column.values.array)):
+        return None
+    same = groups.key_groups(column.values)
+    sizes = np.bincount(same[~column.values.missing()])
+    sizes = sizes[sizes > 0]
+    if not _LEAST_KEYS <= len(sizes) < 0.95 * sizes.sum():
+        return None
+    labels = agreement_within(same, y)
+    is_id = bool(ID_WORDS.intersection(words[-1:])) or (len(words) == 1 and words[0].endswith(("id", "nr", "nummer")))
+    if (owner and (is_id or len(words) > 1 or len(sizes) >= max(30, len(y) / 50))) or (is_id and words[0] in ID_WORDS):
+        return "named"
+    if not labels.exceeds(0.15) and not (numbered or field.quantiles or _is_coded(field)):
+        return None
+    if labels.exceeds(0.5) and (owner or is_id):
+        return "inferred"
+    if len(sizes) < 20 or sizes.mean() > 100:
+        return None
+    # Unnamed, a key shows itself by its looks, and by the label or a customer's details staying the same with it.
+    looks, few = numbered or _is_coded(field), sizes.mean() <= _FEW_ROWS_EACH
+    by_design = sizes.var() < 0.25 * sizes.mean()  # Rows drawn one by one would not be shared out so evenly.
+    if _decides_details(same, column, others) and (looks or field.quantiles or labels.exceeds(0.9)):
+        return "inferred"
+    if (looks or by_design) and not field.quantiles and labels.exceeds(0.3 if few else 0.9) and (few or looks):
+        return "inferred"
+    if numbered and labels.exceeds(0.5):
+        return "inferred"
+    return "possible" if field.kind != "text" and labels.exceeds(0.3) else None
+
+
+def is_shared(column: Typed) -> bool:
+    return any(_SHARED.match(word) for word in name_words(column.name))
+
+
+def is_whole(field: Field) -> bool:
+    return all(value.is_integer() and abs(value) < 1e30 for value in field.quantiles)
+
+
+def names_an_owner(words: list[str]) -> bool:
+    """ "customer" and "customer id" do; "customer age" does not."""
+    if len(words) > 1 and words[-1] in ID_WORDS | NUMBER_WORDS | {"name", "code", "email"}:
+        return bool(_OWNER.fullmatch(words[-2]))
+    return bool(words and _OWNER.fullmatch(words[-1])) and (len(words) == 1 or words[-1].endswith("id"))
+
+
+def key_inside(ids: Column, y: Integers) -> Integers | None:
+    """Groups by the part of a row id that repeats while the label stays the same: the 417 of 417_1 and 417_2."""
+    start = ids.take(np.arange(min(len(y), _SAMPLE_IDS))).coded()
+    tokens = [_TOKEN.findall(key(cell)) for cell in start.values]
+    best, chosen = 0.0, None
+    for part in _parts(min(_MOST_TOKENS, max(map(len, tokens)))):
+        same = _by_part(tokens, part)[start.codes]
+        if groups.count(same) < max(_LEAST_KEYS, len(same) / 100):
+            continue
+        labels = agreement_within(same, y[: len(same)])
+        # The widest part that explains the label: a visit's number would part one patient's rows.
+        if labels.exceeds(0.2) and (strength := labels.kappa * (len(same) - groups.count(same))) > best:
+            best, chosen = strength, part
+    if chosen is None:
+        return None
+    cells = ids.coded()
+    return groups.numbered(_by_part([_TOKEN.findall(key(cell)) for cell in cells.values], chosen)[cells.codes])
+
+
+def _parts(tokens: int) -> Iterator[slice]:
+    """Every run of tokens but the whole."""
+    return (slice(a, b) for a in range(tokens) for b in range(a + 1, tokens + 1) if b - a < tokens)
+
+
+def _by_part(tokens: Sequence[list[str]], part: slice) -> Integers:
+    return Coded.of(" ".join(one[part]) or f"?{index}" for index, one in enumerate(tokens)).codes.astype(np.intp)
+
+
+def _is_coded(field: Field) -> bool:
+    return bool(field.categories) and not field.ranks and all(_CODE.fullmatch(key(n)) for n in field.categories[:50])
+
+
+def _in_numbered_runs(data: np.ndarray) -> bool:
+    """1, 1, 1, 2, 2, 3: things numbered in turn, each with its rows together."""
+    if np.mean(np.diff(data[:2000]) == 0) < 0.4:
+        return False
+    different = np.unique(data)
+    runs = 1 + np.count_nonzero(np.diff(data))
+    return bool(runs == len(different) > 1 and np.mean(np.diff(different) == 1) > 0.9)
+
+
+def _decides_details(same: Integers, column: Typed, others: Sequence[Typed]) -> bool:
+    pairs = groups.pairs_within(same)
+    varied = [other for other in others[:50] if other is not column and len(set(other.field.quantiles)) > 10]
+    return any(agreement(other.values.array, pairs).kappa > 0.98 for other in varied)

@@ -1,0 +1,113 @@
+"""Rows that are nearly the same: repeated measurements of one thing, or a record that was rounded or corrected.
+
+Among independent rows the distances d to a row's nearest neighbours grow steadily: in m dimensions, whatever the
+density, m k log(d[k+1] / d[k]) is exponentially distributed. Near-copies show as a jump after the last of them. Where
+many rows have such a jump, rows that are closer than it are joined.
+"""
+
+import numpy as np
+
+from rowcast.preparing import groups
+from rowcast.preparing.space import Space, rewards_memory, squared_distances
+from rowcast.tables.columns import Floats, Integers
+
+_PATCH_ROWS, _QUERIES, _NEIGHBOURS = 2000, 250, 40
+_REWEIGHINGS = 3
+_LEAST_ROWS, _LEAST_GROUPS = 60, 12
+_JUMP = 3.0  # One independent row in twenty has a larger one.
+_JUMPING_SHARE = 0.15
+_LEAF_ROWS, _TREES = 500, 3
+
+
+def find_near_copies(space: Space, y: Integers, known: Integers) -> Integers | None:
+    """Groups of near-copies, if there are some beyond the `known` groups and their labels agree."""
+    if len(y) < _LEAST_ROWS or len(space.arrays) < 2:
+        return None
+    patch = _patch(space)
+    points = space.points(patch)
+    queries = np.random.default_rng(0).permutation(len(patch))[:_QUERIES]
+    related = np.equal.outer(known[patch[queries]], known[patch])
+    weights = _weights(points, queries, related)
+    radius = _radius(_distances(points * weights, queries, related))
+    if radius is None:
+        return None
+    # The patch is cheap to join, so it is asked first whether the whole table is worth it.
+    near = _within(points * weights, radius)
+    if not _matter(near, known[patch], y[patch], space.take(patch), weights):
+        return None
+    return near if len(patch) == len(y) else _within(space.points(np.arange(len(y))) * weights, radius)
+
+
+def _matter(near: Integers, known: Integers, y: Integers, space: Space, weights: Floats) -> bool:
+    """A class may well be a tight cluster or two. Things that were measured again are many to a class."""
+    repeated = np.count_nonzero(np.bincount(near) > 1)
+    enough = repeated >= max(_LEAST_GROUPS, 3 * groups.count(y))
+    return bool(enough) and rewards_memory(near, known, y, space, [weights])
+
+
+def _patch(space: Space) -> Integers:
+    """The rows of one region. A random sample of a long table would hold a row, but seldom its copy as well."""
+    rows, step = np.arange(space.rows), 0
+    while len(rows) > _PATCH_ROWS:
+        half = len(rows) // 2
+        order = np.argpartition(space.arrays[step % min(4, len(space.arrays))][rows], half)
+        rows, step = rows[order[half:] if step % 3 else order[:half]], step + 1
+    return np.sort(rows)
+
+
+def _distances(points: Floats, queries: Integers, related: np.ndarray) -> Floats:
+    distances = squared_distances(points[queries], points)
+    distances[related] = np.inf
+    return distances
+
+
+def _weights(points: Floats, queries: Integers, related: np.ndarray) -> Floats:
+    """Heavier for the columns in which nearest neighbours differ least, so that those that vary freely hide no copy."""
+    weights = np.ones(points.shape[1])
+    for _ in range(_REWEIGHINGS):
+        nearest = _distances(points * weights, queries, related).argmin(axis=1)
+        spread = np.median(np.abs(points[queries] - points[nearest]), axis=0)
+        weights = 1 / np.maximum(spread, 0.002)
+    return weights / weights.max()
+
+
+def _radius(distances: Floats) -> float | None:
+    """The distance that parts copies from other neighbours; None if too few rows have a jump."""
+    most = min(_NEIGHBOURS, distances.shape[1] // 8)
+    nearest = np.sqrt(np.sort(np.partition(distances, most, axis=1)[:, : most + 1], axis=1).clip(1e-12, 1e12))
+    k = np.arange(1, most + 1)
+    growth = k * np.diff(np.log(nearest), axis=1)
+    dimension = np.log(2) / max(1e-9, float(np.median(growth)))
+    jumps = dimension * growth - np.log(k * (k + 1))  # So that all k together have one chance of being large.
+    last, jumping = jumps.argmax(axis=1), np.flatnonzero(jumps.max(axis=1) > _JUMP)
+    if len(jumping) < _JUMPING_SHARE * len(nearest):
+        return None
+    inside, outside = nearest[jumping, last[jumping]], nearest[jumping, last[jumping] + 1]
+    return float(max(np.median(np.sqrt(inside * outside)), np.quantile(inside, 0.8)))
+
+
+def _within(points: Floats, radius: float) -> Integers:
+    """Chains of rows closer than `radius`, or than less where that would chain much of the table."""
+    random, found = np.random.default_rng(0), []
+    for _ in range(1 if len(points) <= _PATCH_ROWS else _TREES):
+        for leaf in _leaves(points, np.arange(len(points)), random):
+            distances = squared_distances(points[leaf], points[leaf])
+            one, other = np.nonzero(np.triu(distances < radius**2, 1))
+            kept = slice(None, None, 1 + len(one) // (_NEIGHBOURS * len(leaf)))
+            found.append((leaf[one[kept]], leaf[other[kept]], distances[one[kept], other[kept]]))
+    ones, others, lengths = map(np.concatenate, zip(*found, strict=True))
+    while True:
+        short = lengths < radius**2
+        near = groups.connected(len(points), (ones[short], others[short]))
+        if groups.largest(near) <= max(2 * _NEIGHBOURS, len(points) / 100) or radius < 1e-6:
+            return near
+        radius *= 0.85
+
+
+def _leaves(points: Floats, rows: Integers, random: np.random.Generator) -> list[Integers]:
+    """A random projection tree: rows that are very near each other nearly always end in one leaf."""
+    if len(points) <= _PATCH_ROWS or len(rows) <= _LEAF_ROWS:
+        return [rows]
+    half = len(rows) // 2
+    order = rows[np.argpartition(points[rows] @ random.normal(size=points.shape[1]), half)]
+    return _leaves(points, order[:half], random) + _leaves(points, order[half:], random)

@@ -1,0 +1,118 @@
+"""Rows that form a series, in which a row's neighbours in time give its label away.
+
+The order may be a date's, a counter's or the file's own. A file that was merely sorted is no series: the sort key only
+ever rises, and the other inputs of adjacent rows are no more alike than those of rows some way apart.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rowcast.preparing import groups
+from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
+from rowcast.preparing.space import Space, neighbours_in_time_tell
+from rowcast.tables.columns import Integers
+from rowcast.tables.fields import Field, Values
+from rowcast.tables.inference import Typed
+
+_LEAST_ROWS, _WINDOW_ROWS = 100, 3000
+_CLOCKS, _STREAM_COLUMNS, _MOST_STREAMS = 4, 2, 30
+_FAR = 20  # Rows a twentieth of the table apart, which is half a block, count as far.
+_LEAST_KAPPA = 0.2
+_SMOOTH = 0.5  # Of the roughness between far rows.
+
+
+class Series(NamedTuple):
+    time: Typed  # It has no name where the order is the file's own.
+    drifting: list[str]  # The inputs by which a model could tell when a row is from.
+    blocks: Integers
+
+
+def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integers, count: int) -> Series | None:
+    """`clocks` may give an order in time. One row stands for each of the `known` groups. `count` is of blocks."""
+    rows = groups.first_rows(known)
+    if len(rows) < _LEAST_ROWS:
+        return None
+    chance = chance_of_equal(y)
+    for time in [*clocks[:_CLOCKS], _file_order(len(y))]:
+        moments = time.values.array
+        for order in _orders(rows[np.isfinite(moments[rows])], moments, space):
+            if len(order) < _LEAST_ROWS or not agreement(y, _apart(order, 1), chance).exceeds(_LEAST_KAPPA):
+                continue
+            drifting = _drifting(order, time, space, y)
+            if any(column is time for column in space.columns) and (drifting or _wanders(y, order)):
+                drifting.append(time.name)
+            if drifting:
+                blocks = _blocks(time, y, known, count)
+                if neighbours_in_time_tell(blocks, known, y, space, space.view(drifting)):
+                    return Series(time, drifting, blocks)
+    return None
+
+
+def _blocks(time: Typed, y: Integers, known: Integers, count: int) -> Integers:
+    """So many stretches of time, with each of the `known` groups whole in the stretch of its first row."""
+    first = groups.first_rows(known)
+    order = np.argsort(time.values.array[first], kind="stable")
+    labels = y[first[order]]
+    block = np.empty(len(first), dtype=np.intp)
+    classes = groups.count(y)
+    if np.count_nonzero(np.diff(labels)) >= 2 * classes:
+        block[order] = np.arange(len(order)) * count // len(order)
+    else:  # One class after another: a stretch of the whole could take all of a class out of training.
+        for label in range(classes):
+            own = order[labels == label]
+            block[own] = label * count + np.arange(len(own)) * max(5, -(-count // classes)) // max(1, len(own))
+    return groups.numbered(block[known])
+
+
+def _file_order(rows: int) -> Typed:
+    return Typed(Field(name="", kind="number"), Values(np.arange(rows, dtype=float)))
+
+
+def _orders(rows: Integers, moments: np.ndarray, space: Space) -> Iterator[Integers]:
+    """The rows in time order; then stream after stream, in case a column tells several machines or sites apart."""
+    rows = np.random.default_rng(0).permutation(rows)  # Rows of one day are in no order.
+    order = rows[np.argsort(moments[rows], kind="stable")]
+    yield order
+    streams = [
+        one for one in space.columns if 2 <= len(one.field.categories or set(one.field.quantiles)) <= _MOST_STREAMS
+    ]
+    for stream in sorted(streams, key=lambda one: not one.field.categories)[:_STREAM_COLUMNS]:
+        if stream.field.categories or chance_of_equal(stream.values.array) > 1 / _MOST_STREAMS:
+            yield order[np.argsort(stream.values.array[order], kind="stable")]
+
+
+def _starts(order: Integers, reach: int) -> Integers:
+    return np.arange(0, len(order) - reach, 1 + len(order) // _WINDOW_ROWS)
+
+
+def _apart(order: Integers, lag: int) -> groups.Pairs:
+    starts = _starts(order, lag)
+    return order[starts], order[starts + lag]
+
+
+def _wanders(y: Integers, order: Integers) -> bool:
+    """Whether labels go together over short times only, as opposed to following a trend that a model may learn."""
+    far = share_equal(y, _apart(order, len(order) // _FAR))
+    return agreement(y, _apart(order, 1), far).exceeds(_LEAST_KAPPA) and np.count_nonzero(np.diff(y[order])) > 5
+
+
+def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> list[str]:
+    """The inputs that move up and down, but far less between adjacent rows than between far ones."""
+    lag = len(order) // _FAR
+    starts = _starts(order, 2 * lag)[::2]
+    steps = [0, 1, 2, lag, 2 * lag]
+    rows = order[np.add.outer(steps, starts)]
+    if (one_class := (y[rows] == y[rows[0]]).all(axis=0)).mean() > 0.5:  # A step between sorted classes is no drift.
+        rows = rows[:, one_class]
+    points = space.points(rows.ravel()).reshape(*rows.shape, -1)
+    # Second differences, since a column that follows the sort key has a trend.
+    near, far = (np.median(np.abs(points[0] - 2 * points[i] + points[i + 1]), axis=0) for i in (1, 3))
+    names = []
+    for index in np.flatnonzero((near < _SMOOTH * far) & (space.chances < 0.1)).tolist():
+        column, (before, after) = space.columns[index], space.arrays[index][rows[:2]]
+        rises, falls = np.mean(after > before), np.mean(after < before)
+        if column is not time and column.field.kind == "number" and min(rises, falls) > max(0.05, (rises + falls) / 4):
+            names.append(column.name)
+    return names

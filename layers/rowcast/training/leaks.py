@@ -1,0 +1,112 @@
+"""Inputs that all but give the answer away. A leak and a true rule look the same, so both scores are reported."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+
+from rowcast.errors import listed, quoted
+from rowcast.messages import Message, Setting
+from rowcast.model.report import ColumnUse, Metrics
+from rowcast.preparing.agreement import disorder
+from rowcast.preparing.examples import Examples
+from rowcast.preparing.screening import only_class
+from rowcast.tables.columns import Coded, Integers, Mask
+from rowcast.tables.fields import Values
+from rowcast.training.folds import sample_rows
+
+_LEAST_ROWS, _SAMPLE_ROWS, _COLUMNS, _DATES = 30, 3000, 100, 5
+_DECISIVE = 0.15  # The disorder below which one column nearly decides the class.
+_LEANED_ON = 0.1  # The least importance, together, of columns that are worth a doubt.
+_MARKED_BY_ONE, _MARKED_BY_ALL, _MARKED_BY_DATE = 0.08, 0.3, 0.5  # Shares of a class.
+_NEARLY_PERFECT = 0.1  # Of the errors of guessing.
+
+
+def suspects(examples: Examples, uses: list[ColumnUse], metrics: Metrics) -> list[str]:
+    """The most important first. `uses` are in that order too."""
+    if examples.rows < _LEAST_ROWS:
+        return []
+    position = {field.name: index for index, field in enumerate(examples.fields)}
+    tried = [use.name for use in uses[:_COLUMNS]]
+    sample = examples.only([position[name] for name in tried]).take(sample_rows(examples.y, _SAMPLE_ROWS, 0))
+    found = {*_decisive(sample), *_markers(sample), *_late_dates(sample)}
+    if sum(use.importance for use in uses if use.name in found) < _LEANED_ON:
+        found = set()
+    if not found and 1 - metrics.accuracy < _NEARLY_PERFECT * (1 - metrics.baseline_accuracy):
+        found = _few_that_do_it_all(uses, examples.classes)
+    return [name for name in tried if name in found]
+
+
+def warning(names: list[str], excluded: list[str]) -> str:
+    one = len(names) == 1
+    what = f"Column {quoted(names[0])} alone nearly decides" if one else f"Columns {listed(names)} nearly decide"
+    return Message(
+        f"{what} the answer, for all rows or for many. If {'it is' if one else 'they are'} only known after the "
+        "outcome, the score is too good to be true: train again with ",
+        Setting("exclude", [*excluded, *names]),
+        ".",
+    )
+
+
+def _plain(values: Values) -> np.ndarray:
+    return values.missing() if isinstance(values.data, Coded) else values.array
+
+
+def _decisive(sample: Examples) -> Iterator[str]:
+    for field, values in zip(sample.fields, sample.values, strict=True):
+        if disorder(_plain(values), sample.y) < _DECISIVE:
+            yield field.name
+
+
+def _markers(sample: Examples) -> list[str]:
+    """Columns that leave their usual value, or are blank or zero, for one class only: a refund, a one-hot label."""
+    y, totals = sample.y, np.bincount(sample.y, minlength=sample.classes)
+    names, marked = [], np.zeros(sample.rows, dtype=bool)
+    for field, values in zip(sample.fields, sample.values, strict=True):
+        for rows in _marks(values):
+            label = only_class(rows, y, totals)
+            if label is not None and rows.sum() >= _MARKED_BY_ONE * totals[label]:
+                names.append(field.name)
+                marked |= rows
+    of_a_class = (np.bincount(y[marked], minlength=sample.classes) / np.maximum(1, totals)).max()
+    return names if min(of_a_class, marked.sum() / (sample.rows - totals.max() or 1)) >= _MARKED_BY_ALL else []
+
+
+def _marks(values: Values) -> Iterator[Mask]:
+    data, missing = _plain(values), values.missing()
+    if missing.any():
+        yield from (missing, ~missing)
+    different, counts = np.unique(data[~missing], return_counts=True)
+    if len(counts) > 1 and counts.max() > 0.05 * len(data):
+        usual = data == different[counts.argmax()]
+        yield ~usual & ~missing
+        if counts.max() > 5 * np.sort(counts)[-2] or len(counts) == 2:  # A stand-in for "none", and no mere mode.
+            yield usual
+
+
+def _late_dates(sample: Examples) -> Iterator[str]:
+    """Dates, or gaps between two, past some point of which there is one class only: the outcome has happened."""
+    given = zip(sample.fields, sample.values, strict=True)
+    dates = [(field.name, values.array) for field, values in given if field.kind == "date"][:_DATES]
+    alone = {name for name, moments in dates if _has_pure_end(moments, sample.y)}
+    yield from alone
+    for (one, moments), (other, others) in combinations([date for date in dates if date[0] not in alone], 2):
+        if _has_pure_end(moments - others, sample.y):
+            yield one if np.nanmean(moments - others) > 0 else other
+
+
+def _has_pure_end(moments: np.ndarray, y: Integers) -> bool:
+    totals = np.bincount(y)
+    for signed in (moments, -moments):
+        ordered = np.sort(signed[np.isfinite(signed)])[::-1]
+        for label in np.flatnonzero(totals).tolist()[:10]:
+            rows = int(_MARKED_BY_DATE * totals[label])
+            if rows < len(ordered) and only_class(signed >= ordered[rows], y, totals) == label:
+                return bool(totals[label] <= 0.7 * len(y) or rows > 0.6 * len(y))
+    return False
+
+
+def _few_that_do_it_all(uses: list[ColumnUse], classes: int) -> set[str]:
+    """Of a nearly perfect model, such as one that has found `paid == total`."""
+    needed = 1 + int(np.searchsorted(np.cumsum([use.importance for use in uses]), 0.9))
+    return {use.name for use in uses[:needed]} if needed <= min(max(4, classes), 2 * len(uses) / 3) else set()
