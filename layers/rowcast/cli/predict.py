@@ -4,19 +4,20 @@ import shutil
 import sys
 import tempfile
 from argparse import Namespace
-from collections.abc import Iterator
+from collections import deque
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, cast
 
 from pydantic_core import to_json
 
 from rowcast.errors import counted, quoted
-from rowcast.files import atomic_write, check_destination, existing_file
+from rowcast.files import check_destination
+from rowcast.messages import Message, as_option, spelled
 from rowcast.model.model import load
+from rowcast.model.predictions import Predictions
 from rowcast.model.summary import FileSummary
 from rowcast.model.whole_file import FileClassifier
 from rowcast.tables.table import Table
-from rowcast.tables.writing import format_of, write_table
 
 _IN_MEMORY = 8_000_000
 
@@ -24,40 +25,44 @@ _IN_MEMORY = 8_000_000
 def run(arguments: Namespace) -> None:
     model, output = load(arguments.model), arguments.output and Path(arguments.output)
     if output:
-        check_destination(output, existing_file(arguments.file), arguments.model)
-    classifier = FileClassifier(
-        model, arguments.file, reasons=arguments.reasons, cutoff=arguments.cutoff, sheet=arguments.sheet
-    )
+        check_destination(output, arguments.model)
+    said = set[str]()
+
+    def say_once(note: str) -> None:
+        if note not in said:
+            said.add(note)
+            print(note, file=sys.stderr)
+
     # A late line may still make the file unusable, and then nothing must have been printed.
     with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
-        printed: BinaryIO = spool  # type: ignore[assignment]
 
-        def tables() -> Iterator[Table]:
-            for index, (table, predictions) in enumerate(classifier.parts()):
-                if arguments.json:
-                    printed.write((b"," if index else b'{"predictions":[') + to_json(predictions.records())[1:-1])
-                if output or not arguments.json:
-                    yield predictions.beside(table)
+        def print_records(_: Table, predictions: Predictions) -> None:
+            if arguments.json:
+                spool.write((b"," if spool.tell() else b'{"predictions":[') + to_json(predictions.records())[1:-1])
 
+        options = {name: getattr(arguments, name) for name in ("reasons", "cutoff", "sheet", "encoding")}
+        classifier = FileClassifier(model, arguments.file, **options, on_part=print_records, foretell=say_once)
         if output:
-            with atomic_write(output) as file:
-                write_table(tables(), file, format_of(output.name))
+            classifier.save(output)
+        elif arguments.json:
+            deque(classifier.parts(), maxlen=0)
         else:
-            write_table(tables(), printed)
+            classifier.write(cast(BinaryIO, spool))
         summary = classifier.summary()
         if arguments.json:
-            printed.write(b'],"summary":' + summary.model_dump_json().encode() + b"}\n")
-        printed.seek(0)
-        shutil.copyfileobj(printed, sys.stdout.buffer)
+            spool.write(b'],"summary":' + summary.model_dump_json(context=spelled(as_option)).encode() + b"}\n")
+        spool.seek(0)
+        shutil.copyfileobj(spool, sys.stdout.buffer)
     if not arguments.json:
         if output:
             print(f"Wrote {counted(summary.rows, 'row')} to {output}.")
         for note in notes_on(summary):
-            print(note, file=sys.stderr)
+            say_once(note)
 
 
 def notes_on(summary: FileSummary) -> list[str]:
-    notes = summary.warnings + [rows.in_words() for rows in summary.left_out_rows]
+    notes = [Message(warning).render(as_option) for warning in summary.warnings]
+    notes += [rows.in_words() for rows in summary.left_out_rows]
     notes += [f"Column {quoted(drift.column)} {drift.note}." for drift in summary.drift]
     if summary.unusual_rows:
         notes.append(f"Values unlike any in training were found in {counted(summary.unusual_rows, 'row')}.")

@@ -1,11 +1,12 @@
 """A model's answers for some rows, and their forms as JSON and as added columns."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NotRequired
 
 import numpy as np
 from typing_extensions import TypedDict
 
+from rowcast.tables.appending.parts import Part
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric
 from rowcast.tables.table import Table, name_key
 
@@ -63,7 +64,11 @@ class Predictions:
         return records
 
     def beside(self, table: Table) -> Table:
-        """The rows as they came, with the answers in new columns whose names are not already in use."""
+        """The rows as they came, with the answers in new columns."""
+        return Part(table, self.columns_for(table)).joined()
+
+    def columns_for(self, table: Table) -> Table:
+        """The answers as columns, with names that the table does not already use."""
         rounded = self.probabilities.round(_DECIMALS)
         added: dict[str, Column] = {
             "prediction": Coded(list(self.classes), self.chosen),
@@ -81,12 +86,8 @@ class Predictions:
         taken, prefix = set(map(name_key, table.names)), ""
         while any(name_key(prefix + name) in taken for name in added):
             prefix += "rowcast_"
-        origin = table.origin
-        names = ["" if origin.has_header and n in origin.nameless else origin.doubled.get(n, n) for n in table.names]
-        return replace(
-            table, names=names + [prefix + name for name in added], columns=[*table.columns, *added.values()]
-        )
+        return Table([prefix + name for name in added], list(added.values()), table.rows)
 
 
 def _reason_text(reason: Reason) -> str:
-    return f"{reason['column']}: {reason['value'] or 'blank'} ({reason['effect']:+.0%})"
+    return f"{reason['column']}: {reason['value'] or 'blank'} ({reason['effect']:+z.0%})"

@@ -1,10 +1,11 @@
 """The work of a job that classifies a whole file."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from rowcast.errors import InputError, LimitError, counted
+from rowcast.messages import Message, as_field
+from rowcast.model.predictions import Predictions
 from rowcast.model.whole_file import FileClassifier
 from rowcast.service import jobs, layout, models, notices, store
 from rowcast.service.ports import Service
@@ -14,7 +15,6 @@ from rowcast.service.warm import read_model
 from rowcast.service.wording import in_setting_names
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Origin, Table
-from rowcast.tables.writing import write_table
 
 _SHEETS, _SHEET_CHARACTERS = 200, 100  # A record is small.
 
@@ -24,34 +24,36 @@ def score(service: Service, job: Job, path: Path) -> str:
     asked, progress, dropped = job.scoring, Progress(service, job, "classifying"), notices.dropped_key(job)
     version = models.version(service.records, models.get(service.records, job.model), job.version)
     model = read_model(service.files, job.model, version.job)
-    classifier = FileClassifier(
-        model, path, reasons=asked.reasons, cutoff=asked.cutoff, sheet=asked.sheet, name=job.filename
-    )
     own = layout.job_file(job.id, f"result.{asked.format}")
     output = layout.classified_file(dropped, asked.format) if dropped else own
+    rows, losses = 0, list[str]()
 
-    def answered() -> Iterator[Table]:
-        rows = 0
-        for table, predictions in classifier.parts():
-            if not rows:
-                _note_sheets(service, job, table.origin, table.origin.sheet)
-            rows += table.rows
-            progress(0.5, f"Classified {counted(rows, 'row')}")
-            yield predictions.beside(table)
-        progress(1, "Saving the answers")
-        if dropped and not notices.may_write(service, job, output):
-            raise InputError("A newer file of the same name has taken this one's place.")
+    def on_part(table: Table, _: Predictions) -> None:
+        nonlocal rows
+        if not rows:
+            _note_sheets(service, job, table.origin, table.origin.sheet)
+        else:  # The first report, which is never held back, is left for what will be lost.
+            progress(0.5, ". ".join([f"Classified {counted(rows, 'row')}", *losses[:1]]))
+        rows += table.rows
 
+    def foretell(loss: str) -> None:
+        losses.append(loss)
+        progress(0, loss)
+
+    options = asked.model_dump(exclude={"version", "format"})
+    classifier = FileClassifier(model, path, **options, name=job.filename, on_part=on_part, foretell=foretell)
     try:
         with service.files.write(output) as file:
-            write_table(answered(), file, asked.format)
+            summary = classifier.write(file, asked.format)
+            progress(1, "Saving the answers")
+            if dropped and not notices.may_write(service, job, output):
+                raise InputError("A newer file of the same name has taken this one's place.")
     except InputError as error:
         if layout.is_workbook(job.filename) and not isinstance(error, LimitError):
             with suppress(InputError):  # Another sheet may be the remedy.
                 _note_sheets(service, job, read_table(path, most_rows=1).origin, asked.sheet)
         raise
-    summary = classifier.summary()
-    summary.warnings = list(map(in_setting_names, summary.warnings))
+    summary.warnings = [in_setting_names(Message(warning).render(as_field)) for warning in summary.warnings]
     store.write_json(service.files, layout.job_file(job.id, "summary.json"), summary)
     return output
 

@@ -1,71 +1,100 @@
-"""Tables out, as CSV, xlsx or Parquet, such that no spreadsheet takes a user's text for a formula."""
+"""A table as a new CSV, xlsx or Parquet file, such that no spreadsheet takes a user's text for a formula."""
 
 import csv
 import gzip
 import io
 import math
 import re
+from collections import Counter
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from typing import BinaryIO, Literal, cast
 
 import numpy as np
 
 from rowcast.errors import LimitError
-from rowcast.tables.cells import Cell, written
-from rowcast.tables.columns import Column, Instants, Numeric
-from rowcast.tables.numbers import spelled_number
+from rowcast.tables.cells import Cell, is_placeholder, written
+from rowcast.tables.columns import Column, Integers, Numeric
+from rowcast.tables.formulas import FormulaGuard, may_hold_formula
+from rowcast.tables.numbers import Decimal, spelled_number
 from rowcast.tables.table import Table
 
-Format = Literal["csv", "tsv", "csv.gz", "xlsx", "parquet"]
-_FORMULA = re.compile(r"\s*(=.|[-+@].*[^\W\d_])", re.DOTALL)
-_MAY_BE_FORMULA = re.compile(r"\0(?:[\s=+@]|-(?![\d.]+\0))")  # Among cells that are parted by NULs.
-_PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d{0,10})(\.\d{0,3}[1-9])?")
+Format = Literal["csv", "tsv", "csv.gz", "xlsx", "xlsm", "parquet"]
+WORKBOOKS: tuple[Format, ...] = ("xlsx", "xlsm")
+COLUMN_WIDTH = 18  # A date in a column too narrow for it shows as ####.
+_SHEET_ROWS, SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
+_PLAIN_NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d{{0,10}})([{mark}]\d{{0,3}}[1-9])?") for mark in ".,"}
 _WORKBOOK_DATE = re.compile(r"(19|[2-9]\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?")
-_COLUMN_WIDTH = 18  # A date in a column too narrow for it shows as ####.
-_SHEET_ROWS, _SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
+_CELLS_THAT_SHOW_THE_MARK = 10_000
 
 
 def format_of(filename: str) -> Format:
     """The format that a file's name asks for; CSV unless it says otherwise."""
-    others: tuple[Format, ...] = ("tsv", "csv.gz", "xlsx", "parquet")
+    others: tuple[Format, ...] = ("tsv", "csv.gz", *WORKBOOKS, "parquet")
     return next((format_ for format_ in others if filename.lower().endswith(f".{format_}")), "csv")
 
 
-def write_table(parts: Iterable[Table], file: BinaryIO, format_: Format = "csv") -> None:
-    if format_ == "xlsx":
+def write_table(parts: Iterable[Table], file: BinaryIO, format_: Format = "csv") -> list[str]:
+    """Returns the warnings."""
+    guard = FormulaGuard()
+    if format_ in WORKBOOKS:
         _write_xlsx(parts, file)
     elif format_ == "parquet":
         _write_parquet(parts, file)
-    elif format_ == "csv.gz":
-        with gzip.GzipFile("", "wb", 6, file) as packed:
-            _write_csv(parts, packed, ",")
     else:
-        _write_csv(parts, file, "\t" if format_ == "tsv" else ",")
+        with packed(file, format_) as result:
+            _write_csv(parts, result, "\t" if format_ == "tsv" else ",", guard)
+    return guard.warnings()
 
 
-def _inert(text: str) -> str:
-    """An apostrophe, which spreadsheets read as "this is text", goes before what they would run."""
-    runs = _FORMULA.match(text) and (text.lstrip()[0] == "=" or not spelled_number(text))
-    return f"'{text}" if runs else text
+def packed(file: BinaryIO, format_: Format) -> AbstractContextManager[BinaryIO]:
+    return cast(BinaryIO, gzip.GzipFile("", "wb", 6, file)) if format_ == "csv.gz" else nullcontext(file)
 
 
-def _texts(column: Column) -> list[str]:
+def check_fits_sheet(rows: int, columns: int) -> None:
+    if rows >= _SHEET_ROWS or columns > SHEET_COLUMNS:
+        raise LimitError(
+            f"The result would not fit in a workbook, whose sheets hold {_SHEET_ROWS - 1:,} rows under the "
+            f"header and {SHEET_COLUMNS:,} columns. Write it as CSV."
+        )
+
+
+def decimal_mark(table: Table) -> Decimal:
+    """The mark in most of a text file's columns of numbers. If they show none, semicolons go with decimal commas."""
+    rows = np.arange(min(table.rows, 1 + _CELLS_THAT_SHOW_THE_MARK // len(table.names)))
+    votes = Counter[Decimal | None]()
+    for column in table.take(rows).columns if table.origin.separator else ():
+        cells = [cell for cell in column.coded().values if not is_placeholder(cell)]
+        numbers = list(filter(None, map(spelled_number, cells)))
+        if len(numbers) >= 0.9 * len(cells):
+            votes.update(mark for mark, _ in Counter(one.shows for one in numbers if one.shows).most_common(1))
+    marks: tuple[Decimal, Decimal] = (",", ".") if table.origin.separator == ";" else (".", ",")
+    return max(marks, key=votes.__getitem__)
+
+
+def distinct_texts(column: Column, guard: FormulaGuard, decimal: Decimal = ".") -> tuple[list[str], Integers]:
+    """Each different cell as a text file has it, and each row's code. `decimal` is for stored numbers."""
     coded = column.coded()
-    texts = list(map(written, coded.values))
-    if _MAY_BE_FORMULA.search("\0".join(["", *texts, ""])):  # One search spares most columns a look at each cell.
-        texts = list(map(_inert, texts))
-    return cast(list[str], np.array(texts, dtype=object)[coded.codes].tolist())
+    cells = list(map(written, coded.values))
+    if isinstance(column, Numeric):
+        cells = cells if decimal == "." else [cell.replace(".", decimal) for cell in cells]
+    elif may_hold_formula("\0".join(cells), "\0"):
+        cells = list(map(guard, cells, coded.counts().tolist()))
+    return cells, coded.codes
 
 
-def _write_csv(parts: Iterable[Table], file: BinaryIO | gzip.GzipFile, separator: str) -> None:
+def by_row(texts: list[str], codes: Integers) -> list[str]:
+    return cast(list[str], np.array(texts, dtype=object)[codes].tolist())
+
+
+def _write_csv(parts: Iterable[Table], file: BinaryIO, separator: str, guard: FormulaGuard) -> None:
     for index, part in enumerate(parts):
         buffer = io.StringIO()
         writer = csv.writer(buffer, delimiter=separator, lineterminator="\r\n")
         if index == 0:
-            writer.writerow(map(_inert, part.names))
-        writer.writerows(zip(*map(_texts, part.columns), strict=True))
+            writer.writerow(map(guard, part.names))
+        writer.writerows(zip(*(by_row(*distinct_texts(column, guard)) for column in part.columns), strict=True))
         text = buffer.getvalue()
         # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
         file.write(text.encode("utf-8-sig" if index == 0 and not text.isascii() else "utf-8"))
@@ -76,15 +105,16 @@ def _write_xlsx(parts: Iterable[Table], file: BinaryIO) -> None:
 
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet, line = book.add_worksheet("Predictions"), 0
+        decimal: Decimal | None = None
         day, moment = (book.add_format({"num_format": style}) for style in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
         for part in parts:
-            if line + part.rows >= _SHEET_ROWS or len(part.names) > _SHEET_COLUMNS:
-                raise LimitError("The result has more rows or columns than a workbook can hold. Write it as CSV.")
-            sheet.set_column(0, len(part.names) - 1, _COLUMN_WIDTH)
+            check_fits_sheet(max(line - 1, 0) + part.rows, len(part.names))
+            decimal = decimal or decimal_mark(part)
+            sheet.set_column(0, len(part.names) - 1, COLUMN_WIDTH)
             rows = zip(*(column.coded().cells() for column in part.columns), strict=True)
             for row in rows if line else (part.names, *rows):
                 for position, cell in enumerate(row):
-                    value = _sheet_value(cell, part.origin.sheet is not None) if line else cell
+                    value = _sheet_value(cell, part.origin.sheet is not None, decimal) if line else cell
                     if isinstance(value, datetime):
                         sheet.write_datetime(line, position, value, day if len(written(cell)) == 10 else moment)
                     elif isinstance(value, str) and value:
@@ -94,14 +124,14 @@ def _write_xlsx(parts: Iterable[Table], file: BinaryIO) -> None:
                 line += 1
 
 
-def _sheet_value(cell: Cell, from_workbook: bool) -> str | float | bool | datetime:
+def _sheet_value(cell: Cell, from_workbook: bool, decimal: Decimal) -> str | float | bool | datetime:
     """What came from a workbook goes back as the kind of cell that it was; of other text, only plain numbers change."""
     if not isinstance(cell, str):
         return cell if math.isfinite(cell) else written(cell)
     if len(cell) > _SHEET_CHARACTERS:
         raise LimitError("A cell is longer than a workbook can hold. Write the result as CSV.")
     if not from_workbook:
-        return float(cell) if _PLAIN_NUMBER.fullmatch(cell) else cell
+        return float(cell.replace(",", ".")) if _PLAIN_NUMBER[decimal].fullmatch(cell) else cell
     if _WORKBOOK_DATE.fullmatch(cell):
         with suppress(ValueError):
             return datetime.fromisoformat(cell)
@@ -112,18 +142,11 @@ def _write_parquet(parts: Iterable[Table], file: BinaryIO) -> None:
     import pyarrow as pa
     import pyarrow.parquet
 
-    from rowcast.tables.arrow import ArrowText
-
-    def array(column: Column) -> pa.Array:
-        if isinstance(column, Instants):
-            return pa.array(column.values, pa.timestamp("us", column.zone))
-        if isinstance(column, Numeric):
-            return pa.array(column.values, from_pandas=True)
-        return ArrowText.joined([column]).strings
+    from rowcast.tables.to_arrow import to_arrow
 
     writer = None
     for part in parts:
-        table = pa.table(list(map(array, part.columns)), names=part.names)
+        table = pa.table(list(map(to_arrow, part.columns)), names=part.names)
         writer = writer or pyarrow.parquet.ParquetWriter(file, table.schema)
         writer.write_table(table.cast(writer.schema))
     if writer:
