@@ -43,8 +43,9 @@ class SupportVectors(Classic):
             )
         scale = min(1, 1e9 / float(np.abs(x).max() + 1e-30))  # libsvm keeps kernel values in float32.
         x = x * scale
-        mean = np.average(x.mean(axis=1), weights=weights)
-        gamma = 1 / (np.average(np.square(x - mean).sum(axis=1), weights=weights) or 1)
+        by_cell = None if weights is None else np.broadcast_to(weights[:, None], x.shape)
+        variance = np.average(np.square(x - np.average(x, weights=by_cell)), weights=by_cell)
+        gamma = 1 / (x.shape[1] * variance or 1)
         machine = _LimitedSVC(
             C=self.c, kernel=self.kernel, gamma=gamma, max_iter=10 * len(x), decision_function_shape="ovo"
         )
