@@ -17,7 +17,7 @@ from tests.model.workbooks import DATA_ROWS, HEADER_ROW, ROWS, SHEET, edited, pa
 from tests.samples import QUICK, customers, saved
 
 ADDED = ["prediction", "confidence", "probability_left", "probability_stayed", "unusual"]
-NAME = "R&D customers"
+NAME, FIRST_SHEET = "R&D customers", "xl/worksheets/sheet1.xml"
 needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 
 
@@ -207,3 +207,14 @@ def test_too_many_rows_for_a_sheet_are_refused_before_any_is_written(churn_model
     monkeypatch.delattr(writing, "write_table")
     with pytest.raises(InputError, match="29 rows under the header"):
         scored(churn_model, saved(tmp_path, ROWS))
+
+
+def test_a_row_that_holds_only_a_merged_cell_gets_its_answer(churn_model, tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "merged.xlsx") as book:
+        sheet = book.add_worksheet()
+        for line, row in enumerate([ROWS.columns[:4], *ROWS.iloc[:, :4].values.tolist()], 1):
+            sheet.write_row(f"A{line + (line > 5)}", row)
+    merge = '</sheetData><mergeCells count="1"><mergeCell ref="A5:A6"/></mergeCells>'
+    summary, output = scored(churn_model, edited(path, lambda xml: xml.replace("</sheetData>", merge), FIRST_SHEET))
+    assert summary.rows == 31
+    assert list(answers(openpyxl.load_workbook(output).active, "E")) == list(range(1, 33))
