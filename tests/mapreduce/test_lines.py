@@ -16,10 +16,14 @@ MESSY = ["Export of March", "", "id;name;price;label", *ROWS, "", "Source: the s
 
 def read_in_splits(lines, cuts, encoding="utf-8"):
     raw = [line if isinstance(line, bytes) else line.encode(encoding) for line in lines]
-    dialect, tables, left_out = Dialect.of(raw[:40], encoding, "table.csv", []), [], []
-    for start, end in zip([0, *cuts], [*cuts, len(raw)], strict=True):
-        place = Place("table.csv", 0, start, end == len(raw), encoding=encoding)
-        split = dialect.split(place, (line + b"\n" for line in raw[start:end]))
+    dialect, tables, left_out = Dialect.of(raw[:500], encoding, "table.csv", []), [], []
+    texts = {
+        Place("table.csv", 0, start, end == len(raw), encoding=encoding): [line + b"\n" for line in raw[start:end]]
+        for start, end in zip([0, *cuts], [*cuts, len(raw)], strict=True)
+    }
+    places = dialect.with_totals([(place, dialect.entries(place, text)) for place, text in texts.items()])
+    for place, text in zip(places, texts.values(), strict=True):
+        split = dialect.split(place, text)
         tables += split.tables
         left_out += split.origin.left_out
     return Table.joined(tables), left_out
@@ -85,7 +89,7 @@ def test_no_row_is_lost_where_parts_differ_above_their_rows(first, second):
 @pytest.mark.parametrize(
     ("start", "remedy"),
     [
-        (b"PK\x03\x04\x14", "Leave out --spark"),
+        (b"PK\x03\x04\x14", "without Spark"),
         (b"\x1f\x8b\x08", "end in .gz"),
         ("a,b".encode("utf-16"), "CSV UTF-8"),
         ("a,b".encode("utf-16-le"), "CSV UTF-8"),
@@ -96,7 +100,9 @@ def test_what_spark_cannot_cut_into_lines_gets_a_remedy(start, remedy):
         check_start([start], "table")
 
 
-@pytest.mark.parametrize(("line", "kind"), [(b'{"a":1,"b":"x"}', "is JSON"), (b"<table>", "is a web page")])
+@pytest.mark.parametrize(
+    ("line", "kind"), [(b'{"a":1,"b":"x"}', "is JSON"), (b"<table>", "is a web page"), (b"@relation a", "Weka")]
+)
 def test_what_is_no_table_is_refused_as_on_one_machine(line, kind):
     with pytest.raises(InputError, match=kind):
         check_start([line] * 3, "events")

@@ -71,7 +71,9 @@ def command(spark, monkeypatch, capsys):
 def test_spark_trains_the_very_model_that_this_process_does(spark, tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # As Spark does for its workers.
     frame = customers(3000).replace({"plan": {"plus": "supérieur", "pro": "privilégié"}}).sort_values("churned")
-    text = "Customers\n\n" + frame.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n") + "\nSource: CRM\n"
+    text = "Customers\n\n" + frame.to_csv(index=False, sep=";", decimal=",", lineterminator="\r\n")
+    sums = frame.select_dtypes("number").sum().reindex(frame.columns).to_frame().T
+    text += sums.to_csv(index=False, header=False, sep=";", decimal=",") + "\nSource: CRM\n"
     path = saved(tmp_path, text.encode("cp1252"), "50% off [new].csv")
     table, sizes = SparkTable(spark, literal(str(path)), path.name, split_bytes=40_000), Sizes(1000, 500, 1300)
     on_spark, here = (
@@ -81,7 +83,9 @@ def test_spark_trains_the_very_model_that_this_process_does(spark, tmp_path, mon
     assert len(table.reading.places) == 3
     assert on_spark.contents.graph == here.contents.graph
     assert on_spark.manifest.data_hash == here.manifest.data_hash
-    assert on_spark.report.left_out_rows == here.report.left_out_rows != []
+    assert on_spark.report.left_out_rows == here.report.left_out_rows
+    assert [rows.lines for rows in here.report.left_out_rows if rows.reason == "a totals row"] == [[3004]]
+    assert "is not UTF-8" in on_spark.report.warnings[0]
 
 
 def test_the_command_trains_on_parquet_parts_and_remembers_the_run(command, tmp_path):

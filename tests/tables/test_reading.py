@@ -7,6 +7,7 @@ from functools import partial
 
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -232,7 +233,7 @@ def test_a_dict_of_columns_is_not_taken_for_a_row():
 
 def test_sheets_that_fit_equally_must_be_chosen_between(tmp_path):
     path = workbook(tmp_path, old=[["a", "b"], [1, 2], [3, 4]], new=[["a", "b"], [5, 6]])
-    with pytest.raises(InputError, match=r'"old" and "new".*--sheet'):
+    with pytest.raises(InputError, match=r'"old" and "new".*sheet="old"'):
         read_table(path, expected=["a", "b"])
     assert cells(read_table(path, "NEW")) == {"a": ["5"], "b": ["6"]}
     with pytest.raises(InputError, match='no sheet "other"'):
@@ -243,6 +244,15 @@ def test_parquet_has_the_cells_of_its_frame_without_the_index(tmp_path):
     frame = customers(40).sample(frac=1, random_state=0).astype({"plan": "category"})
     frame.to_parquet(tmp_path / "t.parquet")
     assert cells(read_table(tmp_path / "t.parquet")) == cells(read_table(frame))
+
+
+@pytest.mark.parametrize("plan", [pl.String, pl.Categorical])
+def test_a_polars_frame_has_the_cells_of_a_pandas_one(plan):
+    frame = customers(40).assign(member=[True, False] * 20)
+    frame.loc[3, ["spend", "plan"]] = None
+    assert cells(read_table(pl.from_pandas(frame).cast({"plan": plan}))) == cells(read_table(frame))
+    with pytest.raises(InputError, match="collect"):
+        read_table(pl.LazyFrame({"a": [1]}))
 
 
 def test_parquet_text_that_is_not_utf_8_is_refused(tmp_path):

@@ -8,16 +8,22 @@ from typing import Any, NamedTuple, TextIO
 
 from rowcast.errors import InputError, quoted
 from rowcast.mapreduce.cluster import Split
+from rowcast.tables.arff import ARFF_START
 from rowcast.tables.columns import Coded
 from rowcast.tables.delimited import read_start, records
 from rowcast.tables.encodings import undecodable
-from rowcast.tables.layout import Layout, Row, Run
+from rowcast.tables.layout import Layout
+from rowcast.tables.ledger import Entry
 from rowcast.tables.reading import check_kind
+from rowcast.tables.rows import Row, Run
 from rowcast.tables.table import Origin, Table
+from rowcast.tables.totals import Audit, without_lines
 
 _UNREADABLE = {
-    (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"): "is a workbook or a zip file, which Spark cannot read. Leave out --spark, or "
-    "save it as CSV.",
+    (
+        b"PK\x03\x04",
+        b"\xd0\xcf\x11\xe0",
+    ): "is a workbook or a zip file, which Spark cannot read. Read it without Spark, or save it as CSV.",
     (b"\x1f\x8b",): "is gzip'd, which Spark notices only by the name. Rename it to end in .gz.",
     (b"\xff\xfe", b"\xfe\xff"): "is UTF-16 text, which Spark cannot cut into lines. Save it again as CSV UTF-8.",
 }
@@ -32,11 +38,12 @@ class Place(NamedTuple):
     ends_file: bool
     leads: bool = True  # Whether its file is the one that gave the layout.
     encoding: str = "utf-8"
+    totals: tuple[int, ...] = ()  # The lines of totals in it, once `Dialect.with_totals` has found them.
 
 
 def check_sheet(sheet: str | None) -> None:
     if sheet is not None:
-        raise InputError("Spark cannot read a workbook. Leave out --spark, or save the sheet as CSV.")
+        raise InputError("Spark cannot read a workbook. Read it without Spark, or save the sheet as CSV.")
 
 
 def check_start(head: Sequence[bytes], name: str) -> None:
@@ -45,7 +52,9 @@ def check_start(head: Sequence[bytes], name: str) -> None:
         if head[0].startswith(marks):
             raise InputError(f"{quoted(name)} {fault}")
     origin = Origin(quoted(name))
-    check_kind(b"\n".join(head), origin)
+    check_kind(start := b"\n".join(head), origin)
+    if ARFF_START.match(start):
+        raise InputError(f"{origin.name} is a Weka (ARFF) file. Read it without Spark, or export it as CSV.")
     if b"\0" in b"".join(head)[:1000]:
         raise InputError(f"{origin.name} is not a table in text that Spark can cut into lines. Save it as CSV UTF-8.")
 
@@ -70,8 +79,21 @@ class Dialect:
         origin = replace(
             self.layout.origin, name=quoted(place.file), encoding=place.encoding, left_out=titles, telling={}
         )
-        layout = replace(self.layout, origin=origin, first_line=self.layout.first_line if place.leads else 1)
+        header = self.layout.header if place.leads else self.layout.header._replace(first_line=1)
+        layout = replace(self.layout, origin=origin, header=header)
         return Split(place.first, origin, self._tables(place, layout, text))
+
+    def entries(self, place: Place, text: Iterable[bytes]) -> list[Entry]:
+        """A split's share in the arithmetic that finds totals, which may sum the rows of many splits."""
+        return list(Audit(self.layout).entries(self.split(place, text).tables, not place.before, place.ends_file))
+
+    def with_totals(self, splits: Sequence[tuple[Place, list[Entry]]]) -> list[Place]:
+        """The places of one file's splits, in their order, each with the lines of its totals."""
+        totals = set(Audit(self.layout).totals(entry for _, entries in splits for entry in entries))
+        return [
+            place._replace(totals=tuple(row.line for _, row in entries if row and row.line in totals))
+            for place, entries in splits
+        ]
 
     def _tables(self, place: Place, layout: Layout, text: Iterable[bytes]) -> Iterator[Table]:
         # Within a file, a blank line follows, so that a quoted cell left open is noticed; and rows that are known to
@@ -80,23 +102,24 @@ class Dialect:
         stream = io.TextIOWrapper(io.BufferedReader(_Chunks(chain(text, [b"\n"] * len(more)))), place.encoding)
         try:
             start, before = list[Row](), place.before
-            if layout.header and not place.leads and not before:
+            if layout.header.lines and not place.leads and not before:
                 start, before = self._past_header(stream, layout.origin)
             found = chain(start, records(stream, before, layout, self.width), more)
-            yield from (table for table in layout.tables(found) if table.rows)
+            tables = (without_lines(table, place.totals) for table in layout.tables(found))
+            yield from (table for table in tables if table.rows)
         except UnicodeError:
             raise undecodable(layout.origin) from None
 
     def _past_header(self, stream: TextIO, origin: Origin) -> tuple[list[Row], int]:
         """Another part's first rows of data, and the lines read. It may have more or fewer titles above its header."""
-        own, _, rows = read_start(stream, Origin(origin.name), self.layout.header)
-        if (own.header, own.origin.separator) != (self.layout.header, origin.separator):
+        own, _, rows = read_start(stream, Origin(origin.name), names := self.layout.header.lines[0])
+        if (own.header.lines[:1], own.origin.separator) != ([names], origin.separator):
             raise InputError(
                 f"{origin.name} does not start with the header of {self.layout.origin.name}. Give every part the same "
                 "header, or move that file out of the folder."
             )
         origin.left_out += own.origin.left_out
-        return [row for row, _ in rows if row.line >= own.first_line], rows[-1][1]
+        return [row for row, _ in rows if row.line >= own.header.first_line], rows[-1][1]
 
 
 class _Chunks(io.RawIOBase):

@@ -29,6 +29,7 @@ from rowcast.tables.encodings import codec_named, encoding_of
 from rowcast.tables.parquet import table_of
 from rowcast.tables.reading import no_rows
 from rowcast.tables.table import Origin, Table
+from rowcast.tables.totals import Audit
 
 T = TypeVar("T")
 Batches = Iterable[pa.RecordBatch]
@@ -52,12 +53,20 @@ class Reading:
 
     def splits(self, batches: Batches) -> Iterator[Split]:
         """Each must be read before the next is asked for."""
-        for where, run in groupby(by_split(batches), _where):
-            tables = (pa.Table.from_arrays(batch.columns[:-2], self.names) for batch in run)
+        for where, tables in self._tables(batches):
             if self.dialect:
                 yield self.dialect.split(self.places[where], map(_text, tables))
             else:
                 yield Split(self.places[where].first, self.origin, (table_of(table, self.origin) for table in tables))
+
+    def entries(self, dialect: Dialect, batches: Batches) -> Iterator[pa.RecordBatch]:
+        for where, tables in self._tables(batches):
+            found = where, dialect.entries(self.places[where], map(_text, tables))
+            yield pa.RecordBatch.from_arrays([pa.array([pickle.dumps(found)], pa.binary())], ["piece"])
+
+    def _tables(self, batches: Batches) -> Iterator[tuple[Where, Iterator[pa.Table]]]:
+        for where, run in groupby(by_split(batches), _where):
+            yield where, (pa.Table.from_arrays(batch.columns[:-2], self.names) for batch in run)
 
 
 def by_split(batches: Batches) -> Iterator[pa.RecordBatch]:
@@ -130,6 +139,8 @@ class SparkTable:
         longest = _ADDRESS_BYTES + max(count.longest for count in counts.values())
         rows = min(_BATCH_CELLS // len(self.header.names), _BATCH_BYTES // longest)
         self._spark.conf.set("spark.sql.execution.arrow.maxRecordsPerBatch", max(1, rows))
+        if (dialect := self.reading.dialect) and Audit(dialect.layout).amounts:
+            self._find_totals(dialect)
 
     @property
     def cores(self) -> int:
@@ -173,9 +184,17 @@ class SparkTable:
         dialect = Dialect.of(head, encodings.get(leading, "utf-8"), self._file_name(leading), expected)
         origin = replace(dialect.layout.origin, name=told.name, warnings=told.warnings + dialect.layout.origin.warnings)
         self.header = Table(dialect.layout.names, [], 0, origin)
-        self.lines, places = self._places(counts, leading, dialect.layout.first_line - 1, encodings)
+        self.lines, places = self._places(counts, leading, dialect.layout.header.first_line - 1, encodings)
         self.reading = Reading(places, ["line"], origin, dialect)
         return counts
+
+    def _find_totals(self, dialect: Dialect) -> None:
+        """A pass in which each split sums its rows, so that the driver can tell which lines are totals."""
+        pieces = self.frame.mapInArrow(partial(self.reading.entries, dialect), "piece binary").collect()
+        entries, places = dict(pickle.loads(piece) for (piece,) in pieces), self.reading.places
+        for _, run in groupby(sorted(entries), lambda where: where[0]):
+            splits = list(run)
+            places.update(zip(splits, dialect.with_totals([(places[at], entries[at]) for at in splits]), strict=True))
 
     def _file_name(self, file: str) -> str:
         return self._name if len(self._files.addresses) == 1 else unquote(file.rpartition("/")[2])

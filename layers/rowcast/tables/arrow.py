@@ -94,8 +94,11 @@ class ArrowText:
 def column_of(values: pa.ChunkedArray) -> Column:
     kind = values.type
     if pa.types.is_dictionary(kind):
-        return column_of(values.cast(kind.value_type))
-    if pa.types.is_string(kind) or pa.types.is_large_string(kind):
+        plain = pa.string() if _is_text(kind.value_type) else kind.value_type
+        return column_of(
+            pa.chunked_array([part.dictionary.cast(plain).take(part.indices) for part in values.chunks], plain)
+        )
+    if _is_text(kind):
         text = ArrowText(values.cast(pa.string()))
         repeats = len(values[:_PROBE_ROWS].unique()) < min(len(values), _PROBE_ROWS) / 4
         return text.coded() if repeats else text
@@ -115,9 +118,18 @@ def column_of(values: pa.ChunkedArray) -> Column:
     return Coded.of(map(to_cell, values.to_pylist()))
 
 
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind) or pa.types.is_string_view(kind))
+
+
 def longest_cell(values: pa.ChunkedArray) -> int:
-    is_text = pa.types.is_string(values.type) or pa.types.is_large_string(values.type)
-    if not is_text or not len(values) or (pc.max(pc.binary_length(values)).as_py() or 0) <= limits.CELL_CHARACTERS:
+    if pa.types.is_string_view(values.type):  # As polars holds text. Few of pyarrow's functions take it.
+        values = values.cast(pa.large_string())
+    if (
+        not _is_text(values.type)
+        or not len(values)
+        or (pc.max(pc.binary_length(values)).as_py() or 0) <= limits.CELL_CHARACTERS
+    ):
         return 0
     return int(pc.max(pc.utf8_length(values)).as_py())
 

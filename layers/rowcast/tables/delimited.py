@@ -15,25 +15,29 @@ from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, TextIO, cast
 
 from rowcast import limits
 from rowcast.errors import InputError
+from rowcast.tables.arff import ARFF_START, read_arff
 from rowcast.tables.columns import Column
 from rowcast.tables.encodings import codec_named, encoding_of, not_text, undecodable
-from rowcast.tables.layout import HEAD_ROWS, TAIL_ROWS, Layout, Row, Run
+from rowcast.tables.layout import TAIL_ROWS, Layout
+from rowcast.tables.rows import HEAD_ROWS, Row, Run
 from rowcast.tables.table import Origin, Table, name_key
+from rowcast.tables.totals import without_totals
 
 _BLOCK, _BLOCKS_AHEAD = 8_000_000, 2
 _WORTH_ARROW, _WORTH_IMPORTING_ARROW = 200_000, 2_500_000  # Characters.
 _WORTH_AN_ARROW_COLUMN = 400
 _COLUMNS_IN_A_BLOCK = 600  # Wider tables get larger blocks, up to eight times, lest their columns be too short.
 _SNIFFED_CHARACTERS = 200_000
-_NO_SEPARATOR = "\x1f"
+NO_SEPARATOR = "\x1f"
 _SEPARATORS = ("\t", ";", "|", ",")  # On a tie the comma loses, as it may be a decimal comma.
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
+SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 _Block = tuple[list[Column] | None, str]  # The columns of a block's ordinary lines, and the lines that are left.
 
@@ -43,8 +47,14 @@ def read_delimited(path: Path, origin: Origin, expected: Sequence[str], encoding
         blocks = _blocks(path, origin)
         origin.encoding = codec_named(encoding) if encoding else encoding_of(blocks, origin)
         deque(blocks, maxlen=0)  # To the end, so that a file that unpacks too far is refused before any work.
-        with io.TextIOWrapper(open_bytes(path), origin.encoding) as stream:
-            yield from _tables(stream, origin, expected)
+        with open_bytes(path) as file:
+            is_arff = ARFF_START.match(file.read(_SNIFFED_CHARACTERS))
+        with _open_text(path, origin) as stream:
+            if is_arff:
+                yield from read_arff(_lines(stream, origin), origin)
+            else:
+                layout, parts = _tables(stream, origin, expected)
+                yield from without_totals(layout, parts, partial(_tables_again, path, origin, expected))
     except UnicodeError:
         raise undecodable(origin) from None
     except (gzip.BadGzipFile, EOFError, zlib.error):
@@ -58,6 +68,10 @@ def open_bytes(path: Path) -> BinaryIO:
     return cast(BinaryIO, gzip.open(path) if packed else path.open("rb"))
 
 
+def _open_text(path: Path, origin: Origin) -> TextIO:
+    return io.TextIOWrapper(open_bytes(path), origin.encoding)
+
+
 def _blocks(path: Path, origin: Origin) -> Iterator[bytes]:
     with open_bytes(path) as file:
         while block := file.read(_BLOCK // 8) + file.readline(_BLOCK):
@@ -65,9 +79,14 @@ def _blocks(path: Path, origin: Origin) -> Iterator[bytes]:
             yield block
 
 
-def _tables(stream: TextIO, origin: Origin, expected: Sequence[str]) -> Iterator[Table]:
+def _tables(stream: TextIO, origin: Origin, expected: Sequence[str]) -> tuple[Layout, Iterator[Table]]:
     layout, width, rows = read_start(stream, origin, expected)
-    yield from layout.tables(chain((row for row, _ in rows), records(stream, rows[-1][1], layout, width)))
+    return layout, layout.tables(chain((row for row, _ in rows), records(stream, rows[-1][1], layout, width)))
+
+
+def _tables_again(path: Path, origin: Origin, expected: Sequence[str]) -> Iterator[Table]:
+    with _open_text(path, origin) as stream:
+        yield from _tables(stream, Origin(origin.name), expected)[1]
 
 
 def read_start(stream: TextIO, origin: Origin, expected: Sequence[str]) -> tuple[Layout, int, list[tuple[Row, int]]]:
@@ -77,7 +96,7 @@ def read_start(stream: TextIO, origin: Origin, expected: Sequence[str]) -> tuple
     if sum(line.count("\0") for line in head) > 10 * len(head):
         raise not_text(origin)
     head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
-    if head and (told := _SEPARATOR_LINE.fullmatch(head[0])):
+    if head and (told := SEPARATOR_LINE.fullmatch(head[0])):
         head[0], origin.separator = "\n", told[1]
     else:
         origin.separator = _separator(head, expected)
@@ -111,7 +130,7 @@ def _separator(head: list[str], expected: Sequence[str]) -> str:
         lines = max((count for _, count in even), default=0)
         return named, lines + 1 if 2 * lines >= sum(map(bool, rows)) or lines > 2 else 0
 
-    return max((_NO_SEPARATOR, *_SEPARATORS, " "), key=merit)
+    return max((NO_SEPARATOR, *_SEPARATORS, " "), key=merit)
 
 
 def _rows(lines: list[str], later: Iterator[str], before: int, origin: Origin) -> Iterator[tuple[Row, int]]:

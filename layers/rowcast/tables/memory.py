@@ -1,7 +1,7 @@
-"""Tables from what a program holds: a DataFrame, or rows as dicts."""
+"""Tables from what a program holds: a DataFrame of pandas, polars or pyarrow, or rows as dicts."""
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -15,6 +15,26 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FEW_ROWS = 16  # Up to here, asking pandas for each column costs more than converting each cell.
+
+
+@runtime_checkable
+class ArrowFrame(Protocol):
+    """A frame that hands over its columns in Arrow's format, as those of polars and pyarrow do."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+def table_of_arrow(frame: ArrowFrame) -> Table:
+    import pyarrow as pa
+
+    from rowcast.tables.parquet import table_of
+
+    try:
+        table = pa.table(frame)
+    except (pa.ArrowException, TypeError):
+        raise InputError(f"This {type(frame).__name__} is not a table of named columns. Give a DataFrame.") from None
+    limits.check_columns(table.num_columns)
+    return table_of(table, Origin("the DataFrame"))
 
 
 def table_of_records(records: Sequence[Mapping[Any, object]]) -> Table:

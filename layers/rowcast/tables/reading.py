@@ -13,7 +13,7 @@ from rowcast.errors import InputError, LimitError, quoted
 from rowcast.files import PathLike, existing_file
 from rowcast.messages import Setting
 from rowcast.tables.cells import is_blank
-from rowcast.tables.memory import table_of_frame, table_of_records
+from rowcast.tables.memory import ArrowFrame, table_of_arrow, table_of_frame, table_of_records
 from rowcast.tables.table import Origin, Table
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-Source = Union[PathLike, Table, "pd.DataFrame", Sequence[Mapping[Any, Any]], Mapping[Any, Any]]
+Source = Union[PathLike, Table, "pd.DataFrame", ArrowFrame, Sequence[Mapping[Any, Any]], Mapping[Any, Any]]
 _OTHER_KINDS = {  # By their first bytes.
-    rb"%PDF|\x89PNG|\xff\xd8\xff": "is a document or picture, not a table. Use a CSV, xlsx or Parquet file.",
+    rb"%PDF|\{\\rtf|\x89PNG|\xff\xd8\xff": "is a document or picture, not a table. Use a CSV, xlsx or Parquet file.",
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "is packed, and not with gzip. Unpack it first.",
     rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|head|meta|style|table)[\s>]": "is a web page or XML, whatever its "
     "name says. Open it in a spreadsheet program and save it as xlsx or CSV.",
@@ -119,9 +119,12 @@ def read_table(
         return table_of_records([source])
     if isinstance(source, Sequence):
         return table_of_records(cast(Sequence[Mapping[Any, Any]], source))
-    if hasattr(source, "columns") and hasattr(source, "iloc"):
-        return table_of_frame(source)
-    raise InputError(f"Rows must be a path, a DataFrame or a list of dicts, not a {type(source).__name__}.")
+    if hasattr(source, "iloc") and hasattr(source, "columns"):
+        return table_of_frame(cast("pd.DataFrame", source))
+    if isinstance(source, ArrowFrame):
+        return table_of_arrow(source)
+    hint = "Call its collect() first." if hasattr(source, "collect") else "For a matrix, use RowcastClassifier."
+    raise InputError(f"Rows must be a path, a DataFrame or a list of dicts, not a {type(source).__name__}. {hint}")
 
 
 def without_unused_columns(table: Table, expected: Sequence[str]) -> Table:

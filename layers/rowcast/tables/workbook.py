@@ -1,25 +1,30 @@
 """Excel and OpenDocument workbooks."""
 
-import math
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
 
 import python_calamine as calamine
 
-from rowcast import limits
-from rowcast.errors import InputError, LimitError, listed, quoted
+from rowcast.errors import InputError, counted, listed, quoted
+from rowcast.messages import Message, Setting
 from rowcast.tables.cells import Cell, to_cell, written
-from rowcast.tables.layout import HEAD_ROWS, Layout, Row
+from rowcast.tables.header import HEADER_WITHIN
+from rowcast.tables.layout import Layout
+from rowcast.tables.notes import TOTAL_REASON
+from rowcast.tables.rows import HEAD_ROWS, Row, filled
+from rowcast.tables.sheet_xml import Formula, check_archive, uncalculated
 from rowcast.tables.table import Origin, Table, name_key
+from rowcast.tables.totals import without_totals
 
-_COLUMN = re.compile(rb' r="([A-Z]{1,8})')
-_LATE_LINE = re.compile(rb' r="[A-Z]*(\d{4,18})')
-_FEW_LINES = 999
+_DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError)
+_DAMAGE_BY_OTHER_NAMES = (RuntimeError, EOFError, OSError, UnicodeError, LookupError)
+_ROWS_WORTH_NAMING = 10
 
 
 class _Sheet(NamedTuple):
@@ -27,40 +32,48 @@ class _Sheet(NamedTuple):
     merged: list[tuple[int, int, int]]  # A column, and the first and last line that one cell covers there.
 
 
+class _Size(NamedTuple):
+    """Of what is filled: a dashboard's few cells can span a large rectangle."""
+
+    has_columns: bool
+    cells: int
+    rows: int
+
+
 def read_workbook(path: Path, origin: Origin, expected: Sequence[str], sheet: str | None) -> Iterator[Table]:
     try:
-        _check_size(path, origin)
+        check_archive(path, origin)
         with path.open("rb") as file:
             book = calamine.CalamineWorkbook.from_filelike(file)
         origin.sheet, chosen = _choose_sheet(book, origin, expected, sheet)
-    except (calamine.CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, OSError, UnicodeError):
+        formulas = uncalculated(path, origin.sheet)
+    except _DAMAGE + _DAMAGE_BY_OTHER_NAMES:
         raise InputError(
-            f"{origin.name} is damaged, has a password, or is some other zip. Unpack it, or save it as xlsx or CSV."
+            f"{origin.name} is damaged, has a password, or is not a table. Unpack it, or save it as xlsx or CSV."
         ) from None
-    layout = Layout.find(list(islice(_rows(chosen), HEAD_ROWS)), origin, expected)
-    yield from layout.tables(_rows(chosen))
+    totals = {formula.line for formula in formulas if formula.is_total}
+
+    def rows() -> Iterator[Row]:
+        return (row for row in _rows(chosen) if row.line not in totals)
+
+    layout = Layout.find(list(islice((row for row in rows() if filled(row.cells)), HEAD_ROWS)), origin, expected)
+    _check_calculated([formula for formula in formulas if formula.line not in totals], chosen, layout, expected)
+    origin.left_out += [(line, TOTAL_REASON) for line in sorted(totals)]
+    unheard = replace(layout, origin=Origin(origin.name))
+    yield from without_totals(layout, layout.tables(rows()), lambda: unheard.tables(rows()))
 
 
-def _check_size(path: Path, origin: Origin) -> None:
-    """Refuse a workbook that would not fit in memory, where each sheet is held as one full rectangle."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        unpacked = sum(entry.file_size for entry in archive.infolist())
-        limits.check_unpacked(origin.name, path.stat().st_size, unpacked, limits.WORKBOOK_UNPACKED_BYTES)
-        for name in filter(lambda name: "worksheets/" in name, archive.namelist()):
-            letters, lines = {b"A"}, _FEW_LINES
-            with archive.open(name) as part:  # A sheet's own word for its size is optional, and can be wrong.
-                while block := part.read(1 << 22) + part.readline(100):
-                    letters.update(_COLUMN.findall(block))
-                    lines = max([lines, *map(int, set(_LATE_LINE.findall(block)))])
-            last = max(letters, key=lambda column: (len(column), column))
-            columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last)))
-            if columns * lines > limits.WORKBOOK_CELLS:
-                raise LimitError(
-                    f"A sheet of {origin.name} reaches column {last.decode()} and row {lines:,}, past the limit "
-                    f"of {limits.WORKBOOK_CELLS:,} cells. Delete unused rows and columns, or save it as CSV."
-                )
+def _check_calculated(formulas: list[Formula], sheet: _Sheet, layout: Layout, expected: Sequence[str]) -> None:
+    """Refuse formulas without a result in the columns that are needed, which would otherwise count as blanks."""
+    left, names = sheet.cells.start[1] if sheet.cells.start else 0, layout.names
+    needed = set(map(name_key, expected if len(expected) > 1 else set(names) - layout.origin.nameless))
+    columns = {left + at: name for at, name in enumerate(names) if name_key(name) in needed}
+    if lacking := [one for one in formulas if one.column in columns and one.line >= layout.header.first_line]:
+        raise InputError(
+            f"{layout.origin.name} has {counted(len(lacking), 'formula')} with no stored value, such as "
+            f"{lacking[0].address} in column {quoted(columns[lacking[0].column])}. Open it in a spreadsheet program, "
+            "recalculate and save it."
+        )
 
 
 def _sheet(book: calamine.CalamineWorkbook, name: str) -> _Sheet:
@@ -108,16 +121,26 @@ def _choose_sheet(
     sheets = {name: _sheet(book, name) for name in origin.sheets}
     if not sheets:
         raise InputError(f"{origin.name} has no visible sheet. Unhide the one with the table.")
+    if len(sheets) == 1:
+        return sheets.popitem()
     keys = set(map(name_key, expected))
-    fitting = [
-        name
-        for name, sheet in sheets.items()
-        if keys and any(keys <= {name_key(written(cell)) for cell in row.cells} for row in islice(_rows(sheet), 40))
-    ]
+    fitting = [name for name, sheet in sheets.items() if keys and _has_names(sheet, keys)]
     if len(fitting) > 1 and len(keys) > 1:
-        raise InputError(f"Sheets {listed(fitting)} of {origin.name} all have these columns. Choose one with --sheet.")
-    sizes = {name: (sheet.cells.width, sheet.cells.height) for name, sheet in sheets.items()}
-    name = max(fitting or sheets, key=lambda name: (sizes[name][0] > 1, math.prod(sizes[name])))
-    if others := [other for other, (width, height) in sizes.items() if other != name and width > 1 and height > 9]:
-        origin.warnings.append(f"Sheet {quoted(name)} was read, not {listed(others, 'or')}. Choose with --sheet.")
+        said = f"Sheets {listed(fitting)} of {origin.name} all have these columns. Choose one, as in "
+        raise InputError(said, Setting("sheet", fitting[0]), ".")
+    sizes = {name: _size(sheet) for name, sheet in sheets.items()}
+    name = max(fitting or sheets, key=sizes.__getitem__)
+    tables = [other for other, size in sizes.items() if size.has_columns and size.rows >= _ROWS_WORTH_NAMING]
+    if len(fitting) != 1 and (others := [other for other in tables if other != name]):
+        said = f"Sheet {quoted(name)} was read, not {listed(others, 'or')}. Choose another with "
+        origin.warnings.append(Message(said, Setting("sheet", others[0]), "."))
     return name, sheets[name]
+
+
+def _has_names(sheet: _Sheet, keys: set[str]) -> bool:
+    return any(keys <= {name_key(written(cell)) for cell in row.cells} for row in islice(_rows(sheet), HEADER_WITHIN))
+
+
+def _size(sheet: _Sheet) -> _Size:
+    counts = [len(row) - row.count("") for row in sheet.cells.iter_rows()] if sheet.cells.height else []
+    return _Size(any(count > 1 for count in counts), sum(counts), sum(map(bool, counts)))

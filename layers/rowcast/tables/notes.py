@@ -1,0 +1,72 @@
+"""Rows whose shape shows that they are not data: rules, notes below the table, and totals that break its columns.
+
+Losing a customer is worse than answering a note, so a row that could be either is data.
+"""
+
+import re
+from collections.abc import Sequence
+from statistics import median
+
+from rowcast.tables.cells import Cell, is_placeholder, key, written
+from rowcast.tables.rows import Body, filled, is_value
+
+RULE_REASON, TOTAL_REASON = "a rule between rows", "a totals row"
+RULE = "[-=_*~+:\u2013\u2014 ]{2,}"
+# A word only makes a row worth a closer look: "Total" is also a brand, and "average" a rating.
+TOTAL_WORDS = ("total", "totaal", "sum", "gesamt", "average", "mean", "合計", "合计", "总计", "итого")
+_TOTAL_WORD = rf"(sub-? ?|grand )?({'|'.join(TOTAL_WORDS)})(s|e|me|summe)?"
+JUST_TOTAL = re.compile(rf"^\s*({_TOTAL_WORD}( ?[:(].*)?|(\S+ ){{1,2}}(sub)?total)\s*$", re.IGNORECASE)
+SAYS_TOTAL = re.compile(rf"^all$|\b{_TOTAL_WORD}\b|summe\b", re.IGNORECASE)
+_MARKED = re.compile(r"[*†‡©]|[#(\[] ?\D|```|[^:]{1,30}:( |$)")  # As in "* before tax" and "Source: the till".
+_ROW_COUNT = re.compile(r"\(\d+ rows?\b.*\)")  # As database tools end their output.
+_WORDS_IN_A_NAME = 4
+
+
+def is_rule(cells: Sequence[Cell]) -> bool:
+    texts = [written(cells[index]) for index in filled(cells)]
+    return all(re.fullmatch(RULE, text) for text in texts) and any(len(text.strip()) > 2 for text in texts)
+
+
+def says_total(cells: Sequence[Cell]) -> bool:
+    """Whether a row is a word such as "Total", and then only numbers."""
+    first, *others = (cells[index] for index in filled(cells))
+    return bool(SAYS_TOTAL.search(written(first))) and all(is_value(cell) or is_placeholder(cell) for cell in others)
+
+
+def is_misfit_total(cells: Sequence[Cell], body: Body, width: int) -> bool:
+    """Whether a row is called a total and cannot be data, whatever its numbers. Other totals must add up."""
+    first, *others = filled(cells)
+    if not says_total(cells) or not others or first not in body.foreign(cells):
+        return False
+    counts_words = any(
+        at in body.closed and not is_placeholder(cells[at]) and sum(map(is_value, body.seen[at])) <= 1 for at in others
+    )
+    is_just_total = bool(JUST_TOTAL.match(written(cells[first])))
+    return first in body.measured or (is_just_total and (len(cells) < width or counts_words))
+
+
+def is_note(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
+    """Whether a row with no data after it is a note. It is `apart` if a gap, a rule or a note comes before it."""
+    positions = filled(cells)
+    first, text = positions[0], written(cells[positions[0]]).strip()
+    if len(positions) == 1 and (_ROW_COUNT.fullmatch(text) or text.startswith("```")):
+        return True
+    cut_short = len(cells) < width
+    if width == 1 or not (cut_short or 2 * len(positions) <= width) or first not in (foreign := body.foreign(cells)):
+        return False
+    if any(at not in foreign and not is_placeholder(cells[at]) for at in positions):  # A cell fits its column.
+        return text.endswith(":") or (apart and len(positions) == 2 and not body.is_open(first))
+    others = [other for other in body.seen[first] if other != key(text)]
+    is_marked = bool(_MARKED.match(text)) and 5 * sum(bool(_MARKED.match(other)) for other in others) <= len(others)
+    if not body.is_open(first):
+        return is_marked or apart or cut_short or (first in body.measured and len(positions) == 1)
+    usual_words = median([len(other.split()) for other in others] or [1])
+    if usual_words > _WORDS_IN_A_NAME:  # Among sentences, only its separators can give a note away.
+        return cut_short and apart
+    return is_marked or (apart and (cut_short or len(text.split()) > usual_words + _WORDS_IN_A_NAME))
+
+
+def may_be_last_name(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
+    """Whether a line with too few cells, if it is no note and no data follows it, may be a row that was typed in."""
+    positions = filled(cells)
+    return len(cells) < width and body.is_open(positions[0]) and (apart or len(positions) == 1)
