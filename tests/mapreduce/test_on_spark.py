@@ -85,7 +85,8 @@ def test_spark_trains_the_very_model_that_this_process_does(spark, tmp_path, mon
     assert on_spark.manifest.data_hash == here.manifest.data_hash
     assert on_spark.report.left_out_rows == here.report.left_out_rows
     assert [rows.lines for rows in here.report.left_out_rows if rows.reason == "a totals row"] == [[3004]]
-    assert "is not UTF-8" in on_spark.report.warnings[0]
+    assert on_spark.report.warnings == here.report.warnings
+    assert any("is not UTF-8" in warning for warning in here.report.warnings)
 
 
 def test_the_command_trains_on_parquet_parts_and_remembers_the_run(command, tmp_path):

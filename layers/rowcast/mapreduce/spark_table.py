@@ -25,7 +25,7 @@ from rowcast.errors import InputError, quoted
 from rowcast.mapreduce.cluster import Shuffled, Split
 from rowcast.mapreduce.lines import Dialect, Place, check_start
 from rowcast.mapreduce.spark_files import Files
-from rowcast.tables.encodings import codec_named, encoding_of
+from rowcast.tables.encodings import ENCODING_BLOCK, codec_named, encoding_of
 from rowcast.tables.parquet import table_of
 from rowcast.tables.reading import no_rows
 from rowcast.tables.table import Origin, Table
@@ -173,9 +173,7 @@ class SparkTable:
             counts = self._count(_WHOLE_FILES, quotes, is_utf8)
         encodings, told = dict.fromkeys(self._files.addresses, encoding or "utf-8"), Origin(quoted(self._name))
         if not encoding and (others := {file for (file, _), count in counts.items() if not count.is_utf8}):
-            accented = self.frame.where(sql.col("file").isin(others) & line.rlike(r"[^\x00-\x7f]")).select("0")
-            sample = b"\n".join(row[0] for row in accented.take(_ACCENTED_LINES))
-            encodings |= dict.fromkeys(others, encoding_of([sample], told))
+            encodings |= dict.fromkeys(others, encoding_of(self._blocks(min(others), counts), told))
         lines = Counter[str]()
         for (file, _), count in counts.items():
             lines[file] += count.lines
@@ -187,6 +185,13 @@ class SparkTable:
         self.lines, places = self._places(counts, leading, dialect.layout.header.first_line - 1, encodings)
         self.reading = Reading(places, ["line"], origin, dialect)
         return counts
+
+    def _blocks(self, file: str, counts: dict[Where, _Count]) -> Iterator[bytes]:
+        """A file's first block, from which one machine would tell its encoding, and then its later accents."""
+        count = counts[min(where for where in counts if where[0] == file)]
+        yield b"\n".join(self._files.head(file, 1 + ENCODING_BLOCK * count.lines // (count.text_bytes + count.lines)))
+        accented = self.frame.where((sql.col("file") == file) & sql.col("0").cast("string").rlike(r"[^\x00-\x7f]"))
+        yield b"\n".join(row[0] for row in accented.select("0").take(_ACCENTED_LINES))
 
     def _find_totals(self, dialect: Dialect) -> None:
         """A pass in which each split sums its rows, so that the driver can tell which lines are totals."""

@@ -24,7 +24,7 @@ from rowcast import limits
 from rowcast.errors import InputError
 from rowcast.tables.arff import ARFF_START, read_arff
 from rowcast.tables.columns import Column
-from rowcast.tables.encodings import codec_named, encoding_of, not_text, undecodable
+from rowcast.tables.encodings import ENCODING_BLOCK, codec_named, encoding_of, not_text, undecodable
 from rowcast.tables.layout import TAIL_ROWS, Layout
 from rowcast.tables.rows import HEAD_ROWS, Row, Run
 from rowcast.tables.table import Origin, Table, name_key
@@ -74,7 +74,7 @@ def _open_text(path: Path, origin: Origin) -> TextIO:
 
 def _blocks(path: Path, origin: Origin) -> Iterator[bytes]:
     with open_bytes(path) as file:
-        while block := file.read(_BLOCK // 8) + file.readline(_BLOCK):
+        while block := file.read(ENCODING_BLOCK) + file.readline(_BLOCK):
             limits.check_unpacked(origin.name, os.lseek(file.fileno(), 0, os.SEEK_CUR), file.tell())  # So far.
             yield block
 

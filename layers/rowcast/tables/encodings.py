@@ -11,6 +11,7 @@ from rowcast.errors import InputError, quoted
 from rowcast.messages import Message, Setting
 from rowcast.tables.table import Origin
 
+ENCODING_BLOCK = 1_000_000  # Bytes.
 _SAVED_BY_SPREADSHEETS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "mac-roman"),
@@ -21,7 +22,7 @@ _ACCENTED_WORD = re.compile(r"\w{0,20}[^\x00-\x7f]\w{0,20}")
 
 
 def encoding_of(blocks: Iterable[bytes], origin: Origin) -> str:
-    """The encoding of a file, given in runs of lines. A code page is only a guess, so `origin` gets a warning."""
+    """The encoding of a file, given in blocks of whole lines. A code page is a guess, so `origin` gets a warning."""
     block = next((block for block in blocks if not block.isascii() or b"\0" in block[:8]), b"")
     found = chardet.detect(
         block, max_bytes=len(block) + 1, include_encodings=_SAVED_BY_SPREADSHEETS, compat_names=False

@@ -67,7 +67,7 @@ class Table:
         return replace(parts[0], columns=columns, rows=sum(part.rows for part in parts), lines=lines)
 
     def take(self, rows: Integers) -> "Table":
-        lines = None if self.lines is None else self.lines[rows]
+        lines = self.lines[rows] if self.lines is not None and len(rows) else None
         return replace(self, columns=[column.take(rows) for column in self.columns], rows=len(rows), lines=lines)
 
     def only(self, positions: Sequence[int]) -> "Table":
