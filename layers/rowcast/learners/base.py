@@ -15,6 +15,7 @@ from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 T = TypeVar("T")
+CROWD = 5  # What a model says of the rows' values, it says of at least so many rows together.
 
 
 @dataclass(frozen=True, kw_only=True)

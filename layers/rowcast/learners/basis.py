@@ -6,6 +6,7 @@ import numpy as np
 import scipy.linalg
 
 from rowcast.learners.base import Columns, Fold
+from rowcast.learners.binning import Bins
 from rowcast.learners.graph import Graph
 from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Integers
@@ -28,7 +29,7 @@ class Basis:
         ramps = min(ramps, _MOST_RAMPS // max(1, len(columns.measures)))
         curved, lows, highs = [], [], []
         if ramps > 1:
-            ordered = np.sort(columns.sample[:, columns.measures], axis=0)
+            ordered = columns.shared("ordered", lambda: _ordered(columns))
             places = np.linspace(0.005, 0.995, ramps + 1)
             for column, values in zip(columns.measures.tolist(), ordered.T, strict=True):
                 knots = np.unique(values[(places * len(values)).astype(int)])
@@ -61,6 +62,12 @@ class Basis:
             return straight
         ramps = graph.op("Mul", graph.op("Sub", graph.columns(self.curved), self.middles), self.slopes)
         return graph.op("Concat", straight, graph.op("Clip", ramps, -0.5, 0.5), axis=1)
+
+
+def _ordered(columns: Columns) -> Matrix:
+    """Each measure's sample in order. It is coarsened, or a knot would be one row's exact value."""
+    coarse = Bins.of(columns.sample, columns.measures).coarsened(columns.sample)
+    return np.sort(coarse[:, columns.measures], axis=0)
 
 
 def basis_of(fold: Fold, ramps: int) -> Basis:

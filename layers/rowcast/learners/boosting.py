@@ -13,6 +13,7 @@ import numpy as np
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import relevance
+from rowcast.learners.binning import Bins, binned
 from rowcast.learners.graph import Graph
 from rowcast.learners.linear import Additive, Linear, export_additive
 from rowcast.learners.trees import Trees, sum_of_trees
@@ -27,6 +28,7 @@ _thread = threading.local()
 class _State(NamedTuple):
     booster: lightgbm.Booster
     rounds: int
+    bins: Bins
     columns: Integers
     pairs: Integers  # (pairs, 3): two columns, and the sign with which the second is added to the first.
     start: Additive | Matrix
@@ -52,28 +54,28 @@ class Boosting(Learner):
     def stages(self, fold: Fold) -> Iterator[Stage]:
         columns, pairs = fold.columns.for_trees, self._pairs(fold)
         start = list(Linear().path(fold, _START_STRENGTHS))[-1] if self.from_curves else fold.prior
-        parameters = self._parameters(fold)
+        parameters, coarse = self._parameters(fold), binned(fold)
 
-        def dataset(x: Matrix, y: Integers, **options: Any) -> lightgbm.Dataset:
-            inputs = x.take(columns, axis=1)
+        def dataset(x: Matrix, coarsened: Matrix, y: Integers, **options: Any) -> lightgbm.Dataset:
+            inputs = coarsened.take(columns, axis=1)
             if len(pairs):
                 inputs = np.hstack([inputs, x[:, pairs[:, 0]] + x[:, pairs[:, 1]] * pairs[:, 2].astype(np.float32)])
             scores = start.scores(x) if isinstance(start, Additive) else np.tile(start, (len(x), 1))
             scores = scores[:, 0] if fold.classes == 2 else scores
             return lightgbm.Dataset(inputs, y.astype(np.float32), init_score=scores, params=parameters, **options)
 
-        train = dataset(fold.x, fold.y, weight=fold.sample_weight())
+        train = dataset(fold.x, coarse.x, fold.y, weight=fold.sample_weight())
         booster = lightgbm.Booster(parameters, train)
-        booster.add_valid(dataset(fold.valid, np.zeros(len(fold.valid), dtype=int), reference=train), "valid")
+        unlabelled = np.zeros(len(fold.valid), dtype=int)
+        booster.add_valid(dataset(fold.valid, coarse.valid, unlabelled, reference=train), "valid")
         rounds = 0
         while rounds < self.rounds:
             _silence_this_thread()
             for _ in range(min(self.rounds - rounds, max(5, rounds // 5))):
                 booster.update()
                 rounds += 1
-            yield Stage(
-                _valid_scores(booster, fold), _State(booster, booster.current_iteration(), columns, pairs, start)
-            )
+            state = _State(booster, booster.current_iteration(), coarse.bins, columns, pairs, start)
+            yield Stage(_valid_scores(booster, fold), state)
 
     def _parameters(self, fold: Fold) -> dict[str, Any]:
         objective = (
@@ -119,7 +121,8 @@ class Boosting(Learner):
         for state in states:
             trees = _trees(state.booster.model_to_string(state.rounds))
             columns = np.concatenate([state.columns, first_pair + np.arange(len(state.pairs))])
-            parts.append(trees._replace(features=columns[trees.features], leaves=trees.leaves / len(states)))
+            trees = trees._replace(features=columns[trees.features], leaves=trees.leaves / len(states))
+            parts.append(state.bins.for_exact_values(trees))
             first_pair += len(state.pairs)
         x = graph.x
         if len(pairs):

@@ -43,9 +43,9 @@ class Classic(Learner):
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         columns = fold.columns.for_smooth
-        if self.family.takes_weights or not fold.is_weighted:
-            rows, weights = np.arange(len(fold.y))[: self.family.most_rows], fold.sample_weight(self.family.most_rows)
-        else:
+        rows: Integers = np.arange(len(fold.y))[: self.family.most_rows]
+        weights = fold.sample_weight(len(rows))
+        if fold.is_weighted and not self.family.takes_weights:
             rows, weights = _resampled(fold.weights, self.family.most_rows), None
         present, y = np.unique(fold.y[rows], return_inverse=True)
         x, valid = (part.take(columns, axis=1).astype(np.float64) for part in (fold.x[rows], fold.valid))

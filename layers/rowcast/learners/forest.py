@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage, class_scores, probabilities_of
+from rowcast.learners.binning import binned
 from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, mean_of_leaves
 from rowcast.model.encoding import Matrix
@@ -33,7 +34,8 @@ class Forest(Learner):
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         columns = fold.columns.for_trees
-        x, valid = np.asfortranarray(fold.x[: self.family.most_rows, columns]), fold.valid.take(columns, axis=1)
+        bins, x, valid = binned(fold)
+        x, valid = np.asfortranarray(x[: self.family.most_rows, columns]), valid.take(columns, axis=1)
         # Squared error on 0/1 targets is the Gini criterion, and a regressor spends no time on checking labels.
         targets = fold.targets(len(x)).astype(np.float64)
         random = np.random.RandomState(fold.seed)
@@ -56,7 +58,8 @@ class Forest(Learner):
                 parts.append(Trees.of_sklearn(tree.tree_, columns, shares.astype(np.float32)))
         class_shares = probabilities_of(class_scores(fold.prior[None]))[0]
         floor = (0.004 + 0.02 * class_shares).astype(np.float32) / fold.outputs**0.5
-        yield Stage(np.log(total / self.trees + floor).astype(np.float32), _State(Trees.joined(parts), floor))
+        state = _State(bins.for_exact_values(Trees.joined(parts)), floor)
+        yield Stage(np.log(total / self.trees + floor).astype(np.float32), state)
 
     def export(self, graph: Graph, states: Sequence[_State]) -> str:
         """The folds' trees form one forest, so here it is their shares that are averaged, not their scores."""

@@ -1,4 +1,4 @@
-"""Kernel logistic regression on landmark rows (Nyström), alone or on top of the additive curves.
+"""Kernel logistic regression on landmarks (Nyström), alone or on top of the additive curves.
 
 The distance between rows can be learned first, from the gradients of a least-squares fit, as recursive feature
 machines do: directions in which the answer does not change then stop counting.
@@ -15,6 +15,7 @@ from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
+from rowcast.learners.landmarks import draw_landmarks
 from rowcast.learners.linear import Additive, Linear, export_additive
 from rowcast.learners.logistic import logistic_path
 from rowcast.model.encoding import Matrix
@@ -76,13 +77,14 @@ class Kernel(Learner):
     def stages(self, fold: Fold) -> Iterator[Stage]:
         x = fold.x[: self.family.most_rows]
         basis = basis_of(fold, self.ramps)
-        centre, scales = basis.expand(x[:_METRIC_ROWS]).mean(axis=0), emphasis(fold, self.focus)[basis.sources]
+        landmarks = draw_landmarks(fold, min(self.landmarks, len(x)))
+        centre, scales = basis.expand(landmarks).mean(axis=0), emphasis(fold, self.focus)[basis.sources]
         scales[np.isin(basis.sources, basis.curved)] *= 0.6
         scales[len(basis.straight) :] *= (16 / max(1, self.ramps)) ** 0.5
         space = _Space(basis, centre, scales, None, centre, self.gaussian)
         for _ in range(self.metric_steps):
-            space = _learned(self._sized(space, x, _METRIC_LANDMARKS), fold)
-        space = self._sized(space, x, self.landmarks)
+            space = _learned(self._sized(space, x, landmarks[:_METRIC_LANDMARKS]), fold)
+        space = self._sized(space, x, landmarks)
         train, valid = space.likeness(space.place(x)), space.likeness(space.place(fold.valid))
         block = space.likeness(space.landmarks).astype(np.float64)
         penalty = np.full(len(block), 2e-3)
@@ -94,10 +96,10 @@ class Kernel(Learner):
             state = _State(space, weights[-len(block) :], Additive(basis, weights[: -len(block)], intercepts))
             yield Stage(valid @ weights + intercepts, state)
 
-    def _sized(self, space: _Space, x: Matrix, landmarks: int) -> _Space:
+    def _sized(self, space: _Space, x: Matrix, landmarks: Matrix) -> _Space:
         spread = np.sqrt(2 * space.place(x[:_METRIC_ROWS]).var(axis=0).sum()) + np.float32(1e-3)
         space = replace(space, scales=space.scales / (spread * np.float32(self.width)))
-        return replace(space, landmarks=space.place(x[:landmarks]))
+        return replace(space, landmarks=space.place(landmarks))
 
     def export(self, graph: Graph, states: Sequence[_State]) -> str:
         spaces = [state.space for state in states]

@@ -46,7 +46,8 @@ class Dataset:
             evidence = by_fold.evidence(np.concatenate(tables))
             columns = slice(start, start := start + len(items.evidence))
             x[:, columns], x_valid[:, columns] = evidence[train], evidence[valid]
-        return Fold(x, self.examples.y[train], x_valid, self.examples.classes, self.columns, seed)
+        y, weights, groups = self.examples.y[train], self.examples.weights[train], self.examples.units[train]
+        return Fold(x, y, x_valid, self.examples.classes, self.columns, seed, weights, groups)
 
     def _count(self, items: Items, bag: Bag) -> Floats:
         """(folds, items, classes with evidence + 1): the last column counts the rows of all other classes."""

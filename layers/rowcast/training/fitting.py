@@ -13,7 +13,7 @@ from rowcast.history.candidates import CLASSIC, EVERY, Candidate
 from rowcast.history.families import Family
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution
-from rowcast.learners.base import log_probabilities
+from rowcast.learners.base import CROWD, log_probabilities
 from rowcast.learners.graph import Graph
 from rowcast.messages import Message, Setting
 from rowcast.model.encoding import Encoding
@@ -31,7 +31,6 @@ from rowcast.training.telling_values import with_telling_values
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 _KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
 _CLEARLY = 2  # Standard errors by which challengers must win.
-_FEW_ROWS = 5
 STOPPED_EARLY = Message(
     "Training was stopped early to keep to the time budget. A larger ", Setting("budget"), " may do better."
 )
@@ -182,7 +181,7 @@ def fit_plan(
 def _holds_rows(family: Family, examples: Examples) -> bool:
     if not family.holds_class_means:
         return family.holds_rows
-    return any(len(np.unique(examples.units[examples.y == label])) < _FEW_ROWS for label in np.unique(examples.y))
+    return any(len(np.unique(examples.units[examples.y == label])) < CROWD for label in np.unique(examples.y))
 
 
 def _disclosure(family: Family) -> Message:
