@@ -6,7 +6,7 @@ import sys
 from botocore.exceptions import BotoCoreError, ClientError
 from pynamodb.exceptions import PynamoDBException
 
-from infra.account import use_region
+from infra.account import add_stack_options, stack_outputs, use_region
 from rowcast.aws.clients import client, error_code
 from rowcast.aws.dynamo import DynamoRecords
 from rowcast.service import access
@@ -16,14 +16,12 @@ from rowcast.service.records import Caller
 def main(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="python -m infra.first_user", description=__doc__)
     parser.add_argument("email")
-    parser.add_argument("--stack", default="Rowcast")
-    parser.add_argument("--region", help="default: AWS_REGION, AWS_DEFAULT_REGION, or that of your AWS profile")
+    add_stack_options(parser)
     parser.add_argument("--no-key", action="store_true", help="for someone who will use only the web app")
     given = parser.parse_args(arguments)
     use_region(given.region)
     try:
-        (stack,) = client("cloudformation").describe_stacks(StackName=given.stack)["Stacks"]
-        outputs = {one["OutputKey"]: one["OutputValue"] for one in stack["Outputs"]}
+        outputs = stack_outputs(given.stack)
         print(_invite(outputs["UserPool"], given.email), f"Sign in at {outputs['Address']}/", sep="\n")
         if not given.no_key:
             print(_key(outputs["UserPool"], outputs["Records"], given.email))

@@ -22,7 +22,7 @@ _EVERY_BRANCH = {
 def template(options: Mapping[str, str] = _EVERY_BRANCH, region: str = "us-east-1") -> Template:
     """Synthesised once for any state of the code. Its assets hold no packages, as no emulator is given them."""
     constructs = [
-        path for path in sorted((ROOT / "infra").glob("*.py")) if path.stem not in ("demo", "deployed", "first_user")
+        path for path in sorted((ROOT / "infra").glob("*.py")) if path.stem not in ("account", "demo", "first_user")
     ]
     constants = ("aws/bucket", "aws/dynamo", "aws/machines", "aws/quotas", "service/layout", "service/resources")
     inputs = [options, region, ROOT / "cdk.json", ROOT / "constraints.txt", *constructs]

@@ -1,0 +1,1 @@
+"""`python -m infra.smoke`: checks that a deployed stack works, and leaves nothing behind."""
