@@ -11,8 +11,11 @@ from moto.core.botocore_stubber import BotocoreStubber
 from pynamodb.connection.base import Connection
 
 from functions.control.handler import STEPS
+from infra.emulator.templates import function_name
+from rowcast.aws.clients import client
 from rowcast.aws.deployment import deployment
-from rowcast.service import jobs, leases, sampling, steps
+from rowcast.service import jobs, leases, sampling, steps, store
+from rowcast.service.records import Record
 from rowcast.service.resources import Capacity
 from rowcast.training import pipeline
 from tests.aws.driving import until
@@ -106,6 +109,31 @@ def test_every_step_may_lose_its_answer_and_run_again(team, breaking):
     assert (states[-1], job["version"]) == ("Succeeded", 1)
     assert len(team.call("GET", "/v1/models/twice/versions")["versions"]) == 1
     assert [run.table for run in deployment().history.runs("all", 100)].count("twice.csv") == 1
+
+
+def test_light_step_that_runs_out_of_time_is_tried_again(team, breaking):
+    for step in ("scan", "select", "place", "admit", "remember", "publish", "close"):
+        breaking(step, first_time(dying("Sandbox.Timedout")))
+    assert team.ended(team.drop("slow.csv"))[0][-1] == "Succeeded"
+
+
+def test_call_that_hangs_leaves_its_function_time_for_another(cloud):
+    def two_tries(config):
+        return 2 * (config.connect_timeout + config.read_timeout)
+
+    seconds = {function_name(one): one["Timeout"] for one in cloud.deployed.all("Lambda::Function")}
+    dynamo = deployment().records.items._get_connection().connection.client
+    assert all(two_tries(one.meta.config) <= min(seconds.values()) for one in (dynamo, client("cognito-idp")))
+    del seconds["authorise"]  # It calls nothing else.
+    assert all(two_tries(client(name).meta.config) <= min(seconds.values()) for name in ("s3", "stepfunctions"))
+
+
+def test_sweep_finishes_a_deletion_that_was_cut_short(team):
+    job_id = team.drop("doomed.csv")
+    team.cloud.finish(job_id)
+    store.deleted_models(deployment().records).add(Record(id="doomed", created=1))
+    team.cloud.invoke("control", {"step": "sweep"})
+    assert not [key for key in team.stored() if "doomed" in key or job_id in key]
 
 
 def test_throttling_only_delays_a_job(team, monkeypatch):

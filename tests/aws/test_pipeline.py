@@ -129,6 +129,23 @@ def test_best_suggestion_is_taken_when_nobody_chooses(team, monkeypatch):
     assert job["status"] == "succeeded"
 
 
+def test_stack_without_pytorch_refuses_the_deep_method_before_any_work(team, monkeypatch):
+    trained = team.drop("shallow.csv")
+    team.cloud.finish(trained)
+    assert team.call("GET", "/v1/service")["deep"]
+    team.call(
+        "DELETE",
+        "/v1/jobs/" + team.call("POST", "/v1/jobs", {"filename": "a.csv", "method": "deep"}, 201)["id"],
+        status=204,
+    )
+    monkeypatch.setitem(vars(deployment().capacity), "deep", False)
+    assert not team.call("GET", "/v1/service")["deep"]
+    for path, body in (("", {"filename": "a.csv"}), ("/example", {}), (f"/{trained}/retrain", {})):
+        assert "torch_index" in team.call("POST", f"/v1/jobs{path}", body | {"method": "deep"}, 422)["message"]
+    states, _ = team.ended(team.cloud.upload("uploads/deep.csv", TABLE, method="deep"))
+    assert "Select models" not in states and "torch_index" in team.notice("deep")["error"]
+
+
 def test_unreadable_file_is_a_visible_failed_job(team, capsys):
     job_id = team.drop("scan.csv", b"%PDF-1.7 and so on")
     states, job = team.ended(job_id)

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 
 from aws_lambda_powertools.metrics import EphemeralMetrics, MetricUnit
 
@@ -9,7 +10,7 @@ from rowcast.aws import supervising
 from rowcast.aws.deployment import Deployment
 from rowcast.aws.logs import logger
 from rowcast.aws.states import ENDED, Next, pause
-from rowcast.service import jobs, leases, steps, store
+from rowcast.service import deleting, jobs, leases, steps, store
 from rowcast.service.errors import NotFound
 from rowcast.service.records import Job
 
@@ -82,14 +83,23 @@ def _count(job: Job) -> None:
 def sweep(service: Deployment) -> None:
     """Events about executions are delivered on a best effort; this finds what a lost one left behind."""
     faults = []
-    for machine in list(supervising.machines(service)):  # First, as these cost money.
+    # The machines come first, as they cost money.
+    parts = [partial(_stop_if_unwanted, service, machine.id) for machine in supervising.machines(service)]
+    for part in (*parts, *(partial(tidy, service) for tidy in (_close_abandoned, deleting.resume, jobs.sweep))):
         try:
-            if not supervising.is_wanted(service, machine.id):
-                supervising.finish(service, machine.id)
-        except Exception as fault:  # One that cannot be stopped must not leave the others running.
+            part()
+        except Exception as fault:  # One machine that cannot be stopped must not leave the others running.
             faults.append(fault)
     if faults:
         raise faults[0]
+
+
+def _stop_if_unwanted(service: Deployment, job_id: str) -> None:
+    if not supervising.is_wanted(service, job_id):
+        supervising.finish(service, job_id)
+
+
+def _close_abandoned(service: Deployment) -> None:
     for job in jobs.unfinished(service):
         status = service.launcher.status(job.id)
         # An event may wait in the queue for days, and only then becomes a job.
@@ -98,4 +108,3 @@ def sweep(service: Deployment) -> None:
             logger.warning("Closing a job that nothing runs", job=job.id, execution=status)
             with suppress(NotFound):
                 close(service, job.id, status)
-    jobs.sweep(service)

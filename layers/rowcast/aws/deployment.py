@@ -12,7 +12,7 @@ from rowcast.aws.dynamo import DynamoHistory, DynamoRecords
 from rowcast.aws.executions import Executions
 from rowcast.aws.sign_in import CognitoUsers
 from rowcast.service.ports import Service
-from rowcast.service.resources import Capacity
+from rowcast.service.resources import Capacity, Place
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ def clear_disk() -> None:
         tempfile.tempdir = str(folder)
 
 
+def _vcpu_quota(place: Place) -> int | None:
+    from rowcast.aws import quotas  # It loads the logger, for which the authoriser need not wait.
+
+    return quotas.vcpus(place)
+
+
 @cache
 def deployment() -> Deployment:
     return Deployment(
@@ -44,5 +50,10 @@ def deployment() -> Deployment:
         DynamoHistory(setting("HISTORY")),
         # The machines that train have no pool, and no callers.
         CognitoUsers(os.environ.get("ROWCAST_USER_POOL", ""), os.environ.get("ROWCAST_CLIENT_ID", "")),
-        Capacity(concurrent_jobs=int(setting("JOBS_AT_ONCE")), spark=int(setting("SPARK_VCPUS")) > 0),
+        Capacity(
+            concurrent_jobs=int(setting("JOBS_AT_ONCE")),
+            spark=int(setting("SPARK_VCPUS")) > 0,
+            deep=setting("DEEP") == "true",
+            vcpu_quota=_vcpu_quota,
+        ),
     )

@@ -13,7 +13,7 @@ from pynamodb.exceptions import DoesNotExist, PutError
 from pynamodb.indexes import AllProjection, LocalSecondaryIndex
 from pynamodb.models import Model
 
-from rowcast.aws.clients import ATTEMPTS
+from rowcast.aws.clients import ATTEMPTS, QUICK_CONNECT_SECONDS, QUICK_READ_SECONDS
 from rowcast.errors import LimitError
 from rowcast.history.profiles import EVERY_RUN, Run
 from rowcast.history.store import FORGOTTEN
@@ -50,7 +50,8 @@ def table(name: str) -> type[Item]:
             table_name = name
             billing_mode = "PAY_PER_REQUEST"
             max_retry_attempts = ATTEMPTS - 1
-            connect_timeout_seconds = 5
+            connect_timeout_seconds = QUICK_CONNECT_SECONDS
+            read_timeout_seconds = QUICK_READ_SECONDS
 
     return Named
 

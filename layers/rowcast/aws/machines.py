@@ -120,7 +120,7 @@ class Fargate:
         for task in client("ecs").describe_tasks(cluster=setting("CLUSTER"), tasks=[handle])["tasks"]:
             if task["lastStatus"] not in ("STOPPED", "DELETED"):
                 return State("running")
-            container = next(iter(task.get("containers", [])), {})
+            (container,) = task.get("containers") or [{}]
             status = container.get("exitCode")
             said = (task.get("stoppedReason"), container.get("reason"), status and f"exit code {status}")
             reason = "; ".join(filter(None, said))

@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import resources
+from importlib.util import find_spec
 from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError, model_validator
@@ -100,11 +101,26 @@ def check_machine(service: Service, machine: Machine) -> None:
         raise InputError('A separate machine is offered only on AWS. Leave out "machine".')
 
 
+def offers_deep(service: Service) -> bool:
+    return find_spec("torch") is not None if service.capacity is None else service.capacity.deep
+
+
+def _check_method(service: Service, job: Job) -> None:
+    """On one machine, training itself says at once what to install."""
+    if job.settings.chosen_method == "deep" and service.capacity and not service.capacity.deep:
+        whence = f" (settings that you left out came from version {job.inherited_from})" if job.inherited_from else ""
+        raise InputError(
+            f'The deep method is not turned on here{whence}. Set "method" to "auto", or have the stack deployed again '
+            "with torch_index."
+        )
+
+
 def add(service: Service, job: Job, upload_of: Job | None = None) -> Job:
     """Store a job that a request asked for, unless what it needs is being deleted.
 
     That is looked at once the job is stored, so that a deletion either finds the job or is seen here.
     """
+    _check_method(service, job)
     records = service.records
     job = jobs.add(service, job)
     try:
@@ -191,6 +207,7 @@ def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None =
         if key.startswith(layout.UPLOADS):
             job = Job(id=job_id, model=layout.model_name(layout.stem(filename)), filename=filename)
             job = training_job(service, filename, None, _from_metadata(Options, metadata or {}))
+            _check_method(service, job)
         else:
             scoring = Scoring(format=format_of(filename))
             job = Job(id=job_id, kind="classify", model=layout.model_name(folder), filename=filename, scoring=scoring)

@@ -89,6 +89,7 @@ class Jobs(BaseModel):
 class About(BaseModel):
     version: str
     separate_machine: bool
+    deep: bool
     file_bytes: int = limits.FILE_BYTES
     request_rows: int = limits.REQUEST_ROWS
 
@@ -124,7 +125,9 @@ def _awaiting(service: Service, job: Job, caller: Caller, request: Request) -> S
 @router.get("/service")
 def about(service: TheService) -> About:
     """What this installation offers."""
-    return About(version=rowcast.__version__, separate_machine=service.capacity is not None)
+    return About(
+        version=rowcast.__version__, separate_machine=service.capacity is not None, deep=uploads.offers_deep(service)
+    )
 
 
 @router.post("/jobs", status_code=201)
