@@ -49,7 +49,7 @@ def deep(train: pd.DataFrame, **settings: object) -> tuple[Model, ensemble.Deep]
 def members(model: Model, fit: ensemble.Deep, test: pd.DataFrame) -> Iterator[tuple[Member, pd.DataFrame]]:
     """Each member's answers. One with no weight in the rule has had no final fit, so it has seen fewer rows."""
     _, values = model.read(read_table(test))
-    matrix = model.manifest.encoding.matrix(values, model.contents.evidence, len(test))
+    matrix = model.manifest.encoding.matrix(values)
     for member, calibration, listed in zip(fit.members, fit.calibrations, model.report.members, strict=True):
         graph, classes = Graph(matrix.shape[1]), len(model.classes)
         runtime = Runtime(graph.finish(calibration.export(graph, export(member.network, graph), classes), classes))

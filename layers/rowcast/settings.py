@@ -4,16 +4,26 @@ import re
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
 from pydantic_core import PydanticCustomError
 
-from rowcast.errors import InputError, quoted
+from rowcast.errors import InputError, listed, quoted
 
 Method = Literal["auto", "classic", "deep"]
 ClassicModel = Literal["knn", "decision_tree", "neural_network", "svm", "naive_bayes"]
-Kind = Literal["number", "category", "date", "text"]
 DateOrder = Literal["dmy", "mdy"]
 _STRUCTURE = re.compile(r"columns|image(:[1-9][0-9]{0,4}x[1-9][0-9]{0,4})?|sequence(:[1-9][0-9]{0,4})?")
+
+
+def _known_kind(kind: str) -> str:
+    from rowcast.columns.base import Field
+
+    if kind not in Field.kinds():
+        raise PydanticCustomError("kind", "Use {kinds}", {"kinds": listed(sorted(Field.kinds()), "or", most=20)})
+    return kind
+
+
+Kind = Annotated[str, AfterValidator(_known_kind)]  # Of a column.
 
 
 @dataclass(frozen=True)
@@ -51,7 +61,7 @@ class Settings(BaseModel):
     )
     time: _Column = Field(None, description="The column that puts the rows in time order.")
     types: Annotated[dict[str, Kind], Placeholder("COLUMN=KIND")] = Field(
-        {}, description="What a column holds, where Rowcast's reading is wrong: number, category, date or text."
+        {}, description="What a column holds, where Rowcast's reading is wrong, such as number, category, date or text."
     )
     date_order: DateOrder | None = Field(None, description="How to read 01/02/2024, where no date in the file shows.")
     select_features: bool | None = Field(

@@ -111,7 +111,7 @@ def test_dates_words_and_a_class_of_one_row_work(torch):
     assert "The scores are rough" in model.report.warnings[-1]
 
 
-def test_category_with_many_values_is_selected_and_learned_from_its_evidence(torch):
+def test_category_with_many_values_is_selected_and_learned_from_its_target_encoding(torch):
     towns = np.random.default_rng(0).integers(0, 150, 2000)
     table = padded(pd.DataFrame({"town": [f"{chr(97 + town // 26)}{chr(97 + town % 26)}ton" for town in towns]}), 3)
     model = train(table.assign(buys=(towns % 2 == 0) ^ (np.arange(2000) % 10 == 0)), 0.5)

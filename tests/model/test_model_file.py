@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 import rowcast
 from rowcast import InputError, Model
 from rowcast.files import atomic_write
+from rowcast.model.archive import Contents, write_archive
 from tests.samples import customers, saved
 
 
@@ -31,7 +32,7 @@ def test_a_saved_model_answers_and_reports_as_before(churn_model, tmp_path):
     loaded = rowcast.load(tmp_path / "m.rowcast")
     assert loaded.report == churn_model.report
     pd.testing.assert_frame_equal(loaded.predict_proba(customers()), churn_model.predict_proba(customers()))
-    assert zipfile.ZipFile(tmp_path / "m.rowcast").namelist() == ["manifest.json", "model.onnx"]
+    assert zipfile.ZipFile(tmp_path / "m.rowcast").namelist() == ["manifest.json", "model.onnx", "rows.bloom"]
 
 
 def test_the_graph_is_valid_onnx(churn_model):
@@ -55,7 +56,7 @@ def test_a_newer_format_gets_a_clear_message(churn_model):
 
 def test_a_manifest_that_does_not_fit_its_graph_is_damaged(churn_model):
     with pytest.raises(InputError, match="damaged"):
-        Model.from_bytes(with_manifest(churn_model, encoding={"measures": [{"field": 0}]}))
+        Model.from_bytes(with_manifest(churn_model, encoding={"features": [{"kind": "number", "inputs": [0]}]}))
 
 
 def test_a_report_of_other_columns_is_damaged(churn_model):
@@ -100,3 +101,17 @@ def test_predicting_leaves_no_telemetry_behind(churn_model, tmp_path):
     command = [sys.executable, "-m", "rowcast", "predict", tmp_path / "m.rowcast", saved(tmp_path, customers(20))]
     subprocess.run(command, env={"HOME": str(user), "PATH": os.environ["PATH"]}, check=True, capture_output=True)
     assert list(user.iterdir()) == []
+
+
+@pytest.mark.parametrize("location", ["secret.bin", "{folder}/secret.bin", "../secret.bin", "..{folder}/secret.bin"])
+def test_a_graph_cannot_read_a_local_file(churn_model, tmp_path, monkeypatch, location):
+    graph = onnx.load_from_string(churn_model.contents.graph)
+    tensor = max(graph.graph.initializer, key=lambda one: len(one.raw_data))
+    saved(tmp_path, tensor.raw_data, "secret.bin")
+    monkeypatch.chdir(tmp_path)
+    onnx.external_data_helper.set_external_data(tensor, location.format(folder=tmp_path))
+    tensor.ClearField("raw_data")
+    file = io.BytesIO()
+    write_archive(Contents(churn_model.manifest, graph.SerializeToString()), file)
+    with pytest.raises(InputError, match="damaged"):
+        Model.from_bytes(file.getvalue())

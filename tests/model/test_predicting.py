@@ -33,9 +33,8 @@ def test_no_rows_get_no_answers(churn_model):
     assert churn_model.predict([]) == churn_model.predict(NEW[:0]) == []
 
 
-def test_an_unseen_category_counts_as_missing_and_is_flagged(churn_model):
+def test_an_unseen_category_is_flagged_and_a_blank_is_not(churn_model):
     unseen, blank = churn_model.classify([ROW | {"plan": "gold"}, ROW | {"plan": None}]).records()
-    assert unseen["probabilities"] == blank["probabilities"]
     assert [(one["column"], one["value"]) for one in unseen["unusual"]] == [("plan", "gold")]
     assert "unusual" not in blank
 
@@ -68,7 +67,7 @@ def test_a_file_whose_deciding_column_is_blank_is_refused(churn_model, tmp_path)
     blank = NEW.assign(spend=None)
     with pytest.raises(InputError, match=r'exclude=\["spend"\]'):
         churn_model.predict(saved(tmp_path, blank))
-    with pytest.raises(InputError, match='--exclude "spend"'):
+    with pytest.raises(InputError, match=r'exclude=\["spend"\]'):
         classify_file(churn_model, saved(tmp_path, blank))
     assert len(churn_model.predict(saved(tmp_path, blank[:9]))) == 9
     assert len(churn_model.predict(saved(tmp_path, NEW.assign(visits=None)))) == 60

@@ -27,4 +27,9 @@ def test_a_stored_model_opens_whole_and_answers_as_it_did(path, saved_again):
     for answer, expected in zip(model.classify(then["rows"], reasons=True).records(), then["predictions"], strict=True):
         unusual = [[one["column"] for one in record.pop("unusual", [])] for record in (answer, expected)]
         assert unusual[0] == unusual[1]
+        now, before = ({one["column"]: one for one in record.pop("reasons", [])} for record in (answer, expected))
         assert holds(answer, expected), (answer, expected)
+        # Format 1 changed a date without the time between it and another, which gave those two the wrong reasons.
+        dates = {"ordered", "shipped", "pickup"}
+        assert all(holds(now[name], before[name]) for name in now.keys() & before.keys() - dates)
+        assert now.keys() >= before.keys() or (now.keys() | before.keys()) & dates

@@ -11,7 +11,9 @@ def kept(x, y, owners=None, partitions=1):
     owners = np.arange(x.shape[1]) if owners is None else owners
     fields = int(owners.max()) + 1
     verdicts = [
-        search_partition(x[part::partitions].astype(np.float32), y[part::partitions].astype(int), owners, fields, part)
+        search_partition(
+            x[part::partitions].astype(np.float32), y[part::partitions].astype(int), owners[:, None], fields, part
+        )
         for part in range(partitions)
     ]
     return set(np.flatnonzero(merge_verdicts(pickle.loads(pickle.dumps(verdicts)), fields)).tolist())

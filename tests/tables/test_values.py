@@ -6,11 +6,12 @@ import pandas as pd
 import pytest
 
 from rowcast import InputError
+from rowcast.columns.inference import type_table
+from rowcast.columns.spelling import settled
 from rowcast.tables.arrow import ArrowText
 from rowcast.tables.columns import Coded
-from rowcast.tables.inference import type_table
 from rowcast.tables.reading import read_table
-from rowcast.tables.spelling import settled
+from rowcast.tables.values import UNKNOWN
 from rowcast.tables.table import Origin, Table
 from rowcast.tables.words import words_of
 
@@ -66,10 +67,11 @@ def test_a_letter_beside_other_letters_is_no_multiple():
     assert typed(["3M", "6M", "1Y", "2Y"] * 5).field.kind == "category"
 
 
-def test_a_word_among_numbers_is_blank_and_reported():
+def test_a_word_among_numbers_is_reported_and_quoted_only_if_several_rows_have_it():
+    assert '"refused"' in typed([*map(str, range(80)), *["Refused"] * 5]).warning
     column = typed([*map(str, range(40)), "about 12"])
     assert np.isnan(column.values.data[-1])
-    assert '"about 12"' in column.warning
+    assert column.warning == 'Column "column" has 1 cell that could not be read as a number.'
 
 
 def test_a_value_outside_the_sample_does_not_break_reading():
@@ -101,7 +103,7 @@ def test_a_spreadsheets_month_is_its_first_day():
 def test_lengths_of_time_may_pass_a_day():
     column = typed(["75:25:00", "0:00:30", "120:00:00"])
     assert column.values.data.tolist() == [271_500, 30, 432_000]
-    assert column.field.typical == "75:25:00"
+    assert column.field.shown(75 * 3600 + 25 * 60) == "75:25:00"
 
 
 def test_a_time_is_the_same_however_it_was_stored():
@@ -119,7 +121,7 @@ def test_the_order_of_day_and_month_is_remembered():
 
 def test_dates_that_show_no_order_are_refused_unless_it_is_given():
     cells = ["01/02/2024", "03/04/2024"]
-    with pytest.raises(InputError, match=r'"01/02/2024" .* --date-order'):
+    with pytest.raises(InputError, match=r'"01/02/2024" .* date_order='):
         typed(cells)
     assert typed(cells, date_order="mdy").values.data[0] == instant(2024, 1, 2)
 
@@ -180,7 +182,7 @@ def test_codes_keep_their_zeros_and_still_match_a_number():
     field = typed(["00412", "07030"] * 3).field
     read = field.read(Coded.of(["00412", 7030.0, "412", "99999"]))
     assert field.kind == "category"
-    assert read.data.tolist() == [0, 1, 0, -1]
+    assert read.data.tolist() == [0, 1, 0, UNKNOWN]
     assert read.unreadable.tolist() == [False, False, False, True]
 
 

@@ -13,7 +13,7 @@ from rowcast.settings import Settings
 from rowcast.tables.reading import read_table
 from rowcast.training import surveying
 from rowcast.training.dataset import Dataset
-from rowcast.training.features import auto_encoding, classic_encoding
+from rowcast.training.features import auto_encoding, for_classic
 from rowcast.training.fitting import dataset_for, fit_plan
 from rowcast.training.folds import assign_folds
 from tests.samples import PENGUINS, QUICK, customers, noise, saved
@@ -65,7 +65,7 @@ def test_classic_preprocessing_is_the_papers():
         ("F", "Mon", "Dec", "fig", 5, 7),
     ]
     examples = examples_of([dict(zip("abcdefz", (*row, i % 2), strict=True)) for i, row in enumerate(rows * 2)])
-    matrix = classic_encoding(examples).matrix(examples.values, {}, examples.rows)
+    matrix = for_classic(examples)[1].matrix(examples.values)
     assert matrix[:3].tolist() == [[0, 2, 3, 2, 0, 2.5], [1, 7, 1, 0, 1, 40], [0, 1, 12, 1, 0, 7]]
 
 
@@ -87,23 +87,22 @@ def test_the_expected_accuracy_of_a_classic_model_counts_the_rows_that_it_drops(
 def test_held_out_labels_never_reach_a_folds_inputs():
     table = customers(200).assign(plan=[f"plan {i % 25}x" for i in range(200)])
     examples = examples_of(table)
-    dataset = Dataset(examples, auto_encoding(examples), assign_folds(examples.y, examples.units, 5, 0), 0)
-    before = dataset.fold(0)
-    examples.y[dataset.held_out(0)] ^= 1
-    dataset._counts = [dataset._count(items, bag) for items, bag in dataset._bags]
-    after = dataset.fold(0)
-    assert dataset.encoding.evidence_start < before.x.shape[1]
+    encoding, fold_of = auto_encoding(examples), assign_folds(examples.y, examples.units, 5, 0)
+    before = Dataset(examples, encoding, fold_of, 0).fold(0)
+    examples.y[fold_of == 0] ^= 1
+    after = Dataset(examples, encoding, fold_of, 0).fold(0)
+    assert list(encoding.supervised())
     np.testing.assert_array_equal(before.x, after.x)
     np.testing.assert_array_equal(before.valid, after.valid)
 
 
-def test_numbers_get_evidence_where_their_values_tell_but_not_for_being_copied():
+def test_numbers_are_target_encoded_where_their_values_tell_but_not_for_being_copied():
     random = np.random.default_rng(0)
     table = noise(1500).assign(x0=random.integers(0, 60, 1500))
     telling = table.assign(label=random.random(60)[table.x0] > random.random(1500))
     for rows, expected in ((telling, [0]), (pd.concat([noise(400)] * 5), [])):
         encoding = dataset_for(examples_of(rows), planning.Plan(["linear_gentle"], len(rows), 5, 5), 0).encoding
-        assert [items.field for items in encoding.items] == expected
+        assert [feature.inputs[0] for _, feature in encoding.supervised()] == expected
 
 
 def test_a_run_that_is_out_of_time_still_gives_a_model():

@@ -29,7 +29,7 @@ def scan(arguments: Namespace) -> None:
     with _session(arguments) as spark:
         from rowcast.mapreduce.spark import scan_on_spark
 
-        found = scan_on_spark(spark, _source(arguments.file))
+        found = scan_on_spark(spark, _source(arguments.file), encoding=arguments.encoding)
     show_scan(found, arguments.json)
 
 
@@ -57,7 +57,7 @@ def predict(arguments: Namespace) -> None:
 
         # A plain output path is on the same side as the table: here, or on the cluster's default file system.
         is_local = "://" not in output and Path(arguments.file).exists()
-        options = {"reasons": arguments.reasons, "cutoff": arguments.cutoff}
+        options = {"reasons": arguments.reasons, "cutoff": arguments.cutoff, "encoding": arguments.encoding}
         destination = f"file://{Path(output).absolute()}" if is_local else output
         summary = classify_on_spark(spark, model, _source(arguments.file), destination, **options)
     if arguments.json:

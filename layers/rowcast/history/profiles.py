@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from rowcast.tables import fields
+from rowcast.columns import base as columns
 from rowcast.tables.scanner import PROFILE_KEYS
 from rowcast.tables.table import name_key
 
@@ -30,15 +30,14 @@ class Traits(BaseModel):
     cardinality: int  # The most categories in one column.
 
     @classmethod
-    def of(cls, profile: dict[str, int], rows: int, classes: int, inputs: Sequence[fields.Field]) -> "Traits":
-        widths = {"number": 1, "date": 4, "text": 150}
+    def of(cls, profile: dict[str, int], rows: int, classes: int, inputs: Sequence[columns.Field]) -> "Traits":
         return cls(
             profile=profile,
             rows=rows,
             classes=classes,
-            width=sum(widths.get(field.kind) or max(1, min(len(field.categories) - 1, 20)) for field in inputs),
+            width=sum(field.width for field in inputs),
             gaps=round(sum(1 - field.filled for field in inputs) / max(1, len(inputs)), 4),
-            cardinality=max((len(field.categories) for field in inputs), default=0),
+            cardinality=max((field.cardinality for field in inputs), default=0),
         )
 
     @property

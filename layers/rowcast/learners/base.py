@@ -9,9 +9,9 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
+from rowcast.features.base import Matrix
 from rowcast.history.families import Family
 from rowcast.learners.graph import Graph
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 T = TypeVar("T")

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.linalg
 
+from rowcast.features.base import Matrix
 from rowcast.learners.base import Columns, Fold
 from rowcast.learners.binning import Bins
 from rowcast.learners.graph import Graph
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Integers
 
 _MOST_RAMPS = 480

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import lightgbm
 import numpy as np
 
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import relevance
@@ -17,7 +18,6 @@ from rowcast.learners.binning import Bins, binned
 from rowcast.learners.graph import Graph
 from rowcast.learners.linear import Additive, Linear, export_additive
 from rowcast.learners.trees import Trees, sum_of_trees
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 _TREE_LINES = re.compile(r"\n(num_leaves|split_feature|threshold|left_child|right_child|leaf_value)=(.*)")

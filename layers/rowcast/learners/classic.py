@@ -10,11 +10,11 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.graph import DOUBLE, FLOAT, Graph
 from rowcast.learners.trees import Trees, mean_of_leaves
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 _FLOOR = 1e-3

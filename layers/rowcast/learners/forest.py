@@ -8,12 +8,12 @@ import numpy as np
 import sklearn
 from sklearn.tree import DecisionTreeRegressor
 
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage, class_scores, probabilities_of
 from rowcast.learners.binning import binned
 from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, mean_of_leaves
-from rowcast.model.encoding import Matrix
 
 _MOST_LEAF_VALUES = 3000  # For a tree, which bounds the model's size.
 

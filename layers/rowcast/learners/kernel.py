@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import Basis, basis_of, emphasis
@@ -18,7 +19,6 @@ from rowcast.learners.graph import Graph
 from rowcast.learners.landmarks import draw_landmarks
 from rowcast.learners.linear import Additive, Linear, export_additive
 from rowcast.learners.logistic import logistic_path
-from rowcast.model.encoding import Matrix
 
 _STRENGTHS = (3, 0.8, 0.2, 0.05, 0.01, 0.002, 0.0003)
 _METRIC_ROWS = 2000

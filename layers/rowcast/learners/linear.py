@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
 from rowcast.learners.logistic import logistic_path
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats
 
 STRENGTHS = (150, 40, 12, 4, 1.2, 0.3, 0.06, 0.01)

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 import scipy.linalg
 
+from rowcast.features.base import Matrix
 from rowcast.learners.base import Fold, probabilities_of, summed_loss
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats
 
 _MOST_STEPS = 15

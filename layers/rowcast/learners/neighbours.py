@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neighbors import NearestNeighbors
 
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.classic import Classic
 from rowcast.learners.graph import Graph
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 

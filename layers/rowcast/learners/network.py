@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage, probabilities_of
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
-from rowcast.model.encoding import Matrix
 
 Layers = list[tuple[Matrix, Matrix]]
 _STAGES = 14

@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.svm import SVC
 
 from rowcast.errors import InputError
+from rowcast.features.base import Matrix
 from rowcast.history import families
 from rowcast.learners.classic import Classic
 from rowcast.learners.graph import DOUBLE, Graph
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Floats, Integers
 
 _SHARPNESS = 6.0

@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
+from rowcast.columns.base import Field
+from rowcast.columns.spelling import MOST_DOUBTFUL, settled
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
 from rowcast.model.model import Model
 from rowcast.model.report import LeftOutRows, left_out_lines
 from rowcast.model.summary import FileSummary, Tally
 from rowcast.tables.columns import Coded
-from rowcast.tables.fields import Field
-from rowcast.tables.spelling import MOST_DOUBTFUL, may_differ, settled
 from rowcast.tables.table import Origin, Table, Telling
 from rowcast.tables.writing import Format, write_table
 
@@ -60,7 +60,7 @@ class Classifier:
 
 def spelling_of(cluster: Cluster, model: Model) -> dict[str, Telling]:
     """What the whole table shows of its decimal marks and date orders, so that all splits are read alike."""
-    fields = [field for field in model.fields if may_differ(field, cluster.header.origin)]
+    fields = [field for field in model.fields if field.may_differ(cluster.header.origin)]
     told = cluster.reduce(partial(_told_by, fields), _merged) if fields else {}
     return {name: telling for name, (_, telling) in told.items()}
 

@@ -5,20 +5,23 @@ one by one, so partitions are alike and equally large however the file is sorted
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rowcast.mapreduce import hashing
+from rowcast.columns.base import Field
+from rowcast.columns.category import CategoryField
 from rowcast.mapreduce.cluster import Split
-from rowcast.mapreduce.hashing import Hashes, fractions
+from rowcast.mapreduce.draws import fractions, of_keys
 from rowcast.mapreduce.sampling import WITNESSES, Sample
 from rowcast.preparing.examples import Examples
-from rowcast.preparing.units import copy_units
-from rowcast.tables.columns import Coded, Floats, Integers, Mask
-from rowcast.tables.fields import Field, Values
+from rowcast.preparing.groups import copy_groups
+from rowcast.tables import hashing
+from rowcast.tables.columns import Floats, Integers, Mask
+from rowcast.tables.hashing import Hashes
 from rowcast.tables.table import Table
+from rowcast.tables.values import Values
 from rowcast.training.deep.planning import LEAST_UNITS
 
 HELD_OUT = 0  # The partitions that train are numbered from 1.
@@ -41,7 +44,7 @@ class Rows:
         return len(self.y)
 
     def take(self, rows: Integers) -> "Rows":
-        values = [Values(one.take(rows).data) for one in self.values]
+        values = [one.take(rows) for one in self.values]
         return Rows(values, self.y[rows], self.positions[rows], self.links[rows], self.counted[rows])
 
     @classmethod
@@ -49,7 +52,7 @@ class Rows:
         """In the table's order, whatever the order in which the pieces arrived."""
         ordered = sorted(pieces, key=lambda piece: piece.positions[:1].tolist())
         return cls(
-            [_joined(parts) for parts in zip(*(piece.values for piece in ordered), strict=True)],
+            [Values.joined(parts) for parts in zip(*(piece.values for piece in ordered), strict=True)],
             np.concatenate([piece.y for piece in ordered]),
             np.concatenate([piece.positions for piece in ordered]),
             np.concatenate([piece.links for piece in ordered]),
@@ -57,15 +60,10 @@ class Rows:
         )
 
 
-def _joined(parts: Sequence[Values]) -> Values:
-    texts = [part.data for part in parts if isinstance(part.data, Coded)]
-    return Values(Coded.joined(texts) if texts else np.concatenate([part.array for part in parts]))
-
-
 @dataclass(frozen=True)
 class Reader:
     fields: list[Field]
-    target: Field
+    target: CategoryField
     keys: list[str]
     twins: bool  # Whether rows with the same inputs belong together, as they do unless they coincide by chance.
 
@@ -73,7 +71,7 @@ class Reader:
     def of(cls, sample: Sample) -> "Reader":
         examples = sample.prepared.examples
         different = len(np.unique(hashing.of_rows(examples.values)))
-        twins = copy_units(examples.values, examples.y).max() < different
+        twins = copy_groups(examples.values, examples.y).max() < different
         return cls(examples.fields, examples.target, sample.keys, bool(twins))
 
     def read(self, positions: Integers, table: Table) -> tuple[Rows, int]:
@@ -83,7 +81,7 @@ class Reader:
             table, positions, y = table.take(labelled), positions[labelled], y[labelled]
         values = [field.read(table.columns[table.position(field.name)]) for field in self.fields]
         contents = hashing.of_rows(values)
-        links = [hashing.of_cells(table.columns[table.position(name)].coded(), positions) for name in self.keys]
+        links = [of_keys(table.columns[table.position(name)].coded(), positions) for name in self.keys]
         links = [*links, contents] if self.twins else links or [hashing.mixed(positions, 0)]
         rows = Rows(values, y, positions, np.column_stack(links), np.ones(len(y), dtype=bool))
         return rows, int(hashing.mixed(contents, y).sum())

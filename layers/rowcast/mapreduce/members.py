@@ -14,12 +14,13 @@ import onnx
 import onnx.compose
 
 from rowcast.errors import InputError, counted
+from rowcast.features.base import Matrix
+from rowcast.features.encoding import Encoding
 from rowcast.history.candidates import Candidate
 from rowcast.history.profiles import Execution
 from rowcast.learners.graph import Graph
 from rowcast.mapreduce.cluster import Cluster
 from rowcast.mapreduce.dealing import Rows
-from rowcast.model.encoding import Encoding, Matrix
 from rowcast.model.report import EnsembleSummary, Resources
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
@@ -48,14 +49,14 @@ class Lesson(NamedTuple):
     """What a method made of one partition."""
 
     members: list[Member]
-    evidence: dict[int, Floats]
+    tables: dict[int, Floats]  # Of the supervised features.
     cut_short: bool
     networks: Sequence[Execution] = ()  # Those inside a deep ensemble.
     ensemble: EnsembleSummary | None = None
 
     @property
     def size(self) -> int:
-        return sum(len(member.graph) for member in self.members) + sum(one.nbytes for one in self.evidence.values())
+        return sum(len(member.graph) for member in self.members) + sum(one.nbytes for one in self.tables.values())
 
 
 class Learned(NamedTuple):
@@ -123,14 +124,13 @@ class Merger:
             by_name.setdefault(member.candidate.name, []).append(member)
         if not by_name:
             raise InputError("No model could be fitted to the table's values. Train it without --spark.")
-        width = len(self.encoding.owners)
+        width = self.encoding.width
         means = [_averaged(members, width, self.rates) for members in by_name.values()]
-        evidence: dict[int, Floats] = {
-            field: np.mean([lesson.evidence[field] for lesson in lessons], axis=0) for field in lessons[0].evidence
-        }
+        tables = {index: np.mean([one.tables[index] for one in lessons], axis=0) for index in lessons[0].tables}
+        encoding = self.encoding.with_tables(tables)
         fold_of = assign_folds(self.held_out.y, self.held_out.units, _BLENDING_FOLDS, self.seed)
         scored = np.argsort(fold_of, kind="stable")
-        matrix, y = self.encoding.matrix(self.held_out.values, evidence, len(scored))[scored], self.held_out.y[scored]
+        matrix, y = encoding.matrix(self.held_out.values)[scored], self.held_out.y[scored]
         chunks = np.array_split(matrix, min(_SCORING_TASKS, len(lessons), len(matrix)))
         answers = cluster.map(partial(_scores, [mean.graph for mean in means]), chunks)
         scores = [np.concatenate(parts) for parts in zip(*answers, strict=True)]
@@ -142,8 +142,7 @@ class Merger:
         output = blended.export(graph, [(graph.included(mean.graph), mean.outputs, weight) for mean, weight in kept])
         return Fitted(
             examples=self.held_out,
-            encoding=self.encoding,
-            evidence=evidence,
+            encoding=encoding,
             graph=graph.finish(output, self.held_out.classes),
             scored=scored,
             probabilities=blended.probabilities,

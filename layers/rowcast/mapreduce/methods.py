@@ -4,11 +4,11 @@ import math
 import time
 from dataclasses import dataclass
 
+from rowcast.features.encoding import Encoding
 from rowcast.history.candidates import EVERY, Candidate
 from rowcast.history.planning import Plan
 from rowcast.learners.graph import Graph
 from rowcast.mapreduce.members import Lesson, Member, as_scores
-from rowcast.model.encoding import Encoding
 from rowcast.preparing.examples import Examples
 from rowcast.training.crossval import cross_validate
 from rowcast.training.dataset import Dataset
@@ -29,10 +29,10 @@ class Portfolio:
         result = cross_validate(dataset, candidates, plan.fitted_folds, deadline, at_once=1)
         members = []
         for one in result.outcomes:
-            graph, outputs = Graph(len(self.encoding.owners)), one.scores.shape[1]
+            graph, outputs = Graph(self.encoding.width), one.scores.shape[1]
             scores = graph.finish(one.learner.export(graph, one.states), outputs)
             members.append(Member(one.candidate, scores, outputs, one.seconds, one.cpu_seconds, one.learner.holds_rows))
-        return Lesson(members, dataset.evidence, result.cut_short)
+        return Lesson(members, dataset.encoding.tables, result.cut_short)
 
 
 @dataclass(frozen=True)
@@ -50,10 +50,10 @@ class DeepEnsemble:
         fitted = deep.fitted
         member = Member(
             Candidate("deep_ensemble", "ensemble", {}),
-            as_scores(fitted.graph, len(self.encoding.owners), examples.classes),
+            as_scores(fitted.graph, self.encoding.width, examples.classes),
             examples.classes,
             sum(one.seconds for one in fitted.executions),
             sum(one.cpu_seconds for one in fitted.executions),
             fitted.holds_rows,
         )
-        return Lesson([member], fitted.evidence, bool(fitted.warnings), fitted.executions, deep.summary)
+        return Lesson([member], fitted.encoding.tables, bool(fitted.warnings), fitted.executions, deep.summary)

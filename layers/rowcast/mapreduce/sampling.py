@@ -9,7 +9,7 @@ import numpy as np
 from rowcast import limits
 from rowcast.errors import quoted
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
-from rowcast.mapreduce.hashing import fractions
+from rowcast.mapreduce.draws import fractions
 from rowcast.model.report import LeftOutRows, left_out_lines
 from rowcast.preparing.examples import Prepared, prepare
 from rowcast.settings import Settings

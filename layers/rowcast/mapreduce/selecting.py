@@ -5,10 +5,10 @@ from functools import partial
 
 import numpy as np
 
+from rowcast.features.encoding import Encoding
 from rowcast.mapreduce.cluster import Shuffled
 from rowcast.mapreduce.dealing import Rows
 from rowcast.mapreduce.members import Gather
-from rowcast.model.encoding import Encoding
 from rowcast.model.report import SelectionSummary
 from rowcast.preparing.examples import Examples
 from rowcast.settings import Settings
@@ -30,7 +30,7 @@ def search(
     examples = gather(pieces)[0].only(free)
     with one_thread_each():
         fold, _ = for_training(examples.take(sample_rows(examples.y, _SEARCHED_ROWS, seed)), encoding, seed)
-        return search_partition(fold.x, fold.y, encoding.owners, len(free), seed + partition), len(fold.y)
+        return search_partition(fold.x, fold.y, encoding.inputs, len(free), seed + partition), len(fold.y)
 
 
 def dropped_inputs(
@@ -49,7 +49,7 @@ def dropped_inputs(
     encoding = auto_encoding(sample)
     verdicts, rows = zip(*shuffled.map(partial(search, gather, encoding, free, seed), partitions), strict=True)
     kept = merge_verdicts(verdicts, len(free))
-    if not kept.all() and loses_something(for_training(sample, encoding, seed)[0], kept[encoding.owners], asked):
+    if not kept.all() and loses_something(for_training(sample, encoding, seed)[0], encoding.columns_of(kept), asked):
         kept[:] = True
     summary = SelectionSummary(considered=len(free), kept=int(kept.sum()), rows=sum(rows), partitions=len(partitions))
     return np.array(free)[~kept].tolist(), summary

@@ -35,10 +35,10 @@ from rowcast.training.pipeline import Trained
 __all__ = ["classify_on_spark", "literal", "scan_on_spark", "train_on_spark"]
 
 
-def scan_on_spark(spark: SparkSession, uri: str) -> Scan:
+def scan_on_spark(spark: SparkSession, uri: str, *, encoding: str | None = None) -> Scan:
     """`uri` is a CSV or Parquet file, a folder of parts or a Hadoop glob, on any file system that the cluster reads."""
     with plain_errors(base_name(uri)):
-        return sampling.scan(SparkTable(spark, uri, base_name(uri)))
+        return sampling.scan(SparkTable(spark, uri, base_name(uri), encoding=encoding))
 
 
 def train_on_spark(
@@ -54,12 +54,19 @@ def train_on_spark(
     name = name or base_name(uri)
     expected = [] if settings.target is None else [settings.target]
     with plain_errors(name):
-        connect = partial(SparkTable, spark, uri, name, expected)
+        connect = partial(SparkTable, spark, uri, name, expected, encoding=settings.encoding)
         return train_by_partition(connect, settings, history, progress, name, sizes)
 
 
 def classify_on_spark(
-    spark: SparkSession, model: Model, uri: str, output: str, *, reasons: bool = False, cutoff: float | None = None
+    spark: SparkSession,
+    model: Model,
+    uri: str,
+    output: str,
+    *,
+    reasons: bool = False,
+    cutoff: float | None = None,
+    encoding: str | None = None,
 ) -> FileSummary:
     """Writes the rows with their answers to a new folder of parts, in the format that `output`'s ending asks for."""
     format_ = format_of(output.rstrip("/"))
@@ -71,7 +78,8 @@ def classify_on_spark(
         if files.exists(path):
             raise InputError(f"{quoted(name)} already exists. Name a new folder for the result.")
     with plain_errors(base_name(uri)):
-        table, classifier = SparkTable(spark, uri, base_name(uri), model.inputs), Classifier(model, reasons, cutoff)
+        table = SparkTable(spark, uri, base_name(uri), model.inputs, encoding=encoding)
+        classifier = Classifier(model, reasons, cutoff)
         example = classifier.example(table.header)
         classifier = replace(classifier, telling=spelling_of(table, model))
         # Spark counts a task of the stage that writes only once, however often it is run.

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import BinaryIO, Self
 
@@ -11,14 +12,18 @@ import numpy as np
 from pydantic import BaseModel, model_validator
 
 from rowcast import limits
+from rowcast.columns.base import AnyField
+from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, quoted
+from rowcast.features.encoding import Encoding
 from rowcast.messages import AS_PARTS
-from rowcast.model.encoding import Encoding
 from rowcast.model.migrations import FORMAT, upgraded
+from rowcast.model.overlap import RowFilter
 from rowcast.model.report import Report
 from rowcast.settings import Settings
 from rowcast.tables.columns import Floats
-from rowcast.tables.fields import Field
+
+_FILTER = "rows.bloom"
 
 
 class Manifest(BaseModel):
@@ -27,10 +32,12 @@ class Manifest(BaseModel):
     settings: Settings
     portfolio: list[str]  # What was tried; `report.members` has each one's weight.
     contains_training_rows: bool
-    target: Field  # Its categories are the classes, in the order of the graph's output.
-    fields: list[Field]
+    target: CategoryField  # Its categories are the classes, in the order of the graph's output.
+    fields: list[AnyField]
     repeats: list[str] = []  # Names that the training table also had more than once.
     encoding: Encoding
+    averages_unknown: bool = True  # See `Predictor`.
+    learned_rows: RowFilter | None = None
     report: Report
 
     @model_validator(mode="after")
@@ -46,16 +53,15 @@ class Manifest(BaseModel):
 class Contents:
     manifest: Manifest
     graph: bytes  # float32 `x` (rows, columns) to float32 `probabilities` (rows, classes).
-    evidence: dict[int, Floats]
 
 
 def write_archive(contents: Contents, file: BinaryIO) -> None:
-    parts = {
-        "manifest.json": contents.manifest.model_dump_json(context=AS_PARTS).encode(),
-        "model.onnx": contents.graph,
-    }
-    for field, table in contents.evidence.items():
-        parts[f"evidence/{field}.f32"] = table.astype("<f4").tobytes()
+    manifest = contents.manifest
+    parts = {"manifest.json": manifest.model_dump_json(context=AS_PARTS).encode(), "model.onnx": contents.graph}
+    for index, table in manifest.encoding.tables.items():
+        parts[f"features/{index}.f32"] = table.astype("<f4").tobytes()
+    if manifest.learned_rows:
+        parts[_FILTER] = manifest.learned_rows.bits.tobytes()
     with zipfile.ZipFile(file, "w") as archive:
         for name, data in parts.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
@@ -72,19 +78,22 @@ def read_archive(data: bytes, name: str) -> Contents:
                     f"{quoted(name)} has model format {stored['format']}, from a newer Rowcast; this one reads up to "
                     f"format {FORMAT}. Upgrade Rowcast to open it."
                 )
-            manifest = Manifest.model_validate(upgraded(stored))
-            evidence: dict[int, Floats] = {
-                items.field: np.frombuffer(archive.read(f"evidence/{items.field}.f32"), "<f4").reshape(
-                    items.count + 1, len(items.evidence)
-                )
-                for items in manifest.encoding.items
-                if items.evidence
-            }
-            return Contents(manifest, archive.read("model.onnx"), evidence)
+            return _contents(*upgraded(stored, {entry: archive.read(entry) for entry in archive.namelist()}))
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError):
         raise damaged(name) from None
+
+
+def _contents(stored: object, entries: Mapping[str, bytes]) -> Contents:
+    manifest = Manifest.model_validate(stored)
+    tables: dict[int, Floats] = {
+        index: np.frombuffer(entries[f"features/{index}.f32"], "<f4") for index, _ in manifest.encoding.supervised()
+    }
+    manifest.encoding = manifest.encoding.with_tables(tables)
+    if manifest.learned_rows:
+        manifest.learned_rows.bits = np.frombuffer(entries[_FILTER], np.uint8).reshape(manifest.learned_rows.size)
+    return Contents(manifest, entries["model.onnx"])
 
 
 def damaged(name: str) -> InputError:

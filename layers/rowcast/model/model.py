@@ -1,48 +1,60 @@
 """A trained model."""
 
 import io
+import warnings
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from rowcast.errors import InputError, listed, quoted
+from rowcast.columns.spelling import settled
+from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike, atomic_write, existing_file
 from rowcast.messages import Setting
-from rowcast.model import explaining
+from rowcast.model import explaining, matching
 from rowcast.model.archive import Contents, damaged, read_archive, write_archive
-from rowcast.model.encoding import Matrix
-from rowcast.model.predictions import Predictions, Reason
+from rowcast.model.predictions import Predictions
+from rowcast.model.predictor import Predictor
 from rowcast.model.report import Report
 from rowcast.model.runtime import Runtime
-from rowcast.tables.columns import Coded, Column, Floats
-from rowcast.tables.fields import Values
+from rowcast.tables.columns import Coded, Column
 from rowcast.tables.reading import Source, read_table
-from rowcast.tables.spelling import settled
-from rowcast.tables.table import Table, doubled_error, name_key
+from rowcast.tables.table import Table
+from rowcast.tables.values import Values
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _LEANED_ON = 0.15
-_LISTED = 6
 _ROWS_THAT_SHOW_A_BLANK_COLUMN = 10
 
 
 class Model:
-    """A classifier with its report. Safe to share between threads.
+    """A classifier with its report, from `rowcast.train` or `rowcast.load`. Safe to share between threads.
 
-    `rows` is a path, a DataFrame, a list of dicts or one dict. Columns are matched by name; others are ignored.
+    Each method that answers takes:
+        rows: A path, a DataFrame, a list of dicts or one dict. Columns are matched by name; others are ignored.
+        sheet: A workbook's sheet. Default: the one with the model's columns.
+        encoding: A text file's code page. Default: found.
+
+    >>> model = rowcast.train(PENGUINS, "species")
+    >>> model.classes
+    ['Adelie', 'Chinstrap', 'Gentoo']
+    >>> model.report.metrics.accuracy > 0.95
+    True
     """
 
     def __init__(self, contents: Contents, runtime: Runtime | None = None) -> None:
         self.contents = contents
-        self.manifest = contents.manifest
-        self.fields = contents.manifest.fields
+        self.manifest = manifest = contents.manifest
+        self.fields = manifest.fields
         self.inputs = [field.name for field in self.fields]
-        self.classes = contents.manifest.target.categories
-        self._runtime = runtime or Runtime(contents.graph)
+        self.classes = manifest.target.categories
+        runtime = runtime or Runtime(contents.graph)
+        self.predictor = Predictor(
+            self.fields, manifest.encoding, runtime, len(self.classes), manifest.averages_unknown
+        )
 
     def __repr__(self) -> str:
         return f"<rowcast.Model for {quoted(self.report.target)}: {self.report.headline}>"
@@ -54,27 +66,51 @@ class Model:
     def report(self) -> Report:
         return self.manifest.report
 
-    def predict(self, rows: Source, *, sheet: str | None = None) -> list[str]:
-        """The most probable class of each row, spelled as in the training table."""
-        return self.classify(rows, sheet=sheet).labels
+    def predict(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> list[str]:
+        """The most probable class of each row, spelled as in the training table.
 
-    def predict_proba(self, rows: Source, *, sheet: str | None = None) -> "pd.DataFrame":
-        """One column a class. A DataFrame's index is kept."""
+        >>> model.predict(PENGUINS)[:2]
+        ['Adelie', 'Adelie']
+        """
+        return self.classify(rows, sheet=sheet, encoding=encoding).labels
+
+    def predict_proba(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> "pd.DataFrame":
+        """The probabilities, one column a class. A DataFrame's index is kept.
+
+        >>> model.predict_proba(PENGUINS).shape
+        (344, 3)
+        """
         import pandas as pd
 
-        table = read_table(rows, sheet, self.inputs)
-        _, values = self._checked(table, rows)
+        _, values = self._checked(rows, sheet, encoding)
         index = rows.index if isinstance(rows, pd.DataFrame) else None
-        return pd.DataFrame(self._probabilities(self._matrix(values)), index, self._class_index.view(), copy=False)
+        return pd.DataFrame(self.predictor.probabilities(values), index, self._class_index.view(), copy=False)
 
     def classify(
-        self, rows: Source, *, reasons: bool = False, cutoff: float | None = None, sheet: str | None = None
+        self,
+        rows: Source,
+        *,
+        reasons: bool = False,
+        cutoff: float | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
     ) -> Predictions:
-        """Everything about each row's answer. `cutoff` moves the flag of a model that ranks one outcome."""
-        columns, values = self._checked(read_table(rows, sheet, self.inputs), rows)
-        return self.answer(columns, values, reasons, cutoff)
+        """Everything about each row's answer.
+
+        Args:
+            reasons: Add the three values that pushed each answer most.
+            cutoff: For a model that ranks one outcome, the probability from which a row is flagged.
+
+        >>> sorted(model.classify(PENGUINS, reasons=True).records()[0])
+        ['confidence', 'label', 'probabilities', 'reasons']
+        """
+        return self.answer(*self._checked(rows, sheet, encoding), reasons, cutoff)
 
     def save(self, path: PathLike) -> None:
+        """Writes one file, atomically.
+
+        >>> model.save("copy.rowcast")
+        """
         with atomic_write(path) as file:
             write_archive(self.contents, file)
 
@@ -88,7 +124,8 @@ class Model:
         contents = read_archive(data, name)
         try:
             model = Model(contents)
-            fits = model._runtime.run(model._ordinary_rows).shape == (explaining.STAND_INS, len(model.classes))
+            ordinary = list(map(explaining.stand_ins, model.fields))
+            fits = model.predictor.probabilities(ordinary).shape == (ordinary[0].rows, len(model.classes))
         except Exception:  # ONNX Runtime's errors share no narrower base, and a manifest can misfit in any way.
             fits = False
         if not fits:
@@ -99,18 +136,8 @@ class Model:
         """Each input's column in a table, and its values as read with what training learned."""
         if not table.rows and not table.names:
             table = Table(self.inputs, [Coded.of([])] * len(self.inputs), 0)
-        found = [table.matches(name) for name in self.inputs]
-        if absent := [name for name, positions in zip(self.inputs, found, strict=True) if not positions]:
-            fault = f"The model needs column {listed(absent)}, not found in {table.origin.name}. "
-            if not table.origin.has_header:
-                raise InputError(fault, "Add a header row.")
-            raise InputError(fault, "Add it, or train again with ", Setting("exclude", absent[:_LISTED]), ".")
-        doubled = self._doubled(table) if len(table.names) > len(found) else set()
-        for name, positions in zip(self.inputs, found, strict=True):
-            if len(positions) > 1 or (doubled and name_key(name) in doubled):
-                raise doubled_error(name)
-        columns = [table.columns[positions[0]] for positions in found]
-        fields = settled(self.fields, [positions[0] for positions in found], table)
+        positions = matching.positions_of(self.inputs, table, self.manifest.repeats)
+        columns, fields = [table.columns[position] for position in positions], settled(self.fields, positions, table)
         return columns, [field.read(column) for field, column in zip(fields, columns, strict=True)]
 
     def answer(self, columns: list[Column], values: list[Values], reasons: bool, cutoff: float | None) -> Predictions:
@@ -122,18 +149,17 @@ class Model:
             )
         if cutoff is not None and not 0 <= cutoff <= 1:
             raise InputError(f"The cut-off is a probability, so it cannot be {cutoff}. Choose one from 0 to 1.")
-        matrix = self._matrix(values)
-        probabilities = self._probabilities(matrix)
+        probabilities = self.predictor.probabilities(values)
         flags = None
         if ranking:
-            least = ranking.chosen.cutoff if cutoff is None else cutoff
-            flags = probabilities[:, self.classes.index(ranking.positive)] >= least
+            usual = ranking.chosen.cutoff if ranking.better_than_chance else np.inf
+            flags = probabilities[:, self.classes.index(ranking.positive)] >= (usual if cutoff is None else cutoff)
+        why = None
+        if reasons and len(probabilities):
+            tried = [self.inputs.index(column.name) for column in self.report.columns[: explaining.COLUMNS_TRIED]]
+            why = explaining.reasons(self.predictor, tried, columns, values, probabilities)
         return Predictions(
-            self.classes,
-            probabilities,
-            explaining.unusual_values(self.fields, columns, values),
-            flags,
-            self._reasons(columns, matrix, probabilities) if reasons and len(matrix) else None,
+            self.classes, probabilities, explaining.unusual_values(self.fields, columns, values), flags, why
         )
 
     def check_filled(self, rows: int, is_blank: Sequence[bool]) -> None:
@@ -149,43 +175,16 @@ class Model:
                     ".",
                 )
 
-    def _checked(self, table: Table, source: Source) -> tuple[list[Column], list[Values]]:
+    def _checked(self, rows: Source, sheet: str | None, encoding: str | None) -> tuple[list[Column], list[Values]]:
+        if isinstance(rows, list | tuple) and len(rows) > 1:
+            rows = matching.aligned(self.inputs, rows)
+        table = read_table(rows, sheet, self.inputs, encoding=encoding)
+        for warning in table.origin.warnings:
+            warnings.warn(warning, stacklevel=3)
         columns, values = self.read(table)
-        if table.rows >= _ROWS_THAT_SHOW_A_BLANK_COLUMN and not isinstance(source, list | tuple | Table):
-            self.check_filled(table.rows, [read.is_blank() for read in values])
+        if table.rows >= _ROWS_THAT_SHOW_A_BLANK_COLUMN and not isinstance(rows, Table):
+            self.check_filled(table.rows, [bool(f.lacking(v).all()) for f, v in zip(self.fields, values, strict=True)])
         return columns, values
-
-    def _doubled(self, table: Table) -> set[str]:
-        """The names that the table has twice, in any spelling, and that training had once."""
-        seen: set[str] = set()
-        doubled = set()
-        for name in table.names:
-            name = name_key(table.origin.doubled.get(name, name))
-            if name in seen:
-                doubled.add(name)
-            seen.add(name)
-        return doubled - set(self.manifest.repeats)
-
-    def _matrix(self, values: Sequence[Values]) -> Matrix:
-        return self.manifest.encoding.matrix(values, self.contents.evidence, len(values[0].array))
-
-    def _probabilities(self, matrix: Matrix) -> Floats:
-        if not len(matrix):
-            return np.zeros((0, len(self.classes)))
-        probabilities = self._runtime.run(matrix).astype(np.float64)
-        return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
-
-    def _reasons(self, columns: list[Column], matrix: Matrix, probabilities: Floats) -> list[list[Reason]]:
-        tried = [self.inputs.index(column.name) for column in self.report.columns[: explaining.COLUMNS_TRIED]]
-        swaps = [np.flatnonzero(self.manifest.encoding.owners == field) for field in tried]
-        chosen = probabilities.argmax(axis=1)
-        without = explaining.effects(self._probabilities, matrix, chosen, self._ordinary_rows, swaps)
-        effect = probabilities.max(axis=1, keepdims=True) - without
-        return explaining.strongest(effect, [self.fields[i] for i in tried], [columns[i] for i in tried])
-
-    @cached_property
-    def _ordinary_rows(self) -> Matrix:
-        return self._matrix([explaining.stand_ins(field) for field in self.fields])
 
     @cached_property
     def _class_index(self) -> "pd.Index[str]":
@@ -195,6 +194,10 @@ class Model:
 
 
 def load(path: PathLike) -> Model:
-    """Open a model file. No code in it is run."""
+    """Open the model file at `path`, of this or any earlier release. No code in it is run.
+
+    >>> rowcast.load("penguins.rowcast").report.target
+    'species'
+    """
     path = existing_file(path)
     return Model.from_bytes(path.read_bytes(), path.name)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from rowcast.model.encoding import Matrix
+from rowcast.features.base import Matrix
 
 # Unless told before it loads, ONNX Runtime stores a device id and reports each model's use to its makers.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

@@ -6,18 +6,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel
 
+from rowcast.errors import counted
 from rowcast.messages import Sentence
 from rowcast.model.drift import Drift, DriftWatch
+from rowcast.model.overlap import Overlap, RowFilter
 from rowcast.model.predictions import Predictions
 from rowcast.model.report import LeftOutRows, left_out_lines
+from rowcast.tables import hashing
 from rowcast.tables.table import Origin, Table
+from rowcast.tables.values import Values
 
 if TYPE_CHECKING:
     from rowcast.model.model import Model
 
 
 class FileScore(BaseModel):
-    """How the answers compare with the true labels that the file holds."""
+    """How the answers compare with the true labels that the file holds, in rows that are new to the model."""
 
     rows: int
     accuracy: float
@@ -32,6 +36,7 @@ class FileSummary(BaseModel):
     left_out_rows: list[LeftOutRows]
     drift: list[Drift]
     score: FileScore | None
+    learned_rows: int = 0  # About how many labelled rows the model was trained on. They count in no score.
     warnings: list[Sentence]
 
 
@@ -42,7 +47,8 @@ class Tally:
         self._watches = [DriftWatch(field) for field in model.fields]
         self._counts = np.zeros(len(model.classes), dtype=np.int64)
         self._sums = Counter[str]()
-        self._loss = 0.0
+        self._scores = np.zeros((2, 3))  # Rows, right answers and loss: of those that miss the filter, and that hit it.
+        self._overlap = Overlap(np.zeros(0, dtype=np.uint64))
 
     def answer(self, model: "Model", table: Table, reasons: bool, cutoff: float | None) -> Predictions:
         columns, values = model.read(table)
@@ -54,13 +60,7 @@ class Tally:
         self._sums["unusual"] += len(predictions.unusual)
         target = model.manifest.target
         if len(found := table.matches(target.name)) == 1:
-            truth = target.read(table.columns[found[0]])
-            known = np.flatnonzero(~truth.missing())
-            new_classes = 0 if truth.unreadable is None else int(truth.unreadable.sum())
-            given = np.concatenate([predictions.probabilities[known, truth.array[known]], np.zeros(new_classes)])
-            self._sums["labelled"] += len(given)
-            self._sums["right"] += int((predictions.chosen == truth.array).sum())
-            self._loss -= float(np.log(np.maximum(given, 1e-6)).sum())
+            self._score(model.manifest.learned_rows, values, predictions, target.read(table.columns[found[0]]))
         return predictions
 
     def merge(self, other: "Tally") -> None:
@@ -68,15 +68,19 @@ class Tally:
             watch.merge(theirs)
         self._counts += other._counts
         self._sums += other._sums
-        self._loss += other._loss
+        self._scores += other._scores
+        self._overlap = self._overlap.merged(other._overlap.hashes)
 
     def check_filled(self, model: "Model") -> None:
         model.check_filled(int(self._counts.sum()), [watch.blank == watch.rows for watch in self._watches])
 
     def summary(self, model: "Model", origin: Origin) -> FileSummary:
-        score = None
-        if rows := self._sums["labelled"]:
-            score = FileScore(rows=rows, accuracy=self._sums["right"] / rows, log_loss=self._loss / rows)
+        learned, warnings = self._learned(model.manifest.learned_rows), list(origin.warnings)
+        rows, right, loss = self._scores[0] if learned else self._scores.sum(axis=0)
+        score = FileScore(rows=int(rows), accuracy=right / rows, log_loss=loss / rows) if rows else None
+        if learned:
+            scored = f"The score is from {counted(int(rows), 'row')} that it had not." if rows else "None is scored."
+            warnings.append(f"The model had learned from about {learned:,} of the rows with a true answer. {scored}")
         return FileSummary(
             rows=int(self._counts.sum()),
             counts=dict(zip(model.classes, self._counts.tolist(), strict=True)),
@@ -85,5 +89,23 @@ class Tally:
             left_out_rows=left_out_lines(origin),
             drift=sorted(filter(None, (watch.drift() for watch in self._watches)), key=lambda drift: -drift.moved),
             score=score,
-            warnings=origin.warnings,
+            learned_rows=learned,
+            warnings=warnings,
         )
+
+    def _score(self, learned: RowFilter | None, values: list[Values], predictions: Predictions, truth: Values) -> None:
+        rows = np.flatnonzero(~truth.blank())
+        y = truth.array[rows]
+        given = np.where(y < 0, 0, predictions.probabilities[rows, y.clip(0)])  # A new class was given no chance.
+        hit = np.zeros(len(rows), dtype=bool)
+        if learned and len(rows):
+            hashes = hashing.of_rows(values)[rows]
+            hit, self._overlap = learned.hits(hashes), self._overlap.merged(hashes)
+        figures = None, predictions.chosen[rows] == y, -np.log(np.maximum(given, 1e-6))
+        self._scores += np.column_stack([np.bincount(hit, one, 2) for one in figures])
+
+    def _learned(self, learned: RowFilter | None) -> int:
+        if not learned or not self._overlap.is_beyond_chance(learned):
+            return 0
+        missed, hit = self._scores[:, 0]
+        return max(1, round(hit - missed * learned.chance / (1 - learned.chance)))

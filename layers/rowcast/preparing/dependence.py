@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rowcast.columns.base import Typed
 from rowcast.errors import listed, quoted
 from rowcast.preparing import groups, series
 from rowcast.preparing.agreement import agreement, agreement_within
@@ -15,7 +16,6 @@ from rowcast.preparing.near_copies import find_near_copies
 from rowcast.preparing.roles import Roles
 from rowcast.preparing.space import Space
 from rowcast.tables.columns import Integers, Mask
-from rowcast.tables.inference import Typed
 from rowcast.tables.table import Table
 
 _BLOCKS, _BLOCKS_FOR_DEEP = 10, 28
@@ -100,7 +100,7 @@ def find_dependence(
 
 
 def _join_parts_of_ids(found: Dependence, table: Table, roles: Roles, y: Integers) -> None:
-    for column in [column for column in roles.ids if not column.field.quantiles][:_IDS_TRIED]:
+    for column in [column for column in roles.ids if not column.field.is_quantity][:_IDS_TRIED]:
         same, before = key_inside(table.columns[table.position(column.name)], y), groups.count(found.groups)
         if same is not None and found.join(same) and groups.count(found.groups) < before:
             what = f"Rows that share a part of {quoted(column.name)} seem to be about the same thing."
@@ -136,7 +136,7 @@ def _category_behind(same: Integers, inputs: Sequence[Typed], y: Integers) -> Ty
     if len(y) <= _CATEGORY_ROWS * count and agreement(y, pairs).kappa > _CATEGORY_KAPPA:
         return None
     for column in inputs:
-        if (column.field.categories or is_shared(column)) and agreement(column.values.array, pairs).kappa > 0.95:
+        if (column.field.cardinality or is_shared(column)) and agreement(column.values.array, pairs).kappa > 0.95:
             values = groups.key_groups(column.values)
             if agreement_within(values, same).kappa > 0.9:
                 return column
@@ -146,14 +146,14 @@ def _category_behind(same: Integers, inputs: Sequence[Typed], y: Integers) -> Ty
 def _clocks(roles: Roles, time: Typed | None) -> list[Typed]:
     """The columns that may put the rows in time order, the likeliest first."""
     dates = [one for one in roles.inputs if one.field.kind == "date" and one.field.filled > 0.9]
-    counters = [one for one in roles.ids if one.field.quantiles]
+    counters = [one for one in roles.ids if one.field.is_quantity]
     stamps = [one for one in roles.inputs[:100] if one.field.kind == "number" and _is_timestamp(one)]
     return [*([time] if time else []), *(one for one in (*dates, *counters, *stamps) if one is not time)]
 
 
 def _is_timestamp(column: Typed) -> bool:
     """Seconds or milliseconds since 1970, in the years 2001 to 2033."""
-    ends = column.field.quantiles[::20]
+    ends = column.field.ordinary(np.array([0.0, 1.0])).array
     return any(all(1e9 * unit <= end < 2e9 * unit for end in ends) for unit in (1, 1000))
 
 

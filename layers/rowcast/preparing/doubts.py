@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from rowcast.columns.base import Typed
 from rowcast.errors import listed, quoted
 from rowcast.preparing import groups
 from rowcast.preparing.dependence import Dependence
 from rowcast.preparing.roles import Roles
 from rowcast.settings import Settings
 from rowcast.tables.columns import Integers
-from rowcast.tables.inference import Typed
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Doubt:
     may_leak: bool = False  # Then the model's own score is the flattering one, and the headline gives both.
 
     def take(self, rows: Integers) -> "Doubt":
-        added = [replace(column, values=column.values.take(rows)) for column in self.added]
+        added = [column.take(rows) for column in self.added]
         return replace(self, added=added, groups=None if self.groups is None else self.groups[rows])
 
 

@@ -9,6 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from rowcast.columns.base import Field, Typed
+from rowcast.columns.category import CategoryField
+from rowcast.columns.inference import anonymised, type_table
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, columns_hash
@@ -20,12 +23,12 @@ from rowcast.preparing.doubts import Doubt, doubts_of
 from rowcast.preparing.roles import assign_roles
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.settings import Settings
+from rowcast.tables import hashing
 from rowcast.tables.cells import key
-from rowcast.tables.columns import Coded, Floats, Integers, Mask
-from rowcast.tables.fields import Field, Values
-from rowcast.tables.inference import Typed, type_table
+from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.tables.scanner import scan_table
 from rowcast.tables.table import Table, name_key
+from rowcast.tables.values import Values
 
 _FEW_ROWS_IN_A_CLASS = 5
 
@@ -36,7 +39,7 @@ class Examples:
 
     fields: list[Field]
     values: list[Values]
-    target: Field
+    target: CategoryField
     y: Integers
     units: Integers  # Rows with the same number stay in one fold.
     weights: Floats = dataclasses.field(default_factory=lambda: np.empty(0))  # Positive; 1 for each row unless given.
@@ -90,10 +93,9 @@ class Prepared:
         names = columns_hash(examples.target.name, [field.name for field in examples.fields])
         data = hashlib.sha256(names.encode() + repr(list(map(key, examples.target.categories))).encode())
         data.update(examples.y.astype(np.int32).tobytes())
-        for field, values in zip(examples.fields, examples.values, strict=True):
-            words = values.data.values if isinstance(values.data, Coded) else field.categories
-            data.update(repr(list(map(key, words))).encode())
-            data.update(np.nan_to_num(values.array.astype(np.float64), nan=-0.0).tobytes())
+        data.update(hashing.of_rows(examples.values).tobytes())
+        for field in examples.fields:
+            data.update(repr(list(map(key, field.control().get("categories", ())))).encode())
         return Identity(names, data.hexdigest())
 
 
@@ -145,7 +147,8 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     keys = [column.name for column in roles.keys if column is group or not settings.independent_rows]
     if groups.count(dependence.groups) < 2:
         raise InputError(f"Every row has the same {listed(keys)}, so none can be held out to score.")
-    fields, values = [column.field for column in roles.inputs], [column.values for column in roles.inputs]
+    inputs = list(map(anonymised, roles.inputs))
+    fields, values = [column.field for column in inputs], [column.values for column in inputs]
     prepared = Prepared(
         examples=Examples(fields, values, target, y, dependence.groups),
         table=replace(table, columns=[]),
@@ -199,7 +202,7 @@ def _without_rows(prepared: Prepared, dropped: Mask, reason: str) -> Prepared:
     return replace(
         prepared,
         examples=prepared.examples.take(kept),
-        time=prepared.time and replace(prepared.time, values=prepared.time.values.take(kept)),
+        time=prepared.time and prepared.time.take(kept),
         left_out=[*prepared.left_out, LeftOutRows(reason=reason, count=len(dropped) - len(kept))],
         doubts=[doubt.take(kept) for doubt in prepared.doubts],
     )
@@ -212,13 +215,13 @@ def _natural(name: str) -> tuple[list[str | int], str]:
 def _time_column(columns: Sequence[Typed], named: Sequence[str]) -> Typed | None:
     for column in columns:
         if column.name in named:
-            if not column.field.quantiles:
+            if not (column.field.is_quantity and column.field.variety):
                 raise InputError(
                     f"Column {quoted(column.name)} holds no dates or numbers, so it cannot be ", Setting("time"), "."
                 )
             return column
     for column in columns:
-        if column.field.kind == "date" and column.field.filled > 0.9 and len(set(column.field.quantiles)) > 4:
+        if column.field.kind == "date" and column.field.filled > 0.9 and column.field.variety > 4:
             steps = np.diff(column.values.array)
             forward, back = int(np.sum(steps > 0)), int(np.sum(steps < 0))
             if min(forward, back) <= 0.05 * (forward + back):
@@ -226,7 +229,7 @@ def _time_column(columns: Sequence[Typed], named: Sequence[str]) -> Typed | None
     return None
 
 
-def _warnings(table: Table, inputs: Sequence[Typed], target: Field, others: Sequence[str]) -> list[str]:
+def _warnings(table: Table, inputs: Sequence[Typed], target: CategoryField, others: Sequence[str]) -> list[str]:
     warnings = table.origin.warnings + [column.warning for column in inputs if column.warning]
     if doubled := list(dict.fromkeys(table.origin.doubled.values())):
         warnings.append(f"More than one column is called {listed(doubled)}. They are told apart by their order.")

@@ -13,6 +13,7 @@ from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement
 from rowcast.preparing.space import Space, rewards_memory
 from rowcast.tables.columns import Integers
+from rowcast.tables.hashing import of_columns
 
 _STARTS, _STEPS = 6, 8
 _SEARCHED_ROWS = 2000
@@ -34,7 +35,7 @@ def find_fingerprint(space: Space, y: Integers, known: Integers) -> Fingerprint 
     for columns in dict.fromkeys(_grown(start, space, y) for start in starts):
         if not columns:
             continue
-        same = groups.numbered(groups.hashes([space.arrays[column] for column in columns]))
+        same = groups.numbered(of_columns([space.arrays[column] for column in columns]))
         sizes = np.bincount(same)
         # A combination that very many rows share, such as all zeros, is nobody's own.
         same = groups.separated(same, sizes[same] > min(_LARGEST_GROUP, len(y) / 10))
@@ -61,10 +62,10 @@ def _grown(start: int, space: Space, y: Integers) -> tuple[int, ...]:
         added = np.flatnonzero(kappas >= min(0.98, kappas[best]))
         implied *= float(np.prod(chances[added])) if kappas[best] > 0.5 else 1
         taken += added.tolist()
-        pairs = groups.pairs_within(groups.hashes(list(cells[taken])))
+        pairs = groups.pairs_within(of_columns(list(cells[taken])))
     if implied < _RARE and agreement(y[rows], pairs).exceeds(_LEAST_KAPPA):
         return tuple(sorted(taken))
-    is_measure = bool(space.columns[start].field.quantiles) and chances[start] < _RARE
+    is_measure = space.columns[start].field.is_quantity and chances[start] < _RARE
     return (start,) if is_measure and agreement(y[rows], first_pairs).exceeds(_ALONE_KAPPA) else ()
 
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from rowcast.tables.cells import key
 from rowcast.tables.columns import Coded, Integers
-from rowcast.tables.fields import Values
+from rowcast.tables.hashing import of_columns
+from rowcast.tables.values import Values
 
 Pairs = tuple[Integers, Integers]  # Of rows: the first of each pair, and the second.
 LARGEST_SHARE = 0.2  # Of the rows. Folds cannot be made around a group that has more.
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 _MOST_PAIRS = 5000
 
 
@@ -32,14 +32,14 @@ def copy_groups(inputs: Sequence[Values], y: Integers) -> Integers:
     Then new rows will coincide with training rows just as often, and keeping them apart would understate the score.
     """
     rows, columns = len(y), list(map(comparable, inputs))
-    same = numbered(hashes(columns))
+    same = numbered(of_columns(columns))
     repeats = rows - count(same)
     if repeats:
         random = np.random.default_rng(0)
-        shuffled = hashes([random.permutation(column) for column in columns])
+        shuffled = of_columns([random.permutation(column) for column in columns])
         if 2 * (rows - len(np.unique(shuffled))) >= repeats or largest(same) > max(10, LARGEST_SHARE * rows):
             # Still, if every row occurs twice or some multiple of that, the file was pasted in twice.
-            whole = numbered(hashes([same, y]))
+            whole = numbered(of_columns([same, y]))
             counts = np.bincount(whole)
             copies = int(np.gcd.reduce(counts)) if len(counts) >= 8 and counts.min() <= 10 else 1
             return np.argsort(np.argsort(whole, kind="stable")) // copies if copies > 1 else np.arange(rows)
@@ -93,20 +93,10 @@ def some_groups(labels: np.ndarray, rows: int) -> Integers:
     """At most twice so many rows, in random order. A label's rows are taken together, so that repeats still show."""
     random, taken = np.random.default_rng(0), np.arange(len(labels))
     if len(labels) > 2 * rows:
-        draws = hashes([labels, labels]) >> np.uint64(40)
+        draws = of_columns([labels, labels]) >> np.uint64(40)
         whole = np.flatnonzero(draws < 2**24 * rows / len(labels))
         taken = whole if rows / 2 < len(whole) < 2 * rows else random.choice(len(labels), rows, replace=False)
     return random.permutation(taken)
-
-
-def hashes(columns: Sequence[np.ndarray]) -> np.ndarray:
-    """One for each row."""
-    mixed = np.zeros(len(columns[0]), dtype=np.uint64)
-    for column in columns:
-        mixed ^= column if column.dtype == np.uint64 else (column.astype(np.float64) + 0.0).view(np.uint64)
-        mixed ^= mixed >> np.uint64(29)
-        mixed *= _ODD
-    return mixed
 
 
 def numbered(labels: np.ndarray) -> Integers:

@@ -6,12 +6,12 @@ from typing import Literal
 
 import numpy as np
 
+from rowcast.columns.base import Field, Typed
+from rowcast.columns.category import CategoryField
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, agreement_within
 from rowcast.tables.cells import key
 from rowcast.tables.columns import Coded, Column, Integers
-from rowcast.tables.fields import Field
-from rowcast.tables.inference import Typed
 from rowcast.tables.table import name_words
 
 # "named": its name says so. "inferred": its values do. "possible": it may as well be a category, and is taken for one.
@@ -40,11 +40,11 @@ _SAMPLE_IDS, _MOST_TOKENS = 3000, 6
 def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | None:
     field, words = column.field, name_words(column.name)
     owner, numbered = names_an_owner(words), bool((ID_WORDS | NUMBER_WORDS).intersection(words[-1:]))
-    if field.kind == "date" or field.filled < 0.5 or not is_whole(field) or 0 < len(field.counts) < _LEAST_KEYS:
+    if field.filled < 0.5 or not field.may_be_key or 0 < field.cardinality < _LEAST_KEYS:
         return None
     if not owner and is_shared(column):
         return None
-    if field.quantiles and not (owner or numbered or _in_numbered_runs(column.values.array)):
+    if field.is_quantity and not (owner or numbered or _in_numbered_runs(column.values.array)):
         return None
     same = groups.key_groups(column.values)
     sizes = np.bincount(same[~column.values.missing()])
@@ -55,7 +55,7 @@ def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | 
     is_id = bool(ID_WORDS.intersection(words[-1:])) or (len(words) == 1 and words[0].endswith(("id", "nr", "nummer")))
     if (owner and (is_id or len(words) > 1 or len(sizes) >= max(30, len(y) / 50))) or (is_id and words[0] in ID_WORDS):
         return "named"
-    if not labels.exceeds(0.15) and not (numbered or field.quantiles or _is_coded(field)):
+    if not labels.exceeds(0.15) and not (numbered or field.is_quantity or _is_coded(field)):
         return None
     if labels.exceeds(0.5) and (owner or is_id):
         return "inferred"
@@ -64,9 +64,9 @@ def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | 
     # Unnamed, a key shows itself by its looks, and by the label or a customer's details staying the same with it.
     looks, few = numbered or _is_coded(field), sizes.mean() <= _FEW_ROWS_EACH
     by_design = sizes.var() < 0.25 * sizes.mean()  # Rows drawn one by one would not be shared out so evenly.
-    if _decides_details(same, column, others) and (looks or field.quantiles or labels.exceeds(0.9)):
+    if _decides_details(same, column, others) and (looks or field.is_quantity or labels.exceeds(0.9)):
         return "inferred"
-    if (looks or by_design) and not field.quantiles and labels.exceeds(0.3 if few else 0.9) and (few or looks):
+    if (looks or by_design) and not field.is_quantity and labels.exceeds(0.3 if few else 0.9) and (few or looks):
         return "inferred"
     if numbered and labels.exceeds(0.5):
         return "inferred"
@@ -75,10 +75,6 @@ def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | 
 
 def is_shared(column: Typed) -> bool:
     return any(_SHARED.match(word) for word in name_words(column.name))
-
-
-def is_whole(field: Field) -> bool:
-    return all(value.is_integer() and abs(value) < 1e30 for value in field.quantiles)
 
 
 def names_an_owner(words: list[str]) -> bool:
@@ -117,7 +113,11 @@ def _by_part(tokens: Sequence[list[str]], part: slice) -> Integers:
 
 
 def _is_coded(field: Field) -> bool:
-    return bool(field.categories) and not field.ranks and all(_CODE.fullmatch(key(n)) for n in field.categories[:50])
+    return (
+        isinstance(field, CategoryField)
+        and not field.ranks
+        and all(_CODE.fullmatch(key(n)) for n in field.categories[:50])
+    )
 
 
 def _in_numbered_runs(data: np.ndarray) -> bool:
@@ -131,5 +131,7 @@ def _in_numbered_runs(data: np.ndarray) -> bool:
 
 def _decides_details(same: Integers, column: Typed, others: Sequence[Typed]) -> bool:
     pairs = groups.pairs_within(same)
-    varied = [other for other in others[:50] if other is not column and len(set(other.field.quantiles)) > 10]
+    varied = [
+        other for other in others[:50] if other is not column and other.field.is_quantity and other.field.variety > 10
+    ]
     return any(agreement(other.values.array, pairs).kappa > 0.98 for other in varied)

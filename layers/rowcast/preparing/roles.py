@@ -3,14 +3,14 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from rowcast.columns.base import Typed
+from rowcast.columns.category import CategoryField
 from rowcast.errors import quoted
 from rowcast.messages import Message, Setting
 from rowcast.preparing import screening
 from rowcast.preparing.agreement import disorder
 from rowcast.preparing.keys import judge_key
 from rowcast.tables.columns import Integers
-from rowcast.tables.fields import Field
-from rowcast.tables.inference import Typed
 
 _TELLS_THE_LABEL = 0.7  # The disorder below which leaving a column out may have cost something.
 
@@ -30,7 +30,7 @@ class Roles:
 
 def assign_roles(
     columns: Sequence[Typed],
-    target: Field,
+    target: CategoryField,
     y: Integers,
     *,
     excluded: Collection[str],
@@ -45,9 +45,10 @@ def assign_roles(
             roles.keys.insert(0, column)
         elif column.name in excluded:
             continue
-        elif reason := screening.useless(column) or (
-            column.name not in kept and _screened(column, columns, target, y, column.name in nameless, roles)
-        ):
+        elif (
+            reason := screening.useless(column)
+            or (column.name not in kept and _screened(column, columns, target, y, column.name in nameless, roles))
+        ) or (reason := screening.private(column)):
             roles.reasons[column.name] = reason
         else:
             roles.inputs.append(column)
@@ -59,7 +60,7 @@ _WHY_KEY = "it says whose row it is, which tells nothing about new ones"
 
 
 def _screened(
-    column: Typed, columns: Sequence[Typed], target: Field, y: Integers, nameless: bool, roles: Roles
+    column: Typed, columns: Sequence[Typed], target: CategoryField, y: Integers, nameless: bool, roles: Roles
 ) -> str | None:
     """Why the column is no input, if it is none. It is added to the lists of `roles` that it belongs in."""
     if row_id := screening.judge_row_id(column, nameless):

@@ -6,11 +6,12 @@ from typing import Literal
 
 import numpy as np
 
-from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, is_whole, names_an_owner
+from rowcast.columns.base import LEAST_HOLDERS, Typed
+from rowcast.columns.category import CategoryField
+from rowcast.columns.contacts import holds_contacts
+from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
 from rowcast.tables.cells import key
 from rowcast.tables.columns import Coded, Integers, Mask
-from rowcast.tables.fields import Field
-from rowcast.tables.inference import Typed
 from rowcast.tables.table import name_words
 
 _SLIPS = 0.02  # The share of rows that may break a rule, as some do in any table that people keep.
@@ -24,8 +25,17 @@ def useless(column: Typed) -> str | None:
         return "it is blank in every row"
     if not missing.any() and (data == data[0]).all():
         return "it is the same in every row"
-    if field.kind == "number" and not field.quantiles:
+    if field.is_quantity and not np.isfinite(data).any():
         return "it holds no finite number"
+    return None
+
+
+def private(column: Typed) -> str | None:
+    if holds_contacts(column.name, column.column, ~column.values.blank()):
+        return "it holds people's contact details, which a model must not"
+    field = column.field.anonymised()
+    if isinstance(field, CategoryField) and not (field.categories or field.by_digits or field.filled < 1):
+        return f"none of its values is in {LEAST_HOLDERS} rows, so they would single people out"
     return None
 
 
@@ -39,10 +49,10 @@ def judge_row_id(column: Typed, nameless: bool) -> Literal["sure", "likely"] | N
     if isinstance(cells := column.values.data, Coded):  # "Order 1234"
         one_pattern = len({re.sub(r"\d+", "", key(cell)) for cell in cells.values[:200]} - {""}) == 1
         return "sure" if (named or numbered or one_pattern) and len(cells.values) >= 0.95 * len(cells) else None
-    if field.kind == "category":
+    if isinstance(field, CategoryField):
         filled = sum(field.counts)
         return "sure" if filled >= 10 and len(field.counts) >= 0.95 * filled and field.filled > 0.5 else None
-    if field.kind != "number" or field.filled < 0.9 or not is_whole(field):
+    if field.filled < 0.9 or not field.may_be_key:
         return None
     data = column.values.array[~column.values.missing()]
     start = data[:2000]
@@ -75,17 +85,19 @@ def _handed_out(data: np.ndarray, different: np.ndarray, numbered: bool) -> bool
     return numbered and bool(one_length or max(np.mean(steps > 0), np.mean(steps < 0)) > 0.98)
 
 
-def copies_label(column: Typed, target: Field, y: Integers) -> bool:
+def copies_label(column: Typed, target: CategoryField, y: Integers) -> bool:
     """Whether the column's values and the classes stand for each other, one to one, in nearly every row."""
     field, classes = column.field, len(target.categories)
-    if field.kind in ("text", "date") or len(field.categories or set(field.quantiles)) > classes + 2:
+    if field.kind == "date" or not 0 < field.variety <= classes + 2:
         return False
     filled = ~column.values.missing()
     data, y = column.values.array[filled], y[filled]
     if len(np.unique(data[:2000])) > classes + 2:
         return False
     values, codes = np.unique(data, return_inverse=True)
-    same_words = bool(field.categories) and set(map(key, field.categories)) == set(map(key, target.categories))
+    same_words = isinstance(field, CategoryField) and set(map(key, field.categories)) == set(
+        map(key, target.categories)
+    )
     if not 2 <= len(values) <= classes + 2 or len(y) < (5 if same_words else 30):
         return False
     table = np.bincount(codes * classes + y, minlength=len(values) * classes).reshape(-1, classes)
@@ -93,7 +105,7 @@ def copies_label(column: Typed, target: Field, y: Integers) -> bool:
     return bool(mistakes <= _SLIPS * (len(y) - table.sum(axis=0).max()))
 
 
-def filled_only_for(column: Typed, target: Field, y: Integers) -> str | None:
+def filled_only_for(column: Typed, target: CategoryField, y: Integers) -> str | None:
     """The one of two outcomes whose rows alone have a value in the column."""
     if len(target.categories) != 2 or column.field.filled == 1:
         return None

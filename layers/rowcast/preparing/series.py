@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rowcast.columns.base import Typed
+from rowcast.columns.number import NumberField
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
 from rowcast.preparing.space import Space, neighbours_in_time_tell
-from rowcast.tables.columns import Integers
-from rowcast.tables.fields import Field, Values
-from rowcast.tables.inference import Typed
+from rowcast.tables.columns import Integers, Numeric
+from rowcast.tables.values import Values
 
 _LEAST_ROWS, _WINDOW_ROWS = 100, 3000
 _CLOCKS, _STREAM_COLUMNS, _MOST_STREAMS = 4, 2, 30
@@ -67,7 +68,8 @@ def _blocks(time: Typed, y: Integers, known: Integers, count: int) -> Integers:
 
 
 def _file_order(rows: int) -> Typed:
-    return Typed(Field(name="", kind="number"), Values(np.arange(rows, dtype=float)))
+    places = np.arange(rows, dtype=float)
+    return Typed(NumberField(name=""), Values(places), Numeric(places))
 
 
 def _orders(rows: Integers, moments: np.ndarray, space: Space) -> Iterator[Integers]:
@@ -75,11 +77,9 @@ def _orders(rows: Integers, moments: np.ndarray, space: Space) -> Iterator[Integ
     rows = np.random.default_rng(0).permutation(rows)  # Rows of one day are in no order.
     order = rows[np.argsort(moments[rows], kind="stable")]
     yield order
-    streams = [
-        one for one in space.columns if 2 <= len(one.field.categories or set(one.field.quantiles)) <= _MOST_STREAMS
-    ]
-    for stream in sorted(streams, key=lambda one: not one.field.categories)[:_STREAM_COLUMNS]:
-        if stream.field.categories or chance_of_equal(stream.values.array) > 1 / _MOST_STREAMS:
+    streams = [one for one in space.columns if 2 <= one.field.variety <= _MOST_STREAMS]
+    for stream in sorted(streams, key=lambda one: not one.field.cardinality)[:_STREAM_COLUMNS]:
+        if stream.field.cardinality or chance_of_equal(stream.values.array) > 1 / _MOST_STREAMS:
             yield order[np.argsort(stream.values.array[order], kind="stable")]
 
 

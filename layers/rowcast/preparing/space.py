@@ -6,10 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
+from rowcast.columns.base import Typed
 from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
 from rowcast.preparing.groups import Pairs, comparable, pairs_within, some_groups
 from rowcast.tables.columns import Floats, Integers, Mask
-from rowcast.tables.inference import Typed
 
 _COLUMNS, _COLUMNS_WEIGHED = 32, 200
 _RANKED_ROWS = 2000

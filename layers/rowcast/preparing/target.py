@@ -5,20 +5,20 @@ import re
 import numpy as np
 
 from rowcast import limits
+from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, LimitError, listed, quoted
 from rowcast.messages import Message, Setting
 from rowcast.tables.cells import is_placeholder, key
 from rowcast.tables.columns import Coded, Integers
-from rowcast.tables.fields import MISSING, Field
-from rowcast.tables.inference import type_categories
 from rowcast.tables.numbers import plain_number
 from rowcast.tables.table import Table, doubled_error
+from rowcast.tables.values import BLANK
 
 LEAST_ROWS = 5
 
 
-def read_target(table: Table, position: int, is_category: bool = False) -> tuple[Field, Integers]:
-    """The classes in their natural order, and each row's class or MISSING. `is_category` is the user's word for it."""
+def read_target(table: Table, position: int, is_category: bool = False) -> tuple[CategoryField, Integers]:
+    """The classes in their natural order, and each row's class or BLANK. `is_category` is the user's word for it."""
     name, coded = table.names[position], table.columns[position].coded()
     if name in table.origin.doubled or name in table.origin.doubled.values():
         raise doubled_error(table.origin.doubled.get(name, name))
@@ -26,18 +26,20 @@ def read_target(table: Table, position: int, is_category: bool = False) -> tuple
         numeric = [plain_number(cell) is not None for cell in coded.values if not is_placeholder(cell)]
         if len(numeric) > 1 and all(numeric):  # Among 0 and 1, "NA" is no third class.
             coded = Coded(["" if is_placeholder(cell) else cell for cell in coded.values], coded.codes)
-        typed = type_categories(name, coded)
-        field, codes = typed.field, typed.values.array
+        field = CategoryField.of(name, coded)
+        codes = field.read(coded).array
     else:
-        field, codes = Field(name=name, kind="category", categories=[key(c) for c in coded.values[:200]]), coded.codes
+        field, codes = CategoryField(name=name, categories=[key(c) for c in coded.values[:200]]), coded.codes
     _check(field, len(field.counts) or len(coded.values), is_category, table)
     order = sorted(range(len(field.categories)), key=lambda code: _natural(field.categories[code]))
-    renumbered = np.append(np.argsort(order), MISSING)
+    renumbered = np.append(np.argsort(order), BLANK)
     classes, counts = [field.categories[code] for code in order], [field.counts[code] for code in order]
-    return Field(name=name, kind="category", categories=classes, counts=counts), renumbered[codes.astype(np.intp)]
+    return CategoryField(name=name, categories=classes, counts=counts, case_matters=field.case_matters), renumbered[
+        codes.astype(np.intp)
+    ]
 
 
-def class_named(target: Field, label: str) -> str:
+def class_named(target: CategoryField, label: str) -> str:
     code = target.code_of(label)
     if code < 0:
         choices = listed(target.categories, "or")
@@ -51,7 +53,7 @@ def _natural(label: str) -> tuple[float, list[str | int], str]:
     return np.inf if number is None else number, [int(p) if i % 2 else p for i, p in enumerate(parts)], label
 
 
-def _check(field: Field, classes: int, is_category: bool, table: Table) -> None:
+def _check(field: CategoryField, classes: int, is_category: bool, table: Table) -> None:
     name, rows = quoted(field.name), sum(field.counts) or table.rows
     if not field.categories:
         raise InputError(f"Column {name} is blank in every row, so there is nothing to learn. ", _others(table, field))
@@ -93,7 +95,7 @@ def _check(field: Field, classes: int, is_category: bool, table: Table) -> None:
         )
 
 
-def _others(table: Table, target: Field) -> str:
+def _others(table: Table, target: CategoryField) -> str:
     start = table.take(np.arange(min(table.rows, 1000)))
     fitting = [
         name

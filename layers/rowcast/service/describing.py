@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from rowcast.columns.base import Field
+from rowcast.columns.inference import type_table
 from rowcast.errors import InputError
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, digest
@@ -15,8 +17,6 @@ from rowcast.service.views import Form, FormField, Preview, PreviewColumn
 from rowcast.service.wording import in_setting_names
 from rowcast.settings import Kind, Settings
 from rowcast.tables.cells import key, written
-from rowcast.tables.fields import Field
-from rowcast.tables.inference import type_table
 from rowcast.tables.scanner import PROFILE_KEYS
 from rowcast.tables.table import Table, name_key
 
@@ -118,25 +118,5 @@ def form(model: "Model") -> Form:
 
 
 def _form_field(field: Field, importance: float) -> FormField:
-    def span(inward: int) -> tuple[str, str] | None:
-        if not field.quantiles:
-            return None
-        return field.shown(field.quantiles[inward]), field.shown(field.quantiles[-1 - inward])
-
-    categories = field.categories[:_CATEGORIES]
-    if field.ranks:
-        ranks = dict(zip(field.categories, field.ranks, strict=True))
-        categories.sort(key=lambda name: (ranks[name] is None, ranks[name]))
-    return FormField(
-        name=field.name,
-        kind=field.kind,
-        importance=importance,
-        typical=field.typical,
-        unit=field.unit,
-        decimal=field.decimal,
-        usual=span(1),
-        range=span(0),
-        categories=categories,
-        ordered=bool(field.ranks),
-        filled=field.filled,
-    )
+    shared = {"name": field.name, "kind": field.kind, "typical": field.typical, "filled": field.filled}
+    return FormField.model_validate({**shared, "importance": importance, **field.control()})

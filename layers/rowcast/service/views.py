@@ -29,16 +29,16 @@ class Preview(BaseModel):
 
 class FormField(BaseModel):
     name: str
-    kind: Kind
+    kind: str
     importance: float
     typical: str
-    unit: str
-    decimal: str
-    usual: tuple[str, str] | None
-    range: tuple[str, str] | None
-    categories: list[str]
-    ordered: bool = False  # Whether the categories have an order of their own, and are in it.
     filled: float
+    unit: str = ""
+    decimal: str = "."
+    usual: tuple[str, str] | None = None
+    range: tuple[str, str] | None = None
+    categories: list[str] = []
+    ordered: bool = False  # Whether the categories have an order of their own, and are in it.
 
 
 class Form(BaseModel):

@@ -11,10 +11,13 @@ from rowcast import limits
 # A float is a number that its source stored as a number, so no spelling convention applies to it. Blank is "".
 Cell = str | float
 
+TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "n", "0"), 0.0)
+
 _EXACT_INTEGERS = 2**53
 _LONGEST_ID = 76  # Digits, as in the widest decimal column.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u2060\ufeff]")
 _WHOLE_WITH_POINT = re.compile(r"-?\d+\.0+")
+_QUOTED = re.compile(r"b?'([^']+)'")
 _NO_VALUE = frozenset(
     {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "\\n"}
 )
@@ -68,6 +71,8 @@ def tidy(cell: Cell) -> str:
 def key(cell: Cell) -> str:
     """What cells that mean the same have in common: "Won", " won" and "won." share a key, as do 8 and "8.0"."""
     text = tidy(cell).casefold()
+    if text[-1:] == "'" and (inner := _QUOTED.fullmatch(text)):  # As Weka and Python write a label.
+        text = inner[1]
     if text in _NO_VALUE:
         return ""
     if _WHOLE_WITH_POINT.fullmatch(text):

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
+from rowcast.messages import Sentence
 from rowcast.tables.cells import is_placeholder, key
 from rowcast.tables.columns import Column
 from rowcast.tables.numbers import spelled_number
@@ -44,6 +45,7 @@ class Scan(BaseModel):
     sampled_rows: int
     profile: dict[str, int]
     columns: list[ColumnScan]
+    warnings: list[Sentence] = []
 
 
 def sample_size(rows: int) -> int:
@@ -64,7 +66,7 @@ def scan_sample(sample: Table, rows: int) -> Scan:
     columns = list(map(_scan_column, sample.names, sample.columns))
     counts = Counter(trait for column in columns for trait in (column.type, column.scale, *column.formats))
     profile = {name: counts[name] for name in PROFILE_KEYS}
-    return Scan(rows=rows, sampled_rows=sample.rows, profile=profile, columns=columns)
+    return Scan(rows=rows, sampled_rows=sample.rows, profile=profile, columns=columns, warnings=sample.origin.warnings)
 
 
 def _scan_column(name: str, column: Column) -> ColumnScan:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rowcast.columns.inference import anonymised
 from rowcast.model.report import Alternative, Metrics, Ranking
 from rowcast.preparing.doubts import Doubt
 from rowcast.preparing.examples import Examples
@@ -56,10 +57,11 @@ def score_doubts(
 
 def _as_if(examples: Examples, doubt: Doubt) -> Examples:
     kept = examples.only([index for index, field in enumerate(examples.fields) if field.name not in doubt.removed])
+    added = list(map(anonymised, doubt.added))
     return replace(
         kept,
-        fields=[*kept.fields, *(column.field for column in doubt.added)],
-        values=[*kept.values, *(column.values for column in doubt.added)],
+        fields=[*kept.fields, *(column.field for column in added)],
+        values=[*kept.values, *(column.values for column in added)],
         units=examples.units if doubt.groups is None else doubt.groups,
     )
 

@@ -4,11 +4,13 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from rowcast.errors import InputError
+from rowcast.features.encoding import Encoding
 from rowcast.history.candidates import CLASSIC, EVERY, Candidate
 from rowcast.history.families import Family
 from rowcast.history.planning import Plan
@@ -16,17 +18,17 @@ from rowcast.history.profiles import Execution
 from rowcast.learners.base import CROWD, log_probabilities
 from rowcast.learners.graph import Graph
 from rowcast.messages import Message, Setting
-from rowcast.model.encoding import Encoding
+from rowcast.model.predictor import Predictor
+from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Coded, Floats, Integers, Mask
-from rowcast.tables.inference import type_categories
+from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.training import scoring
 from rowcast.training.blending import Blend, blend
 from rowcast.training.crossval import Outcome, Outcomes, cross_validate
 from rowcast.training.dataset import Dataset
-from rowcast.training.features import auto_encoding, classic_encoding
+from rowcast.training.discrete_numbers import with_discrete_numbers
+from rowcast.training.features import auto_encoding, for_classic
 from rowcast.training.folds import assign_folds, sample_rows
-from rowcast.training.telling_values import with_telling_values
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 _KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
@@ -42,7 +44,6 @@ class Fitted:
 
     examples: Examples  # The rows and inputs that were used.
     encoding: Encoding
-    evidence: dict[int, Floats]
     graph: bytes
     scored: Integers  # Rows of `examples` ...
     probabilities: Floats  # ... and the answers of models that had not seen them.
@@ -51,6 +52,12 @@ class Fitted:
     validation: str
     warnings: list[str]
     cut_short: bool = False  # The clock stopped it, so it says little about what the table allows.
+    averages_unknown: bool = True  # The classic method takes the typical value instead.
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        examples = self.examples
+        return Predictor(examples.fields, self.encoding, Runtime(self.graph), examples.classes, self.averages_unknown)
 
 
 @dataclass(frozen=True)
@@ -98,9 +105,8 @@ def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
         examples = examples.take(sample_rows(examples.y, plan.rows, seed))
     fold_of = assign_folds(examples.y, examples.units, plan.folds, seed)
     if not is_classic(plan):
-        return Dataset(examples, with_telling_values(auto_encoding(examples), examples, fold_of), fold_of, seed)
-    examples = _text_as_categories(examples)
-    return Dataset(examples, classic_encoding(examples), fold_of, seed)
+        return Dataset(examples, with_discrete_numbers(auto_encoding(examples), examples, fold_of), fold_of, seed)
+    return Dataset(*for_classic(examples), fold_of, seed)
 
 
 def try_plan(
@@ -166,7 +172,6 @@ def fit_plan(
     return Fitted(
         examples=dataset.examples,
         encoding=dataset.encoding,
-        evidence=dataset.evidence,
         graph=graph.finish(trial.blend.export(graph, exported), examples.classes),
         scored=scored,
         probabilities=trial.blend.probabilities[counted],
@@ -175,6 +180,7 @@ def fit_plan(
         validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation).",
         warnings=warnings,
         cut_short=result.cut_short,
+        averages_unknown=not is_classic(plan),
     )
 
 
@@ -213,13 +219,3 @@ def execution(member: Timed, scores: Floats, weight: float, y: Integers) -> Exec
         weight=round(weight, 3),
         **{name: round(value, 4) for name, value in figures.items()},
     )
-
-
-def _text_as_categories(examples: Examples) -> Examples:
-    """The paper turns every string into an integer."""
-    fields, values = list(examples.fields), list(examples.values)
-    for index, given in enumerate(values):
-        if isinstance(given.data, Coded):
-            typed = type_categories(fields[index].name, given.data)
-            fields[index], values[index] = typed.field, typed.values
-    return replace(examples, fields=fields, values=values)

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rowcast.columns.base import Typed
+from rowcast.columns.quantity import QuantityField
 from rowcast.model.report import LatestPeriod, Ranking
-from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded, Floats, Integers, Mask
-from rowcast.tables.inference import Typed
 from rowcast.training import scoring
 from rowcast.training.fitting import Fitted
 
@@ -22,10 +22,12 @@ _DAY, _MONTH, _YEAR = 10, 7, 4  # Lengths of the start of an ISO date.
 
 def answers(fitted: Fitted, others: Examples) -> Floats:
     """The probabilities for other rows of the table that the model was fitted on."""
-    by_name = dict(zip((field.name for field in others.fields), others.values, strict=True))
-    given = [(field, by_name[field.name]) for field in fitted.examples.fields]
-    values = [field.read(one.data) if isinstance(one.data, Coded) else one for field, one in given]
-    return Runtime(fitted.graph).run(fitted.encoding.matrix(values, fitted.evidence, others.rows))
+    by_name = {field.name: (field, values) for field, values in zip(others.fields, others.values, strict=True)}
+    values = []
+    for field in fitted.examples.fields:
+        before, given = by_name[field.name]
+        values.append(field.read(given.data) if field is not before and isinstance(given.data, Coded) else given)
+    return fitted.predictor.probabilities(values)
 
 
 def latest_period(
@@ -99,6 +101,7 @@ def _ranks_worse(ranking: Ranking, top_tenth: float, cases: int, rate: float) ->
 
 def _coarse(time: Typed, start: float, moments: Floats) -> str:
     """The start, only as exactly as several rows share it."""
+    assert isinstance(time.field, QuantityField)
     shown = time.field.shown(start)
     if np.sum(moments == start) >= _ROWS_THAT_HIDE_ONE:
         return shown

@@ -12,7 +12,7 @@ from rowcast.preparing.agreement import disorder
 from rowcast.preparing.examples import Examples
 from rowcast.preparing.screening import only_class
 from rowcast.tables.columns import Coded, Integers, Mask
-from rowcast.tables.fields import Values
+from rowcast.tables.values import Values
 from rowcast.training.folds import sample_rows
 
 _LEAST_ROWS, _SAMPLE_ROWS, _COLUMNS, _DATES = 30, 3000, 100, 5

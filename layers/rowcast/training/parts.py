@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rowcast.features.encoding import Encoding
 from rowcast.learners.base import Fold
-from rowcast.model.encoding import Encoding
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Integers
 from rowcast.training.dataset import Dataset
 from rowcast.training.folds import assign_folds
 
 _SHARES = 7
-_EVIDENCE_FOLDS = 5
+_ENCODING_FOLDS = 5
 
 
 class Parts(NamedTuple):
@@ -29,7 +29,7 @@ def split(examples: Examples, seed: int) -> Parts:
     return Parts(np.flatnonzero(share < last - 1), np.flatnonzero(share == last - 1), np.flatnonzero(share == last))
 
 
-def for_training(examples: Examples, encoding: Encoding, seed: int) -> tuple[Fold, dict[int, Floats]]:
-    """All the rows, shuffled and with evidence that is not from their own labels; and the evidence for other rows."""
-    dataset = Dataset(examples, encoding, assign_folds(examples.y, examples.units, _EVIDENCE_FOLDS, seed), seed)
-    return dataset.fold(dataset.folds), dataset.evidence
+def for_training(examples: Examples, encoding: Encoding, seed: int) -> tuple[Fold, Encoding]:
+    """All the rows, shuffled and encoded without their own labels; and the encoding for other rows."""
+    dataset = Dataset(examples, encoding, assign_folds(examples.y, examples.units, _ENCODING_FOLDS, seed), seed)
+    return dataset.fold(dataset.folds), dataset.encoding

@@ -5,11 +5,12 @@ from collections import Counter
 from rowcast.errors import listed
 from rowcast.model.archive import Contents, Manifest
 from rowcast.model.model import Model
+from rowcast.model.overlap import RowFilter
 from rowcast.model.report import LatestPeriod, Member, Metrics, Ranking, Report
-from rowcast.model.runtime import Runtime
 from rowcast.preparing.doubts import without_columns
 from rowcast.preparing.examples import Prepared
 from rowcast.settings import Settings
+from rowcast.tables import hashing
 from rowcast.tables.table import name_key
 from rowcast.training import leaks, scoring
 from rowcast.training.alternatives import Refit, score_doubts
@@ -26,7 +27,7 @@ def assemble(
     refit: Refit | None = None,
 ) -> Model:
     """With `refit`, the other readings of the table are scored too, if any is in doubt."""
-    examples, runtime = fitted.examples, Runtime(fitted.graph)
+    examples = fitted.examples
     labels = examples.target.categories
     probabilities, y, groups = fitted.probabilities, examples.y[fitted.scored], examples.units[fitted.scored]
     metrics = scoring.metrics(probabilities, y, groups)
@@ -38,7 +39,7 @@ def assemble(
         useful = False
     if ranking and not useful:
         ranking.better_than_chance = False
-    uses = column_uses(fitted, runtime)
+    uses = column_uses(fitted)
     suspects = leaks.suspects(examples, uses, metrics)
     doubts = [without_columns(suspects, settings), *prepared.doubts] if suspects else prepared.doubts
     alternatives = score_doubts(doubts, prepared.examples, metrics, ranking, refit) if refit else []
@@ -89,9 +90,11 @@ def assemble(
         fields=examples.fields,
         repeats=[name for name, uses in Counter(names).items() if uses > 1],
         encoding=fitted.encoding,
+        averages_unknown=fitted.averages_unknown,
+        learned_rows=RowFilter.empty(hashes := hashing.of_rows(examples.values), examples.units).holding(hashes),
         report=report,
     )
-    return Model(Contents(manifest, fitted.graph, fitted.evidence), runtime)
+    return Model(Contents(manifest, fitted.graph), fitted.predictor.runtime)
 
 
 def ranking_of(prepared: Prepared, fitted: Fitted) -> Ranking | None:

@@ -13,12 +13,12 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from rowcast.columns.base import Field
 from rowcast.errors import InputError, counted
 from rowcast.messages import Setting
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
 from rowcast.tables.columns import Floats, Integers
-from rowcast.tables.fields import Field
 
 Names = NDArray[np.object_]
 _NUMBER = re.compile(r"[0-9]{1,18}")
@@ -140,7 +140,7 @@ def _detected(run: Names, examples: Examples) -> Structure | None:
         count for count in divisors if len(run) == 1 and count <= _MOST_CHANNELS and length >= _LEAST_STEPS * count
     ]
     count = max([1, *counts], key=at)
-    levels = {value for place in places[places >= 0] for value in examples.fields[place].quantiles}
+    levels = np.unique([examples.values[place].array[:_SAMPLE_ROWS] for place in places[places >= 0]])
     if len(levels) <= _RATINGS or at(count) < 0.5 or 1 - at(count) > 0.7 * (1 - far):
         return None
     if count > 1:  # x0, y0, x1, y1 ...

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 
 import torch
 
-from rowcast.model.encoding import Matrix
+from rowcast.features.base import Matrix
 from rowcast.model.runtime import cores
 from rowcast.tables.columns import Floats, Integers
 from rowcast.training.deep.descent import Rows

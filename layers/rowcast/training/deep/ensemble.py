@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from rowcast.errors import InputError, counted
+from rowcast.features.encoding import Encoding
 from rowcast.history.profiles import Execution
 from rowcast.learners.graph import Graph
 from rowcast.messages import Message, Setting
-from rowcast.model.encoding import Encoding
 from rowcast.model.report import EnsembleSummary
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
@@ -73,12 +73,12 @@ def _fit(
     progress: Progress,
 ) -> Deep:
     parts, cells = split(examples, seed), cell_columns(examples, structure, encoding) if structure else None
-    fold, evidence = for_training(examples.take(parts.training), encoding, seed)
+    fold, encoding = for_training(examples.take(parts.training), encoding, seed)
     watched = parts.validation[sample_rows(examples.y[parts.validation], _MOST_VALIDATION_ROWS, seed)]
     rows, validation, test = (
         tensors(fold.x, fold.y, fold.weights),
         *(
-            tensors(encoding.matrix(part.values, evidence, part.rows), part.y, part.weights)
+            tensors(encoding.matrix(part.values), part.y, part.weights)
             for part in (examples.take(watched), examples.take(parts.test))
         ),
     )
@@ -99,7 +99,7 @@ def _fit(
     rule, kept = rule.only(used), [members[index] for index in used]
     settings = {index: rule.settings(place) for place, index in enumerate(used.tolist())}
 
-    fold, evidence = for_training(examples, encoding, seed)
+    fold, encoding = for_training(examples, encoding, seed)
     rows, graph, answers = tensors(fold.x, fold.y, fold.weights), Graph(fold.x.shape[1]), []
     clock.left = growth * sum(member.recipe.share for member in kept)
     for index, one in zip(used, kept, strict=True):
@@ -115,7 +115,6 @@ def _fit(
     fitted = Fitted(
         examples=examples,
         encoding=encoding,
-        evidence=evidence,
         graph=graph.finish(rule.export(graph, answers), examples.classes),
         scored=parts.test,
         probabilities=rule.combine(on_test[used]),

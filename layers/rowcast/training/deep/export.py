@@ -4,8 +4,8 @@ import numpy as np
 import scipy.linalg
 from torch import Tensor, nn
 
+from rowcast.features.base import Matrix
 from rowcast.learners.graph import Graph
-from rowcast.model.encoding import Matrix
 from rowcast.training.deep import layers
 
 # ONNX orders an LSTM's gates input, output, forget, cell; PyTorch input, forget, cell, output.

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from rowcast.model.encoding import Encoding, Measure
+from rowcast.features.encoding import Encoding
+from rowcast.features.numeric import Number
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Integers
 from rowcast.training.features import auto_encoding
@@ -19,7 +20,7 @@ def deep_encoding(examples: Examples, structure: Structure | None) -> Encoding:
     encoding = auto_encoding(examples)
     if structure is None:
         return encoding
-    places, measures = structure.places(examples.fields), list(encoding.measures)
+    places, features = structure.places(examples.fields), list(encoding.features)
     column_of = _columns_of_fields(encoding)
     rows = slice(None, None, max(1, examples.rows // _SAMPLE_ROWS))
 
@@ -37,8 +38,8 @@ def deep_encoding(examples: Examples, structure: Structure | None) -> Encoding:
             centre = float(np.median(border if len(border) else inside))
         scale = float(inside.std()) or 1.0
         for field in channel[channel >= 0].tolist():
-            measures[column_of[field]] = Measure(field=field, centre=centre, scale=scale)
-    return Encoding(measures=measures, items=encoding.items)
+            features[column_of[field]] = Number(inputs=[field], centre=centre, scale=scale)
+    return Encoding(features=features)
 
 
 def cell_columns(examples: Examples, structure: Structure, encoding: Encoding) -> Integers:
@@ -48,5 +49,5 @@ def cell_columns(examples: Examples, structure: Structure, encoding: Encoding) -
 
 
 def _columns_of_fields(encoding: Encoding) -> dict[int, int]:
-    """A number has just one measure."""
-    return {measure.field: column for column, measure in enumerate(encoding.measures)}
+    """The continuous features come first, a column each, and a number has just one."""
+    return {one.inputs[0]: column for column, one in enumerate(encoding.features) if isinstance(one, Number)}

@@ -5,8 +5,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from rowcast.features.base import Matrix
 from rowcast.learners.basis import Basis
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Integers
 
 

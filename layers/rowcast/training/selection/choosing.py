@@ -49,12 +49,12 @@ def select(examples: Examples, structure: Structure | None, settings: Settings, 
         part = slice(index * len(rows) // count, (index + 1) * len(rows) // count)
         seconds = deadline - time.monotonic()
         x, y, weights = fold.x[part], fold.y[part], fold.weights[part]
-        return search_partition(x, y, encoding.owners, len(free), seed + index, seconds, weights)
+        return search_partition(x, y, encoding.inputs, len(free), seed + index, seconds, weights)
 
     with ThreadPoolExecutor(cores()) as pool:
         kept = merge_verdicts(list(pool.map(search, range(count))), len(free))
     late, asked = time.monotonic() > deadline, bool(settings.select_features)
-    if not kept.all() and (late or loses_something(fold, kept[encoding.owners], asked)):
+    if not kept.all() and (late or loses_something(fold, encoding.columns_of(kept), asked)):
         kept[:] = True
     dropped = free[~kept].tolist()
     return Selection(

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from rowcast.model.encoding import Matrix
+from rowcast.features.base import Matrix
 from rowcast.tables.columns import Floats, Integers, Mask
 
 PRICE = 3.0  # Of a field, in the units of `RidgeEvaluator.loss`. About 3 in 100 fields of noise gain as much by luck.
@@ -22,22 +22,22 @@ _PENALTY = 5.0  # In rows.
 
 
 class RidgeEvaluator:
-    """`x` is (rows, columns) in random order, and `owners` has the field behind each column."""
+    """`x` is (rows, columns) in random order, and `inputs` is `Encoding.inputs`."""
 
-    def __init__(self, x: Matrix, y: Integers, weights: Matrix, owners: Integers, fields: int) -> None:
+    def __init__(self, x: Matrix, y: Integers, weights: Matrix, inputs: Integers, fields: int) -> None:
         w = weights[:, None]
         targets = _targets(y, w)
         self.fields = fields
         self._freedom = float(w.sum()) * max(1, targets.shape[1] - 1)
         x = _standard(x, w)
         strongest = np.sort(np.argsort(-_strength(x, targets, w), kind="stable")[:_MOST_COLUMNS])
-        x, owners = x[:, strongest], owners[strongest]
+        x, inputs = x[:, strongest], inputs[strongest]
         unexplained = _residuals(x, targets, w)
         bends, bent = _bends(x, unexplained, w)
         products, left, right = _products(x, unexplained, w)
         terms, targets = np.hstack([x, bends, products]) * np.sqrt(w), targets * np.sqrt(w)
         straight = np.arange(x.shape[1])
-        self._needs = owners[np.stack([np.concatenate([straight, bent, side]) for side in (left, right)])]
+        self._needs = np.vstack([inputs[np.concatenate([straight, bent, side])].T for side in (left, right)])
         folds = [(terms[fold::_FOLDS], targets[fold::_FOLDS]) for fold in range(_FOLDS)]
         self._grams = np.stack([part.T @ part for part, _ in folds]).astype(np.float64)
         self._moments = np.stack([part.T @ wanted for part, wanted in folds]).astype(np.float64)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rowcast.model.encoding import Matrix
+from rowcast.features.base import Matrix
 from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.training.selection.fitness import PRICE, RidgeEvaluator
 from rowcast.training.selection.search import POPULATION, minimise
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 def search_partition(
     x: Matrix,
     y: Integers,
-    owners: Integers,
+    inputs: Integers,
     fields: int,
     seed: int,
     seconds: float = math.inf,
@@ -36,14 +36,14 @@ def search_partition(
 ) -> Verdict | None:
     """The map: the best subset for these rows, or None if they are too few, or all of one class.
 
-    `x` is (rows, columns) from `Encoding.matrix`, `y` the classes' numbers, and `owners` is `Encoding.owners`.
+    `x` is (rows, columns) from `Encoding.matrix`, `y` the classes' numbers, and `inputs` is `Encoding.inputs`.
     """
     deadline, random = time.monotonic() + seconds, np.random.default_rng(seed)
     rows = random.permutation(len(y))[: min(_MOST_ROWS, max(2000, _MOST_CELLS // max(1, x.shape[1])))]
     if len(rows) < LEAST_ROWS or len(np.unique(y[rows])) < 2 or not x.shape[1]:
         return None
     weights = np.ones(len(y), dtype=np.float32) if weights is None else weights
-    evaluator = RidgeEvaluator(x[rows], y[rows], weights[rows], owners, fields)
+    evaluator = RidgeEvaluator(x[rows], y[rows], weights[rows], inputs, fields)
     promise = evaluator.promise()
     start = _informed(promise, random)
     found = minimise(lambda point: evaluator.fitness(point > 0.5), start, _EVALUATIONS, random, deadline=deadline)

@@ -1,11 +1,12 @@
-"""Numbers that act like categories: a branch's number, a list price. Each value then gets evidence of its own."""
+"""Numbers that act like categories: a branch's number, a list price. Each value is then target-encoded."""
 
 import numpy as np
 
-from rowcast.model.encoding import Encoding, Items
+from rowcast.columns.base import LEAST_HOLDERS
+from rowcast.features.encoding import Encoding
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.features import evidence_classes
+from rowcast.training.features import target_encoding
 
 _ROWS = 50_000
 _MOST_FIELDS = 80
@@ -13,9 +14,11 @@ _LEAST_VALUES, _LEAST_REPEATS = 12, 4
 _LEAST_ROUGHNESS, _LEAST_DEVIATIONS = 1.4, 4
 
 
-def with_telling_values(encoding: Encoding, examples: Examples, fold_of: Integers) -> Encoding:
+def with_discrete_numbers(encoding: Encoding, examples: Examples, fold_of: Integers) -> Encoding:
     """A field qualifies only if every fold's training rows show it, so held-out labels can never bring one in."""
-    rows = np.sort(np.unique(examples.units, return_index=True)[1])  # Copies of a row would make any value telling.
+    rows = np.sort(
+        np.unique(examples.units, return_index=True)[1]
+    )  # Copies of a row would make any value seem to matter.
     rows = rows[:: max(1, len(rows) // _ROWS)]
     y, fold_of, folds = examples.y[rows], fold_of[rows], int(fold_of.max()) + 1
     found = []
@@ -30,10 +33,10 @@ def with_telling_values(encoding: Encoding, examples: Examples, fold_of: Integer
             counts = np.bincount(cells, minlength=folds * len(levels) * examples.classes).reshape(
                 folds, len(levels), -1
             )
-            if all(_is_rough(counts.sum(axis=0) - held_out) for held_out in counts):
-                evidence = evidence_classes(examples)
-                found.append(Items(field=index, count=len(levels), levels=levels.tolist(), evidence=evidence))
-    return Encoding(measures=encoding.measures, items=encoding.items + found)
+            named = levels[np.bincount(codes) >= LEAST_HOLDERS].tolist()
+            if named and all(_is_rough(counts.sum(axis=0) - held_out) for held_out in counts):
+                found.append(target_encoding(examples, index, len(named), levels=named))
+    return Encoding(features=encoding.features + found)
 
 
 def _is_rough(counts: Integers) -> bool:

@@ -1,0 +1,230 @@
+"""Categories: a value that many rows share. Any column that no other kind detects is one."""
+
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from rowcast.columns.base import LEAST_HOLDERS, Control, Conventions, Field, Slot, Typed
+from rowcast.columns.sample import Sample
+from rowcast.features.base import Feature
+from rowcast.features.indicators import OneHot
+from rowcast.features.numeric import NumericFeature, Ordinal, Part
+from rowcast.tables import numbers, ordinals
+from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key, tidy, written
+from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, code_type
+from rowcast.tables.scanner import BOOLEANS, GENDERS
+from rowcast.tables.values import BLANK, UNKNOWN, Values
+
+_WORD_FOR = {"y": "yes", "n": "no", "t": "true", "f": "false", "1": "true", "0": "false"}
+_MANY = 6  # From here, a category also enters by target encoding.
+_FEW_TO_NAME = 10  # Up to here, rare categories are choices from a list, and single no one out.
+_MOST_AVERAGED = 12
+_MOST_COLUMNS, _MOST_BINS, _MOST_OFFERED = 60, 12, 1000
+
+
+class CategoryField(Field):
+    precedence: ClassVar[int] = -100
+
+    kind: str = "category"
+    categories: list[str] = []  # The commonest first.
+    counts: list[int] = []
+    ranks: list[float | None] | None = None  # Each category's place, where they have an order.
+    case_matters: bool = False  # As in codes that run from a to Z.
+    unnamed: tuple[int, int] = (0, 0)  # The categories that were too rare to be named, and their rows.
+    by_digits: bool = False  # Whether a code also counts as a number, named or not.
+
+    @classmethod
+    def detects(cls, sample: Sample) -> bool:
+        return True
+
+    @classmethod
+    def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:
+        return cls.of(sample.name, column.coded()).typed(column)
+
+    @classmethod
+    def of(cls, name: str, coded: Coded) -> Self:
+        """Categories in their commonest spelling. Their order depends on counts and first rows, never on spelling."""
+        keys = [key(cell) for cell in coded.values]
+        pairs = len({tidy(cell) for cell, text in zip(coded.values, keys, strict=True) if len(text) == 1})
+        if case_matters := pairs - len({text for text in keys if len(text) == 1}) >= 8:
+            keys = [text and tidy(cell) for text, cell in zip(keys, coded.values, strict=True)]
+        if (present := set(keys) - {""}) <= TRUTH.keys():  # Y beside yes, or 1 beside TRUE, is the same answer.
+            keys = [_WORD_FOR[text] if _WORD_FOR.get(text) in present else text for text in keys]
+        counts = coded.counts().tolist()
+        first_rows = np.full(len(keys), len(coded))
+        first_rows[coded.codes[::-1]] = np.arange(len(coded))[::-1]
+        spellings: dict[str, list[int]] = {}
+        for index in np.argsort(first_rows, kind="stable").tolist():
+            if keys[index] and counts[index]:
+                spellings.setdefault(keys[index], []).append(index)
+        totals = {text: sum(counts[index] for index in indices) for text, indices in spellings.items()}
+        ordered = sorted(totals, key=lambda text: -totals[text])
+        commonest = [coded.values[max(spellings[text], key=counts.__getitem__)] for text in ordered]
+        categories = [unicodedata.normalize("NFC", written(cell).strip()) for cell in commonest]
+        return cls(
+            name=name,
+            typical=categories[0] if categories else "",
+            categories=categories,
+            counts=[totals[text] for text in ordered],
+            ranks=_ranks(ordered),
+            case_matters=case_matters,
+        )
+
+    def anonymised(self) -> Self:
+        """Rare categories become as unknown as new ones, so that no answer tells whether the table held one."""
+        named = sum(count >= LEAST_HOLDERS for count in self.counts)
+        digits = bool(self.ranks) and all(_is_digits(key(name)) for name in self.categories)
+        is_scale = self.ranks and None not in self.ranks and not digits
+        few = len(self.counts) <= min(_FEW_TO_NAME, max(LEAST_HOLDERS, sum(self.counts) / 2))
+        if named == len(self.counts) or is_scale or few:
+            return self
+        return type(self)(
+            name=self.name,
+            filled=self.filled,
+            typical=self.typical if named else "",
+            categories=self.categories[:named],
+            counts=self.counts[:named],
+            ranks=self.ranks[:named] if self.ranks and not digits else None,
+            case_matters=self.case_matters,
+            unnamed=(len(self.counts) - named, sum(self.counts[named:])),
+            by_digits=digits,
+        )
+
+    @property
+    def cardinality(self) -> int:
+        return len(self.categories) + self.unnamed[0]
+
+    @property
+    def width(self) -> int:
+        return max(1, min(self.cardinality - 1, 20))
+
+    def features(self, slot: Slot) -> Sequence[Feature]:
+        inputs, count = [slot.position], len(self.categories)
+        if self.cardinality <= 2:
+            either = Ordinal(inputs=inputs, numbers=[0.0, 1.0][:count])
+            return [either.standardised(slot.sample), *self.blank_indicator(slot)]
+        numeric: list[NumericFeature] = [Part(inputs=inputs)] if self.by_digits else []
+        if self.ranks:
+            places = {rank: place for place, rank in enumerate(sorted({r for r in self.ranks if r is not None}))}
+            numeric.append(Ordinal(inputs=inputs, numbers=[None if r is None else places[r] for r in self.ranks]))
+        many = self.cardinality >= _MANY
+        own = [uses for uses in self.counts[: min(_MOST_COLUMNS, slot.most_columns)] if uses >= 3 or not many]
+        columns = [[code] for code in range(len(own))] + [[BLANK]] * (self.filled < 1)
+        features: list[Feature] = [feature.standardised(slot.sample) for feature in numeric]
+        features.append(OneHot(inputs=inputs, count=count, columns=columns, least_for_trees=0.04 * many))
+        if many and count:
+            covered = 1 - self.filled * (1 - sum(own) / (sum(self.counts) + self.unnamed[1]))
+            features.append(slot.target_encoding(count, beside_one_hot=covered >= 0.97))
+        return features
+
+    def classic_feature(self, position: int, values: Values) -> NumericFeature:
+        """A gap in a new row gets the commonest category, and the unnamed ones share a number."""
+        if self.by_digits:
+            return Part(inputs=[position], compress=False)
+        keys = [name if self.case_matters else key(name) for name in self.categories]
+        alphabetical = {text: place for place, text in enumerate(sorted(keys))}
+        known = (BOOLEANS, GENDERS, ordinals.WEEKDAY_NUMBERS, ordinals.MONTH_NUMBERS, alphabetical)
+        number_of = next(one for one in known if one.keys() >= set(keys))
+        fill = -1 if self.unnamed[0] or not keys else number_of[keys[0]]
+        return Ordinal(inputs=[position], numbers=[number_of[text] for text in keys], fill=fill, compress=False)
+
+    def read(self, column: Column) -> Values:
+        coded = column.coded()
+        found = [self.code_of(cell) for cell in coded.values]
+        codes = np.array(found, dtype=code_type(len(self.categories) + 2))[coded.codes]
+        parts = None
+        if self.by_digits:
+            digits = [float(text) if _is_digits(text) else np.nan for text in map(key, coded.values)]
+            parts = np.array(digits)[coded.codes, None]
+        return Values(codes, codes == UNKNOWN if UNKNOWN in found else None, parts=parts)
+
+    def code_of(self, cell: Cell) -> int:
+        """The category's position, BLANK or UNKNOWN."""
+        if (code := self._codes.get(cell)) is not None:
+            return code
+        if not (text := key(cell)):
+            return BLANK
+        if (code := self._codes_by_key.get(tidy(cell) if self.case_matters else text)) is not None:
+            return code
+        return self._codes_by_number.get(_number_in(text), UNKNOWN)
+
+    def lacking(self, values: Values) -> Mask:
+        """A new category is still a value."""
+        return values.blank()
+
+    def ordinary(self, places: Floats) -> Values:
+        if not self.categories:
+            return self.read(Coded.of([""] * len(places)))
+        codes = np.searchsorted(np.cumsum(self.counts), places * sum(self.counts))
+        if len(self.counts) > 1 and codes[-1] == 0:
+            codes[-1] = 1  # With nothing else to compare, the commonest value could never be a reason.
+        return self.read(Coded(list(self.categories), codes).take(np.arange(len(codes))))
+
+    def uninformative(self, values: Values) -> Mask | None:
+        """Among many categories, the target encoding has a neutral value, which serves better than a few draws."""
+        if self.cardinality > _MOST_AVERAGED or self.unnamed[0]:
+            return None
+        return values.unreadable if self.filled < 1 else values.missing()
+
+    def unusual(self, values: Values) -> list[tuple[Mask, str]]:
+        note = "was seldom or never seen in training" if self.unnamed[0] else "was never seen in training"
+        return [] if values.unreadable is None else [(values.unreadable, note)]
+
+    def histogram(self, values: Values) -> Integers:
+        codes = values.array[values.array != BLANK]
+        return np.bincount(np.where(codes == UNKNOWN, _MOST_BINS, codes).clip(max=_MOST_BINS), minlength=_MOST_BINS + 1)
+
+    def drift(self, shares: Floats) -> tuple[float, str]:
+        bins = np.append(np.arange(len(self.counts)).clip(max=_MOST_BINS), _MOST_BINS)
+        before = np.bincount(bins, [*self.counts, self.unnamed[1]])
+        return float(np.abs(shares - before / before.sum()).sum() / 2), "has another mix of values than in training"
+
+    def control(self) -> Control:
+        categories = self.categories[:_MOST_OFFERED]
+        if self.ranks:
+            ranks = dict(zip(self.categories, self.ranks, strict=True))
+            categories.sort(key=lambda name: (ranks[name] is None, ranks[name]))
+        return {"categories": categories, "ordered": bool(self.ranks)}
+
+    @cached_property
+    def _codes(self) -> dict[Cell, int]:
+        return {name: code for code, name in enumerate(self.categories)}
+
+    @cached_property
+    def _codes_by_key(self) -> dict[str, int]:
+        codes = {(tidy if self.case_matters else key)(name): code for code, name in enumerate(self.categories)}
+        if codes.keys() <= TRUTH.keys():
+            words = {_WORD_FOR.get(text, text): code for text, code in codes.items()} | codes
+            return {short: words[word] for short, word in _WORD_FOR.items() if word in words} | words
+        return codes
+
+    @cached_property
+    def _codes_by_number(self) -> dict[float | None, int]:
+        """Spreadsheets turn the code 00412 into 412, and yes into true; they match if only one can be meant."""
+        codes: dict[float | None, int] = {}
+        for code, name in enumerate(self.categories):
+            number = _number_in(key(name))
+            codes[number] = UNKNOWN if number in codes else code
+        if not all(key(name) in TRUTH or is_placeholder(name) for name in self.categories):
+            codes = {n: c for n, c in codes.items() if c < 0 or key(self.categories[c])[:1] not in "tfyn"}
+        return codes | {None: UNKNOWN}
+
+
+def _is_digits(text: str) -> bool:
+    return text.isdecimal() and len(text) < 16
+
+
+def _number_in(text: str) -> float | None:
+    if text in TRUTH:
+        return TRUTH[text]
+    spelled = numbers.spelled_number(text)
+    return spelled.value(".") if spelled and not spelled.unit and len(text) < 16 else None
+
+
+def _ranks(keys: list[str]) -> list[float | None] | None:
+    if len(keys) > 2 and all(map(_is_digits, keys)):
+        return [float(text) for text in keys]  # Neighbouring postcodes are alike.
+    return ordinals.ranks(keys) if len(keys) <= 30 else None

@@ -1,0 +1,57 @@
+"""Deciding what each column of a training table holds.
+
+A sample of rows decides a column's kind, and then every row is read with it. A cell that does not fit is reported and
+says nothing, so nothing outside the sample can break training.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from rowcast.columns.base import Conventions, Field, Typed
+from rowcast.columns.category import CategoryField
+from rowcast.columns.sample import Sample
+from rowcast.settings import DateOrder
+from rowcast.tables.columns import Column
+from rowcast.tables.table import Table
+from rowcast.tables.values import Values
+
+_THREADED_ROWS = 50_000
+_LONG_ROWS = 100_000
+
+
+def type_table(
+    table: Table, kinds: Mapping[str, str] | None = None, date_order: DateOrder | None = None
+) -> list[Typed]:
+    """Every column, typed. `kinds` overrules the guess for the columns that it names."""
+    samples = list(map(Sample.of, table.names, table.columns))
+    conventions = Conventions(
+        table.origin.separator,
+        sum((sample.decimals for sample in samples if sample.share(sample.numbers) > 0.5), Counter()),
+        sum((sample.orders for sample in samples), Counter()),
+        date_order,
+    )
+    in_turn = sorted(Field.kinds().values(), key=lambda kind: -kind.precedence)
+
+    def typed(column: Column, sample: Sample) -> Typed:
+        if named := (kinds or {}).get(sample.name):
+            return Field.kinds()[named].fit(column, sample, conventions)
+        kind = next(kind for kind in in_turn if kind.detects(sample))
+        if kind is CategoryField and len(column) > _LONG_ROWS and column.different() > 0.98 * len(column):
+            codes = np.arange(len(column), dtype=np.int32)
+            return Typed(CategoryField(name=sample.name), Values(codes), column, all_different=True)
+        return kind.fit(column, sample, conventions)
+
+    if table.rows < _THREADED_ROWS:
+        return list(map(typed, table.columns, samples))
+    with ThreadPoolExecutor(3) as pool:
+        return list(pool.map(typed, table.columns, samples))
+
+
+def anonymised(typed: Typed) -> Typed:
+    """The column as a model may know it."""
+    field = typed.field.anonymised()
+    return typed if field is typed.field else replace(typed, field=field, values=field.read(typed.column))

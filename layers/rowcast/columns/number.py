@@ -1,0 +1,198 @@
+"""Numbers, with a decimal mark and perhaps a unit."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+
+from rowcast.columns import spelling
+from rowcast.columns.base import LEAST_HOLDERS, Control, Conventions, Slot, Typed
+from rowcast.columns.quantity import STEPS, QuantityField
+from rowcast.columns.sample import Sample
+from rowcast.errors import quoted
+from rowcast.features.base import Feature
+from rowcast.features.numeric import Number
+from rowcast.tables import numbers
+from rowcast.tables.cells import TRUTH, Cell, key, written
+from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
+from rowcast.tables.numbers import Decimal
+from rowcast.tables.table import Origin, Telling, name_words
+from rowcast.tables.values import Values
+
+_CODE_WORDS = frozenset({"id", "code", "zip", "zipcode", "postcode", "plz", "sku"})
+_USUAL_DECIMAL: dict[str | None, Decimal] = {";": ",", ",": "."}  # By separator.
+_TAIL_ROWS = 25
+
+
+class NumberField(QuantityField):
+    precedence: ClassVar[int] = 20
+
+    kind: str = "number"
+    decimal: Decimal = "."
+    unit: str = ""
+    whole: bool = False  # Whether nearly all training values were whole numbers.
+    bounds: tuple[float, float] | None = None  # A value beyond them is unusual.
+
+    @classmethod
+    def detects(cls, sample: Sample) -> bool:
+        found = sample.quantities
+        is_code = bool(_CODE_WORDS.intersection(name_words(sample.name)[-1:]))
+        is_code = is_code and all(one.value(".").is_integer() for one in found)
+        padded, repeats = any(one.padded for one in found), len(found) < sum(sample.counts) / 2
+        return bool(found) and not ((padded and (repeats or is_code)) or (is_code and repeats))
+
+    @classmethod
+    def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:
+        return cls(name=sample.name, unit=sample.unit, decimal=_decimal(sample, conventions)).typed(column)
+
+    def describe(self, ordered: Floats) -> None:
+        some = ordered[:: max(1, len(ordered) // 100)]
+        self.whole = bool(len(some) and np.mean(some == np.floor(some)) > 0.97)
+        super().describe(ordered)
+        if self.quantiles:
+            self.bounds = self._bounds(ordered.astype(np.float64).clip(-1e299, 1e299))
+
+    def _bounds(self, ordered: Floats) -> tuple[float, float]:
+        """Beyond each end by twice its tail's length, which a new row passes a fifth as often as it sets a record."""
+        low, high = np.clip([self.quantiles[0], self.quantiles[-1]], -1e299, 1e299).tolist()
+        if len(ordered) < 4 * LEAST_HOLDERS:
+            margins = [10 * (high - low or abs(high) or 1)] * 2
+        else:
+            depth = min(_TAIL_ROWS, len(ordered) // 2) - 1
+            margins = [max(0.1 * (high - low), 2 * tail) for tail in (ordered[depth] - low, high - ordered[-1 - depth])]
+        below, above = (
+            self.rounded(float(end + side * margin), float(margin), side) if margin else end
+            for end, side, margin in zip((low, high), (-1, 1), margins, strict=True)
+        )
+        return below, above
+
+    def rounded(self, value: float, precision: float, side: int = 0) -> float:
+        return super().rounded(value, max(precision, self.whole), side)
+
+    @property
+    def may_be_key(self) -> bool:
+        return self.whole and max(map(abs, self.quantiles)) < 1e30
+
+    def reads_by_size(self, column: Column) -> bool:
+        bulk = None if self.unit == "%" else column.plain_numbers(self.decimal, self.unit)
+        if bulk is not None and bulk.rest is None:
+            return False
+        rest = column if bulk is None or bulk.rest is None else column.take(bulk.rest)
+        signs = {"%" in written(cell) for cell in rest.coded().values if cell != ""}
+        return (self.unit != "%") in signs
+
+    def features(self, slot: Slot) -> Sequence[Feature]:
+        return [Number(inputs=[slot.position]).standardised(slot.sample), *self.blank_indicator(slot)]
+
+    def read(self, column: Column) -> Values:
+        return self._in_bulk(column) or self._by_cell(column.coded())
+
+    def shown(self, value: float) -> str:
+        text = written(float(f"{value * 100 if self.unit == '%' else value:.12g}"))
+        return text.replace(".", self.decimal) + ("%" if self.unit == "%" else "")
+
+    def may_differ(self, origin: Origin) -> bool:
+        """Only a file that may have been saved under other regional settings can overrule training's decimal mark."""
+        return bool(origin.separator or origin.sheet) and _USUAL_DECIMAL.get(origin.separator) != self.decimal
+
+    def gather_clues(self, clues: Telling, column: Column) -> bool:
+        return spelling.gather(clues, column, numbers.spelled_number, needs_proof=False)  # Their size can tell.
+
+    def settled(self, clues: Telling, column: Column) -> Self:
+        low, high = (self.quantiles or [0])[0], (self.quantiles or [0])[-1]
+
+        def like_training(decimal: Decimal) -> int:
+            values = (one.value(decimal) for one in map(numbers.spelled_number, clues.doubtful) if one)
+            return sum((low <= value <= high) + (self.whole and value.is_integer()) for value in values)
+
+        proof = numbers.spelled_number(clues.proof or "")
+        # The first wins a tie. So a proof stands, unless it looks like a slip among cells that fit training's own mark.
+        marks: tuple[Decimal, ...] = (proof.shows, self.decimal) if proof and proof.shows else (self.decimal, ".", ",")
+        return self.model_copy(update={"decimal": max(marks, key=like_training)})
+
+    def uninformative(self, values: Values) -> Mask | None:
+        return values.unreadable if self.filled < 1 else values.missing()
+
+    def unusual(self, values: Values) -> list[tuple[Mask, str]]:
+        found = super().unusual(values)
+        if self.bounds:
+            low, high = self._bounds_in_float64
+            found.append(((values.array < low) | (values.array > high), "is outside the training range"))
+        return found
+
+    def histogram(self, values: Values) -> Integers:
+        return np.bincount(self._edges.searchsorted(values.array[~values.missing()]), minlength=len(self._edges) + 1)
+
+    def drift(self, shares: Floats) -> tuple[float, str]:
+        at_or_below = (np.searchsorted(self.quantiles, self._edges, side="right") - 1) / STEPS
+        gaps = np.cumsum(shares)[:-1] - at_or_below
+        gap = float(gaps[np.abs(gaps).argmax()]) if len(gaps) else 0.0
+        return abs(gap), f"has {'lower' if gap > 0 else 'higher'} values than in training"
+
+    def control(self) -> Control:
+        return super().control() | {"unit": self.unit, "decimal": self.decimal}
+
+    @cached_property
+    def _edges(self) -> Floats:
+        return np.unique(self.quantiles)
+
+    @cached_property
+    def _bounds_in_float64(self) -> list[np.float64]:
+        return list(map(np.float64, self.bounds or ()))
+
+    def _in_bulk(self, column: Column) -> Values | None:
+        bulk = None if self.unit == "%" else column.plain_numbers(self.decimal, self.unit)
+        if bulk is None or bulk.rest is None or not len(bulk.rest):
+            return bulk and Values(bulk.values)
+        rest = column.take(bulk.rest).coded()
+        if any(one and one.shows not in (None, self.decimal) for one in map(numbers.spelled_number, rest.values)):
+            return None  # The other decimal mark casts doubt on the cells that seemed plain.
+        read = self._by_cell(rest)
+        values, unreadable = bulk.values.copy(), np.zeros(len(bulk.values), dtype=bool)
+        values[bulk.rest] = read.array
+        unreadable[bulk.rest] = False if read.unreadable is None else read.unreadable
+        return Values(values, None if read.unreadable is None else unreadable)
+
+    def _by_cell(self, coded: Coded) -> Values:
+        spelled = [numbers.spelled_number(cell) for cell in coded.values]
+        contrary = next((i for i, one in enumerate(spelled) if one and one.shows not in (None, self.decimal)), None)
+        doubtful = None if contrary is None else next((i for i, s in enumerate(spelled) if s and s.ambiguous), None)
+        if contrary is not None and doubtful is not None:
+            remedy = f"Write {quoted(self.decimal)} before the decimals."
+            raise spelling.mixed_error(self.name, coded.values[contrary], coded.values[doubtful], remedy)
+        return self.spread(list(map(self._number, spelled, coded.values)), coded)
+
+    def _number(self, spelled: numbers.Spelled | None, cell: Cell) -> float:
+        if spelled is None:
+            return TRUTH.get(key(cell), math.nan) if set(self.quantiles) <= {0, 1} and self.quantiles else math.nan
+        if spelled.unit and self.unit and spelled.unit != self.unit and not numbers.same_money(spelled.unit, self.unit):
+            return math.nan
+        value = spelled.value(self.decimal)
+        if "%" not in (spelled.unit, self.unit):
+            return value
+        fraction = float(f"{value / 100:.15g}")
+        if spelled.unit == self.unit:
+            return fraction
+        # 12.5% is 0.125 in a workbook and 12.5 on a form, so where one side lacks the sign, the nearer reading counts.
+        top = max(map(abs, self.quantiles), default=1.0)
+        return fraction if (abs(value) > 2 * top if self.unit else top <= 2) else value
+
+
+def _decimal(sample: Sample, conventions: Conventions) -> Decimal:
+    """The decimal mark that the column shows, or else the rest of the table, or else the file's separator."""
+    elsewhere, separator = conventions.decimals, conventions.separator
+    doubtful = [written(cell) for cell, one in zip(sample.cells, sample.numbers, strict=True) if one and one.ambiguous]
+    if sample.decimals:
+        return sample.decimals.most_common(1)[0][0]
+    if not doubtful:
+        return "," if elsewhere[","] > elsewhere["."] else "."
+    commas = "," in doubtful[0]
+    if not commas and separator == ",":
+        return "."
+    if len(elsewhere) == 1:
+        return next(iter(elsewhere))
+    # Beside 950, "1.234" is a thousand and more: a column with three decimals would have them in every cell.
+    grouped = any(one and not one.ambiguous and abs(one.value(".")) >= 100 for one in sample.numbers)
+    return "," if separator == ";" and commas != grouped else "."

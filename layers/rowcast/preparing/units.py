@@ -1,3 +1,0 @@
-from rowcast.preparing.groups import copy_groups as copy_units
-
-__all__ = ["copy_units"]

@@ -1,0 +1,46 @@
+"""Families of classes that are stored by the name of their kind, so that adding a kind is adding a module."""
+
+import importlib
+import pkgutil
+from functools import cache
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict
+
+
+class Registered(BaseModel):
+    """A direct subclass is the root of a family. Its own subclasses join by giving `kind` a default."""
+
+    model_config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
+    _members: ClassVar[dict[str, Any]]
+    _package: ClassVar[str]
+
+    kind: str
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **kwargs: Any) -> None:
+        if Registered in cls.__bases__:
+            cls._members, cls._package = {}, cls.__module__.rpartition(".")[0]
+        elif not cls.model_fields["kind"].is_required():
+            cls._members[cls.model_fields["kind"].default] = cls
+
+    @classmethod
+    def kinds(cls) -> dict[str, type[Self]]:
+        """Those in the root's package, and any others that have been imported."""
+        _import_modules(cls._package)
+        return cls._members
+
+    @classmethod
+    def of_stored(cls, stored: object) -> object:
+        """For pydantic's `BeforeValidator`: a dict becomes an instance of the class that it names."""
+        if not isinstance(stored, dict):
+            return stored
+        if stored.get("kind") not in cls.kinds():
+            raise ValueError("There is no such kind.")
+        return cls.kinds()[stored["kind"]].model_validate(stored)
+
+
+@cache
+def _import_modules(package: str) -> None:
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
+        importlib.import_module(f"{package}.{module.name}")
