@@ -19,10 +19,11 @@ from rowcast.history.profiles import Run
 from rowcast.history.store import LocalHistory, shipped
 from rowcast.history.suggestions import from_history
 from rowcast.settings import Settings
-from rowcast.training import portfolios, scoring
-from rowcast.training.blending import blend
+from rowcast.training.evaluation import scoring
+from rowcast.training.fitting.blending import blend
 from rowcast.training.resources import one_thread_each
-from rowcast.training.surveying import Survey
+from rowcast.training.surveys import portfolios
+from rowcast.training.surveys.surveying import Survey
 
 
 def affordable(order: list[str], run: Run) -> list[str]:

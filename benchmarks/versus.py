@@ -19,7 +19,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 import rowcast
 from benchmarks import protocol
-from rowcast.training import fitting, methods
+from rowcast.training import methods
+from rowcast.training.fitting import trials
 
 Results = dict[str, dict[str, Any]]  # By table.
 NAMES = {
@@ -34,7 +35,7 @@ def ours(train: pd.DataFrame, test: pd.DataFrame, label: str, budget: float | No
     with tempfile.TemporaryDirectory() as home:
         os.environ["ROWCAST_HOME"] = home
         expected = rowcast.suggest(train, label).auto if budget is None else None
-        with protocol.timing(fitting, "try_plan") as trying, protocol.timing(methods, "fit_plan") as fitting_:
+        with protocol.timing(trials, "try_plan") as trying, protocol.timing(methods, "fit_plan") as fitting_:
             start = time.perf_counter()
             model = rowcast.train(train, label, budget=budget)
             seconds = time.perf_counter() - start

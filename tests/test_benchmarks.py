@@ -30,3 +30,7 @@ def test_a_large_file_is_read_and_classified():
 
 def test_selection_reads_a_long_history():
     assert "Selection with 2," in printed("selection", "--only-time", "--profiles", "2000")
+
+
+def test_a_workbook_is_scored_beside_pandas():
+    assert printed("scoring", "--rows", "300").count("a result of") == 2

@@ -8,10 +8,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationErr
 from pydantic_core import PydanticCustomError
 
 from rowcast.errors import InputError, listed, quoted
+from rowcast.tables.parsing.dates import DateOrder
 
 Method = Literal["auto", "classic", "deep"]
 ClassicModel = Literal["knn", "decision_tree", "neural_network", "svm", "naive_bayes"]
-DateOrder = Literal["dmy", "mdy"]
 _STRUCTURE = re.compile(r"columns|image(:[1-9][0-9]{0,4}x[1-9][0-9]{0,4})?|sequence(:[1-9][0-9]{0,4})?")
 
 

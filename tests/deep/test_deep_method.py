@@ -10,7 +10,7 @@ from benchmarks.search import padded
 from rowcast.cli.report import show_report
 from rowcast.errors import InputError
 from rowcast.settings import Settings
-from rowcast.training.parts import split
+from rowcast.training.fitting.parts import split
 from rowcast.training.pipeline import load_examples
 from tests.deep.samples import pictures, recordings
 from tests.samples import customers, saved
@@ -99,7 +99,7 @@ def test_test_rows_reach_neither_selection_nor_early_stopping_nor_the_rule(torch
 def test_one_customers_rows_stay_in_one_part():
     table = customers(300).assign(customer=[f"c{row // 5}" for row in range(300)])
     examples = load_examples(table, Settings(target="churned", group="customer")).examples
-    assert sum(len(set(examples.units[part])) for part in split(examples, 0)) == 60
+    assert sum(len(set(examples.groups[part])) for part in split(examples, 0)) == 60
 
 
 def test_dates_words_and_a_class_of_one_row_work(torch):

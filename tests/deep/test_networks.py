@@ -17,7 +17,7 @@ from rowcast.training.deep.inputs import cell_columns, deep_encoding
 from rowcast.training.deep.members import Member
 from rowcast.training.deep.networks import recipes
 from rowcast.training.deep.pretraining import pretrain_belief
-from rowcast.training.parts import for_training
+from rowcast.training.fitting.parts import for_training
 from rowcast.training.pipeline import load_examples
 from rowcast.training.structure import structure_of
 from tests.deep.samples import pictures, recordings

@@ -15,7 +15,7 @@ from rowcast.history.profiles import EVERY_RUN
 from rowcast.history.store import LocalHistory, NoHistory, shipped
 from rowcast.settings import Settings
 from rowcast.training import methods
-from rowcast.training.fitting import fit_plan
+from rowcast.training.fitting.trials import fit_plan
 from rowcast.training.pipeline import load_examples, train_model
 from tests.samples import customers
 

@@ -13,8 +13,8 @@ from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, sum_of_trees
 from rowcast.model.runtime import Runtime
 from rowcast.settings import Settings
-from rowcast.training.crossval import cross_validate
-from rowcast.training.fitting import dataset_for
+from rowcast.training.fitting.crossval import cross_validate
+from rowcast.training.fitting.trials import dataset_for
 from rowcast.training.pipeline import load_examples
 from tests.samples import customers
 

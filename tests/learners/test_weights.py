@@ -13,9 +13,9 @@ from rowcast.learners.boosting import Boosting
 from rowcast.learners.forest import Forest
 from rowcast.learners.registry import LEARNERS
 from rowcast.settings import Settings
-from rowcast.training.blending import blend
-from rowcast.training.crossval import cross_validate
-from rowcast.training.fitting import dataset_for
+from rowcast.training.fitting.blending import blend
+from rowcast.training.fitting.crossval import cross_validate
+from rowcast.training.fitting.trials import dataset_for
 from rowcast.training.pipeline import load_examples
 from rowcast.training.selection.partitions import search_partition
 from tests.samples import noise

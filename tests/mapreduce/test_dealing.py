@@ -109,7 +109,7 @@ def test_rows_that_coincide_by_chance_are_held_out_one_by_one():
     frame = noise(10_000)
     frame[["x0", "x1", "x2"]] = (frame[["x0", "x1", "x2"]] > 0).astype(int)
     _, held, parts = dealt(frame)
-    assert len(np.unique(held.units)) == held.rows > 300
+    assert len(np.unique(held.groups)) == held.rows > 300
     assert held.rows + sum(one.rows for one in parts) == 10_000
 
 

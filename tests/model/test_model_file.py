@@ -99,7 +99,8 @@ def test_predicting_leaves_no_telemetry_behind(churn_model, tmp_path):
     churn_model.save(tmp_path / "m.rowcast")
     (user := tmp_path / "user").mkdir()
     command = [sys.executable, "-m", "rowcast", "predict", tmp_path / "m.rowcast", saved(tmp_path, customers(20))]
-    subprocess.run(command, env={"HOME": str(user), "PATH": os.environ["PATH"]}, check=True, capture_output=True)
+    inherited = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ}
+    subprocess.run(command, env={"HOME": str(user), **inherited}, check=True, capture_output=True)
     assert list(user.iterdir()) == []
 
 

@@ -249,7 +249,7 @@ def test_exploring_leaves_no_name(payroll, monkeypatch, meanwhile):
         history.add(run := history.runs(EVERY_RUN, 1)[0].model_copy(update={"id": "explored", "table": name}))
         return run
 
-    monkeypatch.setattr("rowcast.training.surveying.explore", explore)
+    monkeypatch.setattr("rowcast.training.surveys.surveying.explore", explore)
     assert exploring.explore(payroll.service, 600)
     if not meanwhile:
         remove_model(payroll)

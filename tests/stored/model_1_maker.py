@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from rowcast.training.reporting import assemble
 
 import rowcast
 from rowcast.history.planning import Plan
 from rowcast.settings import Settings
 from rowcast.training.fitting import fit_plan
 from rowcast.training.pipeline import load_examples
-from rowcast.training.reporting import assemble
 
 ROWS = 480
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from rowcast.history.planning import Plan
 from rowcast.model.archive import FORMAT
 from rowcast.settings import Settings
-from rowcast.training.fitting import fit_plan
+from rowcast.training.evaluation.reporting import assemble
+from rowcast.training.fitting.trials import fit_plan
 from rowcast.training.pipeline import load_examples
-from rowcast.training.reporting import assemble
 from tests.samples import customers
 
 

@@ -10,10 +10,10 @@ from rowcast.columns.inference import type_table
 from rowcast.columns.spelling import settled
 from rowcast.tables.arrow import ArrowText
 from rowcast.tables.columns import Coded
+from rowcast.tables.parsing.words import words_of
 from rowcast.tables.reading import read_table
-from rowcast.tables.values import UNKNOWN
 from rowcast.tables.table import Origin, Table
-from rowcast.tables.words import words_of
+from rowcast.tables.values import UNKNOWN
 
 
 def typed(cells, separator=",", name="column", **options):

@@ -11,11 +11,11 @@ from rowcast.history.store import LocalHistory, NoHistory, shipped
 from rowcast.preparing.examples import prepare
 from rowcast.settings import Settings
 from rowcast.tables.reading import read_table
-from rowcast.training import surveying
-from rowcast.training.dataset import Dataset
-from rowcast.training.features import auto_encoding, for_classic
-from rowcast.training.fitting import dataset_for, fit_plan
-from rowcast.training.folds import assign_folds
+from rowcast.training.fitting.dataset import Dataset
+from rowcast.training.fitting.features import auto_encoding, for_classic
+from rowcast.training.fitting.folds import assign_folds
+from rowcast.training.fitting.trials import dataset_for, fit_plan
+from rowcast.training.surveys import surveying
 from tests.samples import PENGUINS, QUICK, customers, noise, saved
 
 
@@ -87,7 +87,7 @@ def test_the_expected_accuracy_of_a_classic_model_counts_the_rows_that_it_drops(
 def test_held_out_labels_never_reach_a_folds_inputs():
     table = customers(200).assign(plan=[f"plan {i % 25}x" for i in range(200)])
     examples = examples_of(table)
-    encoding, fold_of = auto_encoding(examples), assign_folds(examples.y, examples.units, 5, 0)
+    encoding, fold_of = auto_encoding(examples), assign_folds(examples.y, examples.groups, 5, 0)
     before = Dataset(examples, encoding, fold_of, 0).fold(0)
     examples.y[fold_of == 0] ^= 1
     after = Dataset(examples, encoding, fold_of, 0).fold(0)

@@ -22,8 +22,8 @@ def show(arguments: Namespace) -> None:
 
 
 def build(arguments: Namespace) -> None:
-    from rowcast.training.portfolios import learn_costs
-    from rowcast.training.surveying import Survey
+    from rowcast.training.surveys.portfolios import learn_costs
+    from rowcast.training.surveys.surveying import Survey
 
     if arguments.rows < 10:
         raise InputError(f"--rows {arguments.rows} is too few to learn from. Choose at least 10.")
@@ -41,7 +41,7 @@ def build(arguments: Namespace) -> None:
 
 def explore(arguments: Namespace) -> None:
     from rowcast.cli.options import settings_of
-    from rowcast.training import surveying
+    from rowcast.training.surveys import surveying
 
     settings = settings_of(arguments)
     run = surveying.explore(arguments.file, settings, LocalHistory(), settings.budget or _EXPLORING_SECONDS)

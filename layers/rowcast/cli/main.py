@@ -74,7 +74,7 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument("model", type=Path, metavar="MODEL")
     _table_options(predict)
     _spark_option(predict)
-    predict.add_argument("-o", "--output", metavar="OUT", help=".csv, .tsv, .csv.gz, .xlsx or .parquet")
+    predict.add_argument("-o", "--output", metavar="OUT", help=".csv, .tsv, .csv.gz, .xlsx, .xlsm or .parquet")
     predict.add_argument("--reasons", action="store_true", help="add the three values that pushed each answer most")
     predict.add_argument("--cutoff", type=float, metavar="P", help="flag rows from this probability of the outcome")
 

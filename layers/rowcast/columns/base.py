@@ -14,10 +14,10 @@ from rowcast.features.base import Feature
 from rowcast.features.indicators import BlankIndicator
 from rowcast.features.numeric import NumericFeature
 from rowcast.registry import Registered
-from rowcast.settings import DateOrder
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
-from rowcast.tables.numbers import Decimal
-from rowcast.tables.table import Origin, Telling
+from rowcast.tables.parsing.dates import DateOrder
+from rowcast.tables.parsing.numbers import Decimal
+from rowcast.tables.table import Origin, SpellingClues
 from rowcast.tables.values import Values
 
 # In a column of many values, nothing that fewer rows hold may be readable from a model, its report or its form.
@@ -144,11 +144,11 @@ class Field(Registered):
         """Whether a file may spell the column another way, which its cells then have to show."""
         return False
 
-    def gather_clues(self, clues: Telling, column: Column) -> bool:
+    def gather_clues(self, clues: SpellingClues, column: Column) -> bool:
         """Adds what some cells show of their file's spelling, and says whether that is enough."""
         return True
 
-    def settled(self, clues: Telling, column: Column) -> Self:
+    def settled(self, clues: SpellingClues, column: Column) -> Self:
         """With the file's spelling."""
         return self
 

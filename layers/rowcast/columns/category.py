@@ -12,9 +12,9 @@ from rowcast.columns.sample import Sample
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.features.numeric import NumericFeature, Ordinal, Part
-from rowcast.tables import numbers, ordinals
 from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, code_type
+from rowcast.tables.parsing import numbers, ordinals
 from rowcast.tables.scanner import BOOLEANS, GENDERS
 from rowcast.tables.values import BLANK, UNKNOWN, Values
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rowcast.tables.cells import is_placeholder, tidy
 from rowcast.tables.columns import Column
-from rowcast.tables.dates import spelled_date
+from rowcast.tables.parsing.dates import spelled_date
 from rowcast.tables.table import name_words
 
 _EMAIL = r"(?<![\w.+'-])[\w.+'-]{1,64}@[\w-]{1,63}(?:\.[\w-]{1,63}){1,8}"

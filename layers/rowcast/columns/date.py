@@ -16,11 +16,11 @@ from rowcast.features.base import Feature
 from rowcast.features.calendar import Cycle, DatePart
 from rowcast.features.numeric import Number
 from rowcast.messages import Setting
-from rowcast.settings import DateOrder
-from rowcast.tables import dates, numbers
 from rowcast.tables.cells import Cell
 from rowcast.tables.columns import Coded, Column, Floats
-from rowcast.tables.table import Origin, Telling, name_words
+from rowcast.tables.parsing import dates, numbers
+from rowcast.tables.parsing.dates import DateOrder
+from rowcast.tables.table import Origin, SpellingClues, name_words
 from rowcast.tables.values import Values
 
 _DATE_WORDS = frozenset({"date", "datum", "fecha", "timestamp", "datetime", "dob", "day", "created", "updated"})
@@ -98,10 +98,10 @@ class DateField(QuantityField):
     def may_differ(self, origin: Origin) -> bool:
         return True
 
-    def gather_clues(self, clues: Telling, column: Column) -> bool:
+    def gather_clues(self, clues: SpellingClues, column: Column) -> bool:
         return _gather(clues, column)
 
-    def settled(self, clues: Telling, column: Column) -> Self:
+    def settled(self, clues: SpellingClues, column: Column) -> Self:
         proof = dates.spelled_date(clues.proof or "")
         if not proof or proof.shows == self.date_order:
             return self
@@ -134,7 +134,7 @@ class DateField(QuantityField):
         return spelling.mixed_error(self.name, contrary, doubtful, remedy)
 
 
-def _gather(clues: Telling, column: Column) -> bool:
+def _gather(clues: SpellingClues, column: Column) -> bool:
     """Dates in order may show nothing for twelve days, so only a proof is enough."""
     return not column.plain_instants() and spelling.gather(clues, column, dates.spelled_date, needs_proof=True)
 
@@ -142,7 +142,7 @@ def _gather(clues: Telling, column: Column) -> bool:
 def _order(column: Column, sample: Sample, conventions: Conventions) -> DateOrder | None:
     if sample.orders:
         return sample.orders.most_common(1)[0][0]
-    if _gather(clues := Telling(), column) and (proof := dates.spelled_date(clues.proof or "")):
+    if _gather(clues := SpellingClues(), column) and (proof := dates.spelled_date(clues.proof or "")):
         return proof.shows  # By a row outside the sample.
     doubtful = [date for date in sample.dates if date and date.ambiguous]
     if len(conventions.date_orders) == 1 and doubtful:

@@ -14,8 +14,8 @@ import numpy as np
 from rowcast.columns.base import Conventions, Field, Typed
 from rowcast.columns.category import CategoryField
 from rowcast.columns.sample import Sample
-from rowcast.settings import DateOrder
 from rowcast.tables.columns import Column
+from rowcast.tables.parsing.dates import DateOrder
 from rowcast.tables.table import Table
 from rowcast.tables.values import Values
 

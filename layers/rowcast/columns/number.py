@@ -14,11 +14,11 @@ from rowcast.columns.sample import Sample
 from rowcast.errors import quoted
 from rowcast.features.base import Feature
 from rowcast.features.numeric import Number
-from rowcast.tables import numbers
 from rowcast.tables.cells import TRUTH, Cell, key, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
-from rowcast.tables.numbers import Decimal
-from rowcast.tables.table import Origin, Telling, name_words
+from rowcast.tables.parsing import numbers
+from rowcast.tables.parsing.numbers import Decimal
+from rowcast.tables.table import Origin, SpellingClues, name_words
 from rowcast.tables.values import Values
 
 _CODE_WORDS = frozenset({"id", "code", "zip", "zipcode", "postcode", "plz", "sku"})
@@ -97,10 +97,10 @@ class NumberField(QuantityField):
         """Only a file that may have been saved under other regional settings can overrule training's decimal mark."""
         return bool(origin.separator or origin.sheet) and _USUAL_DECIMAL.get(origin.separator) != self.decimal
 
-    def gather_clues(self, clues: Telling, column: Column) -> bool:
+    def gather_clues(self, clues: SpellingClues, column: Column) -> bool:
         return spelling.gather(clues, column, numbers.spelled_number, needs_proof=False)  # Their size can tell.
 
-    def settled(self, clues: Telling, column: Column) -> Self:
+    def settled(self, clues: SpellingClues, column: Column) -> Self:
         low, high = (self.quantiles or [0])[0], (self.quantiles or [0])[-1]
 
         def like_training(decimal: Decimal) -> int:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 import numpy as np
 
-from rowcast.settings import DateOrder
-from rowcast.tables import dates, numbers
 from rowcast.tables.cells import Cell, is_placeholder
 from rowcast.tables.columns import Coded, Column, Numeric
-from rowcast.tables.numbers import Decimal, Spelled
+from rowcast.tables.parsing import dates, numbers
+from rowcast.tables.parsing.dates import DateOrder
+from rowcast.tables.parsing.numbers import Decimal, Spelled
 
 _SAMPLE_ROWS = 1000
 _STORED_CELLS, _PLAIN_CELLS = 50, 20

@@ -8,10 +8,10 @@ from collections.abc import Callable, Sequence
 
 from rowcast.columns.base import Field
 from rowcast.errors import InputError, quoted
-from rowcast.tables import dates, numbers
 from rowcast.tables.cells import Cell
 from rowcast.tables.columns import Column
-from rowcast.tables.table import Table, Telling
+from rowcast.tables.parsing import dates, numbers
+from rowcast.tables.table import SpellingClues, Table
 
 MOST_DOUBTFUL = 500
 
@@ -22,23 +22,26 @@ def settled(fields: Sequence[Field], positions: Sequence[int], table: Table) -> 
     asked = {at: field for field, at in zip(fields, positions, strict=True) if field.may_differ(origin)}
     waiting = []
     for at, field in asked.items():
-        if names[at] not in origin.telling:
-            enough = field.gather_clues(clues := Telling(), table.columns[at])
+        if names[at] not in origin.clues:
+            enough = field.gather_clues(clues := SpellingClues(), table.columns[at])
             if clues.proof or clues.doubtful:
-                origin.telling[names[at]] = clues
+                origin.clues[names[at]] = clues
                 waiting += [] if enough else [at]
     for part in origin.again() if waiting and origin.again else ():
-        waiting = [at for at in waiting if not asked[at].gather_clues(origin.telling[names[at]], part.columns[at])]
+        waiting = [at for at in waiting if not asked[at].gather_clues(origin.clues[names[at]], part.columns[at])]
         if not waiting:
             break
     for at, field in asked.items():
-        if found := origin.telling.get(names[at]):
+        if found := origin.clues.get(names[at]):
             asked[at] = field.settled(found, table.columns[at])
     return [asked.get(at, field) for field, at in zip(fields, positions, strict=True)]
 
 
 def gather(
-    clues: Telling, column: Column, spell: Callable[[Cell], numbers.Spelled | dates.Spelled | None], needs_proof: bool
+    clues: SpellingClues,
+    column: Column,
+    spell: Callable[[Cell], numbers.Spelled | dates.Spelled | None],
+    needs_proof: bool,
 ) -> bool:
     """Adds what the column shows, and says whether that is enough: a proof or, unless one is needed, many cells."""
     for cell in column.coded().values:

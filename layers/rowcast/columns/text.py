@@ -13,8 +13,8 @@ from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.tables.cells import Cell, has_no_value, tidy
 from rowcast.tables.columns import Column
+from rowcast.tables.parsing.words import words_of
 from rowcast.tables.values import BLANK, UNKNOWN, Bag, Values
-from rowcast.tables.words import words_of
 
 _VOCABULARY, _COUNTED_CELLS = 30_000, 100_000
 _MOST_COLUMNS, _MOST_CLASSES = 200, 60

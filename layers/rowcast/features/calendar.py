@@ -9,7 +9,7 @@ import numpy as np
 from rowcast.features.base import Feature
 from rowcast.features.numeric import NumericFeature
 from rowcast.tables.columns import Floats
-from rowcast.tables.dates import DAY
+from rowcast.tables.parsing.dates import DAY
 from rowcast.tables.values import Values
 
 Cycle = Literal["season", "monthday", "weekday", "hour"]

@@ -15,11 +15,11 @@ from rowcast.model.model import Model
 from rowcast.model.report import LeftOutRows, left_out_lines
 from rowcast.model.summary import FileSummary, Tally
 from rowcast.tables.columns import Coded
-from rowcast.tables.table import Origin, Table, Telling
+from rowcast.tables.table import Origin, SpellingClues, Table
 from rowcast.tables.writing import Format, write_table
 
 LINE_END = "\r\n"
-_Told = dict[str, tuple[float, Telling]]  # By column, with the position of its proof, or infinity.
+_Told = dict[str, tuple[float, SpellingClues]]  # By column, with the position of its proof, or infinity.
 
 
 @dataclass
@@ -43,12 +43,12 @@ class Classifier:
     model: Model
     reasons: bool = False
     cutoff: float | None = None
-    telling: dict[str, Telling] = field(default_factory=dict)  # From `spelling_of`.
+    clues: dict[str, SpellingClues] = field(default_factory=dict)  # From `spelling_of`.
 
     def answered(self, split: Split, findings: Findings) -> Iterator[Table]:
         """The split's tables with their answers. `findings` is complete once they have run out."""
         for table in split.tables:
-            table.origin.telling, findings.parts = dict(self.telling), 1
+            table.origin.clues, findings.parts = dict(self.clues), 1
             yield findings.tally.answer(self.model, table, self.reasons, self.cutoff).beside(table)
         findings.left_out = merged_left_out(findings.left_out + left_out_lines(split.origin))
 
@@ -58,17 +58,17 @@ class Classifier:
         return Tally(self.model).answer(self.model, blank, self.reasons, self.cutoff).beside(blank)
 
 
-def spelling_of(cluster: Cluster, model: Model) -> dict[str, Telling]:
+def spelling_of(cluster: Cluster, model: Model) -> dict[str, SpellingClues]:
     """What the whole table shows of its decimal marks and date orders, so that all splits are read alike."""
     fields = [field for field in model.fields if field.may_differ(cluster.header.origin)]
     told = cluster.reduce(partial(_told_by, fields), _merged) if fields else {}
-    return {name: telling for name, (_, telling) in told.items()}
+    return {name: clues for name, (_, clues) in told.items()}
 
 
 def _told_by(fields: Sequence[Field], split: Split) -> _Told:
     told: _Told = {}
     for positions, table in split.blocks():
-        found = table.origin.telling = {name: telling for name, (_, telling) in told.items() if telling.proof}
+        found = table.origin.clues = {name: clues for name, (_, clues) in told.items() if clues.proof}
         settled(fields, [table.position(field.name) for field in fields], table)
         told = _merged(told, {name: (positions[0] if one.proof else math.inf, one) for name, one in found.items()})
     return told
@@ -79,7 +79,7 @@ def _merged(one: _Told, other: _Told) -> _Told:
     for name in one.keys() & other.keys():
         position, earlier = min(one[name], other[name], key=lambda told: told[0])
         doubtful = sorted(one[name][1].doubtful | other[name][1].doubtful)[:MOST_DOUBTFUL]
-        merged[name] = position, Telling(set(doubtful), earlier.proof)
+        merged[name] = position, SpellingClues(set(doubtful), earlier.proof)
     return merged
 
 

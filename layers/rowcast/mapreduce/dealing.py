@@ -1,7 +1,7 @@
 """The second pass: read every row with the sample's fields, and deal it to the held-out rows or to a partition.
 
-A unit (one key's rows, or the copies of one row) is held out whole or not at all. The other rows are dealt at random
-one by one, so partitions are alike and equally large however the file is sorted and however large a unit is.
+A group (one key's rows, or the copies of one row) is held out whole or not at all. The other rows are dealt at random
+one by one, so partitions are alike and equally large however the file is sorted and however large a group is.
 """
 
 import math
@@ -22,11 +22,11 @@ from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.tables.hashing import Hashes
 from rowcast.tables.table import Table
 from rowcast.tables.values import Values
-from rowcast.training.deep.planning import LEAST_UNITS
+from rowcast.training.deep.planning import LEAST_GROUPS
 
 HELD_OUT = 0  # The partitions that train are numbered from 1.
 _MOST_HELD_SHARE = 0.2
-_LEAST_HELD_UNITS = 50  # Where units are few and large, a score must still rest on many.
+_LEAST_HELD_GROUPS = 50  # Where groups are few and large, a score must still rest on many.
 _CLASS_ROWS = 1000  # A class that would have fewer rows in a partition is copied to several ...
 _COPIED_SHARE = 0.25  # ... while such copies stay within this share of a partition.
 _MOST_PURGED_SHARE = 0.5
@@ -37,7 +37,7 @@ class Rows:
     values: list[Values]
     y: Integers
     positions: Integers
-    links: Hashes  # (rows, ways of belonging together). The first way is the unit.
+    links: Hashes  # (rows, ways of belonging together). The first way is the group.
     counted: Mask  # False in every copy of a row but one.
 
     def __len__(self) -> int:
@@ -87,16 +87,16 @@ class Reader:
         return rows, int(hashing.mixed(contents, y).sum())
 
     def examples(self, rows: Rows) -> Examples:
-        units = np.unique(rows.links[:, 0], return_inverse=True)[1]
-        return Examples(self.fields, rows.values, self.target, rows.y.astype(np.intp), units)
+        groups = np.unique(rows.links[:, 0], return_inverse=True)[1]
+        return Examples(self.fields, rows.values, self.target, rows.y.astype(np.intp), groups)
 
 
 @dataclass(frozen=True)
 class Dealer:
     reader: Reader
     seed: int
-    held_below: float  # Units whose fraction is less are held out ...
-    held_kept: float  # ... and this share of their rows is scored, which is less than all only if units are large.
+    held_below: float  # Groups whose fraction is less are held out ...
+    held_kept: float  # ... and this share of their rows is scored, which is less than all only if groups are large.
     partitions: int
     step: float  # The share of the training rows that a partition gets.
     partition_rows: int
@@ -106,10 +106,10 @@ class Dealer:
         reader = Reader.of(sample)
         drawn, _ = reader.read(sample.positions, sample.table)
         draws = fractions(drawn.links[:, 0], seed, "hold out")
-        units = np.unique(draws)
-        wanted = min(_LEAST_HELD_UNITS, math.ceil(_MOST_HELD_SHARE * len(units)))
-        least = units[min(wanted, len(units) - 1)]
-        below = min(units[-1], max(least, min(_MOST_HELD_SHARE, held_rows / sample.rows)))
+        groups = np.unique(draws)
+        wanted = min(_LEAST_HELD_GROUPS, math.ceil(_MOST_HELD_SHARE * len(groups)))
+        least = groups[min(wanted, len(groups) - 1)]
+        below = min(groups[-1], max(least, min(_MOST_HELD_SHARE, held_rows / sample.rows)))
         held = max(1.0, np.mean(draws < below) * sample.rows)
         needed = max(1.0, (sample.rows - held) / partition_rows)
         partitions = min(most_partitions, math.ceil(needed))
@@ -154,7 +154,7 @@ def gather_held_out(_: int, pieces: Iterable[tuple[Rows, int]]) -> tuple[Rows, i
 
 
 def training_examples(reader: Reader, held_links: Hashes, pieces: Iterable[Rows]) -> tuple[Examples, int]:
-    """A partition, less the rows that belong with held-out rows in some way other than the unit; and its own rows.
+    """A partition, less the rows that belong with held-out rows in some way other than the group; and its own rows.
 
     As on one machine, a way that would tie up much of the table is no sign of a leak, and is ignored.
     """
@@ -163,6 +163,6 @@ def training_examples(reader: Reader, held_links: Hashes, pieces: Iterable[Rows]
     if purged := [mask for mask in linked if 0 < mask.mean() <= _MOST_PURGED_SHARE]:
         rows = rows.take(np.flatnonzero(~np.any(purged, axis=0)))
     examples = reader.examples(rows)
-    if examples.units.max() < LEAST_UNITS:  # These folds only decide when to stop, and need rows on both sides.
-        examples = replace(examples, units=np.arange(examples.rows))
+    if examples.groups.max() < LEAST_GROUPS:  # These folds only decide when to stop, and need rows on both sides.
+        examples = replace(examples, groups=np.arange(examples.rows))
     return examples, int(rows.counted.sum())

@@ -15,7 +15,7 @@ from rowcast.preparing.examples import Examples
 from rowcast.settings import Settings
 from rowcast.training.deep import planning as deep_planning
 from rowcast.training.deep.inputs import deep_encoding
-from rowcast.training.fitting import dataset_for, try_plan
+from rowcast.training.fitting.trials import dataset_for, try_plan
 from rowcast.training.methods import useful_members
 from rowcast.training.structure import Structure
 

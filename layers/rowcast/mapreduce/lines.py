@@ -77,7 +77,7 @@ class Dialect:
         """`text` is the split's lines, each with its end, in chunks of any size."""
         titles = list(self.layout.origin.left_out) if place.leads and not place.before else []
         origin = replace(
-            self.layout.origin, name=quoted(place.file), encoding=place.encoding, left_out=titles, telling={}
+            self.layout.origin, name=quoted(place.file), encoding=place.encoding, left_out=titles, clues={}
         )
         header = self.layout.header if place.leads else self.layout.header._replace(first_line=1)
         layout = replace(self.layout, origin=origin, header=header)

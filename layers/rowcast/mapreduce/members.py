@@ -25,9 +25,9 @@ from rowcast.model.report import EnsembleSummary, Resources
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats
-from rowcast.training.blending import blend
-from rowcast.training.fitting import Fitted, execution
-from rowcast.training.folds import assign_folds
+from rowcast.training.fitting.blending import blend
+from rowcast.training.fitting.folds import assign_folds
+from rowcast.training.fitting.trials import Fitted, execution
 from rowcast.training.resources import Meter, one_thread_each
 
 _BLENDING_FOLDS = 5
@@ -128,7 +128,7 @@ class Merger:
         means = [_averaged(members, width, self.rates) for members in by_name.values()]
         tables = {index: np.mean([one.tables[index] for one in lessons], axis=0) for index in lessons[0].tables}
         encoding = self.encoding.with_tables(tables)
-        fold_of = assign_folds(self.held_out.y, self.held_out.units, _BLENDING_FOLDS, self.seed)
+        fold_of = assign_folds(self.held_out.y, self.held_out.groups, _BLENDING_FOLDS, self.seed)
         scored = np.argsort(fold_of, kind="stable")
         matrix, y = encoding.matrix(self.held_out.values)[scored], self.held_out.y[scored]
         chunks = np.array_split(matrix, min(_SCORING_TASKS, len(lessons), len(matrix)))

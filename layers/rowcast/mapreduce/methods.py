@@ -10,9 +10,9 @@ from rowcast.history.planning import Plan
 from rowcast.learners.graph import Graph
 from rowcast.mapreduce.members import Lesson, Member, as_scores
 from rowcast.preparing.examples import Examples
-from rowcast.training.crossval import cross_validate
-from rowcast.training.dataset import Dataset
-from rowcast.training.folds import assign_folds
+from rowcast.training.fitting.crossval import cross_validate
+from rowcast.training.fitting.dataset import Dataset
+from rowcast.training.fitting.folds import assign_folds
 from rowcast.training.structure import Structure
 
 
@@ -24,7 +24,7 @@ class Portfolio:
 
     def __call__(self, examples: Examples, seed: int) -> Lesson:
         deadline, plan = time.monotonic() + (self.seconds or math.inf), self.plan
-        dataset = Dataset(examples, self.encoding, assign_folds(examples.y, examples.units, plan.folds, seed), seed)
+        dataset = Dataset(examples, self.encoding, assign_folds(examples.y, examples.groups, plan.folds, seed), seed)
         candidates = [EVERY[name] for name in plan.candidates]
         result = cross_validate(dataset, candidates, plan.fitted_folds, deadline, at_once=1)
         members = []

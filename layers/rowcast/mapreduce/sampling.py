@@ -90,7 +90,7 @@ def _census(cluster: Cluster, draw: Draw) -> tuple[Census, Integers, Table]:
         parts.append((np.array(positions), Table([], list(map(Coded.of, zip(*rows, strict=True))), len(rows))))
     table = Table.joined([table for _, table in parts])
     target = [] if draw.target is None else [cluster.header.names[draw.target]]
-    table = without_unused_columns(replace(cluster.header, columns=table.columns, rows=table.rows), target)
+    table = without_unused_columns(replace(cluster.header, columns=table.columns, rows=table.rows, lines=None), target)
     return census, np.concatenate([positions for positions, _ in parts]), table
 
 

@@ -12,9 +12,9 @@ from rowcast.mapreduce.members import Gather
 from rowcast.model.report import SelectionSummary
 from rowcast.preparing.examples import Examples
 from rowcast.settings import Settings
-from rowcast.training.features import auto_encoding
-from rowcast.training.folds import sample_rows
-from rowcast.training.parts import for_training
+from rowcast.training.fitting.features import auto_encoding
+from rowcast.training.fitting.folds import sample_rows
+from rowcast.training.fitting.parts import for_training
 from rowcast.training.resources import one_thread_each
 from rowcast.training.selection.choosing import loses_something
 from rowcast.training.selection.partitions import LEAST_ROWS, Verdict, merge_verdicts, search_partition

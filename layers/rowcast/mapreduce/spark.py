@@ -23,13 +23,13 @@ from rowcast.mapreduce.training import train_by_partition
 from rowcast.model.model import Model
 from rowcast.model.summary import FileSummary, Tally
 from rowcast.settings import Settings
-from rowcast.tables.arrow import ArrowText
-from rowcast.tables.columns import Column, Numeric
+from rowcast.tables.columns import Numeric
 from rowcast.tables.reading import no_rows
 from rowcast.tables.scanner import Scan
 from rowcast.tables.table import Origin, Table, unique_names
-from rowcast.tables.writing import Format, format_of
-from rowcast.training.fitting import Progress
+from rowcast.tables.to_arrow import to_arrow
+from rowcast.tables.writing import WORKBOOKS, Format, format_of
+from rowcast.training.fitting.trials import Progress
 from rowcast.training.pipeline import Trained
 
 __all__ = ["classify_on_spark", "literal", "scan_on_spark", "train_on_spark"]
@@ -70,7 +70,7 @@ def classify_on_spark(
 ) -> FileSummary:
     """Writes the rows with their answers to a new folder of parts, in the format that `output`'s ending asks for."""
     format_ = format_of(output.rstrip("/"))
-    if format_ == "xlsx":
+    if format_ in WORKBOOKS:
         raise InputError("Spark cannot write a workbook. Name an output that ends in .csv, .tsv, .csv.gz or .parquet.")
     name = base_name(output)
     with plain_errors(name):
@@ -81,7 +81,7 @@ def classify_on_spark(
         table = SparkTable(spark, uri, base_name(uri), model.inputs, encoding=encoding)
         classifier = Classifier(model, reasons, cutoff)
         example = classifier.example(table.header)
-        classifier = replace(classifier, telling=spelling_of(table, model))
+        classifier = replace(classifier, clues=spelling_of(table, model))
         # Spark counts a task of the stage that writes only once, however often it is run.
         found = spark.sparkContext.accumulator(Findings(Tally(model)), _Merging())
         try:
@@ -134,16 +134,10 @@ def _write(
     def rows(batches: Batches) -> Batches:
         given, again = tee(by_split(batches)) if kept else (iter(batches), iter(()))
         for part in answered(given):
-            arrays = list(map(_array, part.columns[len(kept) :], added))
+            arrays = list(map(to_arrow, part.columns[len(kept) :]))
             yield pa.RecordBatch.from_arrays((next(again).columns[:-2] if kept else []) + arrays, names)
 
     frame.mapInArrow(rows, StructType([*kept, *added])).write.parquet(output)
-
-
-def _array(column: Column, field: StructField) -> pa.Array:
-    if field.dataType == DoubleType() and isinstance(column, Numeric):
-        return pa.array(column.values, from_pandas=True)
-    return ArrowText.joined([column]).strings.combine_chunks()
 
 
 def _answered(

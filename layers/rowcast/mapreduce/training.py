@@ -22,12 +22,12 @@ from rowcast.mapreduce.selecting import dropped_inputs
 from rowcast.model.report import ExcludedColumn, LatestPeriod, Resources
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
-from rowcast.training import scoring
 from rowcast.training.deep import planning as deep_planning
-from rowcast.training.fitting import Progress, fit_plan, try_plan
-from rowcast.training.latest import latest_period
+from rowcast.training.evaluation import scoring
+from rowcast.training.evaluation.latest import latest_period
+from rowcast.training.evaluation.reporting import assemble
+from rowcast.training.fitting.trials import Progress, fit_plan, try_plan
 from rowcast.training.pipeline import Trained, run_of
-from rowcast.training.reporting import assemble
 from rowcast.training.resources import Meter, one_thread_each
 from rowcast.training.selection import policy
 from rowcast.training.selection.choosing import DROPPED

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from rowcast.tables.cells import key
-from rowcast.tables.dates import LONGEST_CLOCK
+from rowcast.tables.parsing.dates import LONGEST_CLOCK
 from rowcast.tables.values import BLANK, UNKNOWN
 
 Json = dict[str, Any]

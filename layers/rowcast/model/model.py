@@ -26,6 +26,8 @@ from rowcast.tables.values import Values
 if TYPE_CHECKING:
     import pandas as pd
 
+    from rowcast.model.summary import FileSummary
+
 _LEANED_ON = 0.15
 _ROWS_THAT_SHOW_A_BLANK_COLUMN = 10
 
@@ -105,6 +107,27 @@ class Model:
         ['confidence', 'label', 'probabilities', 'reasons']
         """
         return self.answer(*self._checked(rows, sheet, encoding), reasons, cutoff)
+
+    def classify_file(
+        self,
+        path: PathLike,
+        output: PathLike,
+        *,
+        reasons: bool = False,
+        cutoff: float | None = None,
+        sheet: str | None = None,
+        encoding: str | None = None,
+    ) -> "FileSummary":
+        """Writes the file at `path` to `output` with the answers added, in the format of that name's ending.
+
+        >>> model.classify_file(PENGUINS, "scored.xlsx").rows
+        344
+        """
+        from rowcast.model.whole_file import FileClassifier
+
+        return FileClassifier(
+            self, path, reasons=reasons, cutoff=cutoff, sheet=sheet, encoding=encoding, foretell=warnings.warn
+        ).save(output)
 
     def save(self, path: PathLike) -> None:
         """Writes one file, atomically.

@@ -17,9 +17,9 @@ from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, columns_hash
 from rowcast.messages import Message, Setting
 from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines
-from rowcast.preparing import groups
 from rowcast.preparing.dependence import declared_only, find_dependence
 from rowcast.preparing.doubts import Doubt, doubts_of
+from rowcast.preparing.groups import count
 from rowcast.preparing.roles import assign_roles
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.settings import Settings
@@ -41,7 +41,7 @@ class Examples:
     values: list[Values]
     target: CategoryField
     y: Integers
-    units: Integers  # Rows with the same number stay in one fold.
+    groups: Integers  # Rows with the same number stay in one fold.
     weights: Floats = dataclasses.field(default_factory=lambda: np.empty(0))  # Positive; 1 for each row unless given.
 
     def __post_init__(self) -> None:
@@ -58,7 +58,7 @@ class Examples:
 
     def take(self, rows: Integers) -> "Examples":
         values = [values.take(rows) for values in self.values]
-        return replace(self, values=values, y=self.y[rows], units=self.units[rows], weights=self.weights[rows])
+        return replace(self, values=values, y=self.y[rows], groups=self.groups[rows], weights=self.weights[rows])
 
     def has_gap(self) -> Mask:
         return np.asarray(np.any([values.missing() for values in self.values], axis=0))
@@ -145,7 +145,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     else:
         dependence = find_dependence(table, roles, y, group, time, settings.chosen_method == "deep")
     keys = [column.name for column in roles.keys if column is group or not settings.independent_rows]
-    if groups.count(dependence.groups) < 2:
+    if count(dependence.groups) < 2:
         raise InputError(f"Every row has the same {listed(keys)}, so none can be held out to score.")
     inputs = list(map(anonymised, roles.inputs))
     fields, values = [column.field for column in inputs], [column.values for column in inputs]
@@ -177,7 +177,7 @@ def without_gaps(prepared: Prepared) -> Prepared:
     complete = np.flatnonzero(~examples.has_gap())
     if len(complete) == examples.rows:
         return prepared
-    if len(np.unique(examples.units[complete])) < LEAST_ROWS or len(np.unique(examples.y[complete])) < 2:
+    if len(np.unique(examples.groups[complete])) < LEAST_ROWS or len(np.unique(examples.y[complete])) < 2:
         emptiest = min(examples.fields, key=lambda field: field.filled).name
         raise InputError(
             f"The classic method drops rows with a blank cell, which leaves {counted(len(complete), 'row')} and too "
@@ -235,6 +235,6 @@ def _warnings(table: Table, inputs: Sequence[Typed], target: CategoryField, othe
         warnings.append(f"More than one column is called {listed(doubled)}. They are told apart by their order.")
     warnings += others
     counts = zip(target.categories, target.counts, strict=True)
-    if rare := [label for label, count in counts if count < _FEW_ROWS_IN_A_CLASS]:
+    if rare := [label for label, rows in counts if rows < _FEW_ROWS_IN_A_CLASS]:
         warnings.append(f"Fewer than {_FEW_ROWS_IN_A_CLASS} rows say {listed(rare, 'or')}, too few to learn it well.")
     return warnings

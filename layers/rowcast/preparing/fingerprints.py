@@ -31,7 +31,7 @@ class Fingerprint(NamedTuple):
 def find_fingerprint(space: Space, y: Integers, known: Integers) -> Fingerprint | None:
     """The one that joins most rows, beyond the `known` groups."""
     found = []
-    starts = np.flatnonzero(space.chances[:_STARTS] < 0.3).tolist()
+    starts = np.flatnonzero(space.match_rates[:_STARTS] < 0.3).tolist()
     for columns in dict.fromkeys(_grown(start, space, y) for start in starts):
         if not columns:
             continue
@@ -48,24 +48,24 @@ def _grown(start: int, space: Space, y: Integers) -> tuple[int, ...]:
     """The columns that go with `start`, or none if the rows that share them have no label in common."""
     rows = groups.some_groups(space.arrays[start], _SEARCHED_ROWS)
     cells = np.nan_to_num(np.array([array[rows] for array in space.arrays], dtype=np.float64), nan=-np.inf)
-    chances, taken = space.chances.clip(max=0.999), [start]
+    match_rates, taken = space.match_rates.clip(max=0.999), [start]
     implied = 1.0  # The chance of matching by accident on the columns that matching rows did share.
     pairs = first_pairs = groups.pairs_within(cells[start])
     while len(taken) < _STEPS and len(pairs[0]) >= _LEAST_GROUPS:
-        excess = (cells[:, pairs[0]] == cells[:, pairs[1]]).mean(axis=1) - chances
-        significant = excess > 4 * np.sqrt((chances * (1 - chances) + 1 / len(pairs[0])) / len(pairs[0]))
+        excess = (cells[:, pairs[0]] == cells[:, pairs[1]]).mean(axis=1) - match_rates
+        significant = excess > 4 * np.sqrt((match_rates * (1 - match_rates) + 1 / len(pairs[0])) / len(pairs[0]))
         significant[taken] = False
-        kappas = np.where(significant, excess / (1 - chances), 0)
+        kappas = np.where(significant, excess / (1 - match_rates), 0)
         best = int(kappas.argmax())
         if kappas[best] <= (0.9 if implied < _RARE else 0):
             break
         added = np.flatnonzero(kappas >= min(0.98, kappas[best]))
-        implied *= float(np.prod(chances[added])) if kappas[best] > 0.5 else 1
+        implied *= float(np.prod(match_rates[added])) if kappas[best] > 0.5 else 1
         taken += added.tolist()
         pairs = groups.pairs_within(of_columns(list(cells[taken])))
     if implied < _RARE and agreement(y[rows], pairs).exceeds(_LEAST_KAPPA):
         return tuple(sorted(taken))
-    is_measure = space.columns[start].field.is_quantity and chances[start] < _RARE
+    is_measure = space.columns[start].field.is_quantity and match_rates[start] < _RARE
     return (start,) if is_measure and agreement(y[rows], first_pairs).exceeds(_ALONE_KAPPA) else ()
 
 

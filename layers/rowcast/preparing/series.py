@@ -110,7 +110,7 @@ def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> list[s
     # Second differences, since a column that follows the sort key has a trend.
     near, far = (np.median(np.abs(points[0] - 2 * points[i] + points[i + 1]), axis=0) for i in (1, 3))
     names = []
-    for index in np.flatnonzero((near < _SMOOTH * far) & (space.chances < 0.1)).tolist():
+    for index in np.flatnonzero((near < _SMOOTH * far) & (space.match_rates < 0.1)).tolist():
         column, (before, after) = space.columns[index], space.arrays[index][rows[:2]]
         rises, falls = np.mean(after > before), np.mean(after < before)
         if column is not time and column.field.kind == "number" and min(rises, falls) > max(0.05, (rises + falls) / 4):

@@ -23,14 +23,14 @@ class Space:
 
     columns: list[Typed]
     arrays: list[np.ndarray]
-    chances: Floats  # For each column, that two rows hold the same value.
+    match_rates: Floats  # For each column, that two rows hold the same value.
 
     @classmethod
     def of(cls, inputs: Sequence[Typed]) -> "Space":
         weighed = inputs[:: 1 + len(inputs) // _COLUMNS_WEIGHED]
-        chances = np.array([chance_of_equal(_thinned(column.values.array)) for column in weighed])
-        kept = np.argsort(chances, kind="stable")[:_COLUMNS].tolist()
-        return cls([weighed[i] for i in kept], [comparable(weighed[i].values) for i in kept], chances[kept])
+        match_rates = np.array([chance_of_equal(_thinned(column.values.array)) for column in weighed])
+        kept = np.argsort(match_rates, kind="stable")[:_COLUMNS].tolist()
+        return cls([weighed[i] for i in kept], [comparable(weighed[i].values) for i in kept], match_rates[kept])
 
     @property
     def rows(self) -> int:

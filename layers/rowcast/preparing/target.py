@@ -10,7 +10,7 @@ from rowcast.errors import InputError, LimitError, listed, quoted
 from rowcast.messages import Message, Setting
 from rowcast.tables.cells import is_placeholder, key
 from rowcast.tables.columns import Coded, Integers
-from rowcast.tables.numbers import plain_number
+from rowcast.tables.parsing.numbers import plain_number
 from rowcast.tables.table import Table, doubled_error
 from rowcast.tables.values import BLANK
 

@@ -23,7 +23,7 @@ def explore(service: Service, monthly_seconds: float, seconds: float = 60) -> bo
     month = time.strftime("%Y-%m", time.gmtime())
     spent = store.exploring(service.records).get(month)
     from rowcast.model.runtime import cores
-    from rowcast.training import surveying
+    from rowcast.training.surveys import surveying
 
     allowed = min(seconds, (monthly_seconds - (spent.value if spent else 0)) / cores())
     if allowed < min(seconds, _LEAST_SECONDS):

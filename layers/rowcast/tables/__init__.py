@@ -1,6 +1,5 @@
-"""Bytes to cells, cells to typed columns, and the dataset profile.
+"""Bytes to cells and back, and the dataset profile.
 
-Every source becomes a `Table` of cells as written. A `Field` is what training learned about one column's spelling,
-and reads that column in any later table. Only `arrow` and `parquet` need pyarrow, and only `workbook` needs calamine,
-so rows that come as JSON are read with numpy alone.
+Every source becomes a `Table` of cells as written, which `rowcast.columns` then reads. pyarrow and calamine are
+imported only for the files that need them, so rows that come as JSON are read with numpy alone.
 """

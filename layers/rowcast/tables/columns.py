@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rowcast.tables.cells import Cell, to_cell
-from rowcast.tables.numbers import all_plain
+from rowcast.tables.parsing.numbers import all_plain
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]

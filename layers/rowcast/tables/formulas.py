@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from rowcast.errors import counted, quoted
-from rowcast.tables.numbers import spelled_number
+from rowcast.tables.parsing.numbers import spelled_number
 
 _FORMULA = re.compile(r"\s*(=.|[-+@].*[^\W\d_])", re.DOTALL)
 _TEXT_CONSTANT = re.compile(r'="[\w .-]*"')  # How exports keep the zeros of 00412. It runs nothing.

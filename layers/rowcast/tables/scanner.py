@@ -10,8 +10,8 @@ from pydantic import BaseModel
 from rowcast.messages import Sentence
 from rowcast.tables.cells import is_placeholder, key
 from rowcast.tables.columns import Column
-from rowcast.tables.numbers import spelled_number
-from rowcast.tables.ordinals import MONTH_NUMBERS, WEEKDAY_NUMBERS
+from rowcast.tables.parsing.numbers import spelled_number
+from rowcast.tables.parsing.ordinals import MONTH_NUMBERS, WEEKDAY_NUMBERS
 from rowcast.tables.table import Table
 
 PROFILE_KEYS = (

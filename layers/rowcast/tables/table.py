@@ -25,7 +25,7 @@ def name_words(name: str) -> list[str]:
 
 
 @dataclass
-class Telling:
+class SpellingClues:
     """The cells that tell how a column is spelled: those that can be read two ways, and the first that cannot."""
 
     doubtful: set[str] = field(default_factory=set)
@@ -47,7 +47,7 @@ class Origin:
     nameless: set[str] = field(default_factory=set)
     left_out: list[tuple[int, str]] = field(default_factory=list)  # A line, and why it is not data.
     warnings: list[str] = field(default_factory=list)
-    telling: dict[str, Telling] = field(default_factory=dict)  # By column.
+    clues: dict[str, SpellingClues] = field(default_factory=dict)  # By column.
     again: Callable[[], Iterable["Table"]] | None = None  # Reads a stream anew, from its start.
 
 

@@ -17,7 +17,7 @@ from rowcast.errors import LimitError
 from rowcast.tables.cells import Cell, is_placeholder, written
 from rowcast.tables.columns import Column, Integers, Numeric
 from rowcast.tables.formulas import FormulaGuard, may_hold_formula
-from rowcast.tables.numbers import Decimal, spelled_number
+from rowcast.tables.parsing.numbers import Decimal, spelled_number
 from rowcast.tables.table import Table
 
 Format = Literal["csv", "tsv", "csv.gz", "xlsx", "xlsm", "parquet"]

@@ -9,7 +9,7 @@ from rowcast.model.model import Model
 from rowcast.settings import Settings
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.scanner import Scan, scan_table
-from rowcast.training.fitting import Progress
+from rowcast.training.fitting.trials import Progress
 from rowcast.training.pipeline import Trained, load_examples, train_model
 from rowcast.training.probing import suggestions_for
 

@@ -14,7 +14,7 @@ from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
 from rowcast.training.deep import planning as deep_planning
-from rowcast.training.fitting import Fitted, Progress, fit_plan
+from rowcast.training.fitting.trials import Fitted, Progress, fit_plan
 from rowcast.training.selection import policy
 from rowcast.training.selection.choosing import Selection, select
 from rowcast.training.structure import Structure

@@ -15,12 +15,12 @@ from rowcast.model.report import Resources
 from rowcast.preparing.examples import Examples, Prepared, prepare, without_gaps
 from rowcast.settings import Settings
 from rowcast.tables.reading import Source, read_table
-from rowcast.training import scoring
 from rowcast.training.deep import planning as deep_planning
-from rowcast.training.fitting import Fitted, Progress
-from rowcast.training.latest import latest_period
+from rowcast.training.evaluation import scoring
+from rowcast.training.evaluation.latest import latest_period
+from rowcast.training.evaluation.reporting import assemble, ranking_of
+from rowcast.training.fitting.trials import Fitted, Progress
 from rowcast.training.methods import Fitter, useful_members
-from rowcast.training.reporting import assemble, ranking_of
 from rowcast.training.resources import Meter, one_thread_each
 from rowcast.training.structure import structure_of
 

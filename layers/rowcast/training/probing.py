@@ -12,10 +12,10 @@ from rowcast.history.suggestions import Suggestion, Suggestions, from_history
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Prepared, without_gaps
 from rowcast.settings import Settings
-from rowcast.training.fitting import fit_plan, try_plan
-from rowcast.training.latest import answers
+from rowcast.training.evaluation.latest import answers
+from rowcast.training.evaluation.scoring import accuracy
+from rowcast.training.fitting.trials import fit_plan, try_plan
 from rowcast.training.resources import one_thread_each
-from rowcast.training.scoring import accuracy
 
 _CPU_SECONDS = {"auto": 0.5, "classic": 0.12}
 _LEAST_ROWS = 400

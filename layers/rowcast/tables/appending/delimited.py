@@ -16,7 +16,7 @@ from rowcast.tables.appending.parts import Part
 from rowcast.tables.columns import Numeric
 from rowcast.tables.delimited import NO_SEPARATOR, SEPARATOR_LINE, open_bytes
 from rowcast.tables.formulas import FormulaGuard, may_hold_formula
-from rowcast.tables.numbers import Decimal
+from rowcast.tables.parsing.numbers import Decimal
 from rowcast.tables.writing import Format, by_row, decimal_mark, distinct_texts, packed
 
 _RUN_LINES = 1000  # Taken at once. One irregular line sends its whole run the slow way.

@@ -14,7 +14,7 @@ import scipy.optimize
 from rowcast.learners.base import log_probabilities
 from rowcast.learners.graph import FLOAT, Graph
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.scoring import losses
+from rowcast.training.evaluation.scoring import losses
 from rowcast.training.selection.search import POPULATION, minimise
 
 _EVALUATIONS = 250

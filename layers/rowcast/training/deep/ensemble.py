@@ -15,17 +15,17 @@ from rowcast.messages import Message, Setting
 from rowcast.model.report import EnsembleSummary
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training import scoring
 from rowcast.training.deep.combining import Answers, Calibration, tuned_rule
 from rowcast.training.deep.device import repeatable, tensors
 from rowcast.training.deep.export import export
 from rowcast.training.deep.inputs import cell_columns, deep_encoding
 from rowcast.training.deep.members import Member
 from rowcast.training.deep.networks import recipes
-from rowcast.training.deep.planning import LEAST_UNITS, PLANNED_SHARE
-from rowcast.training.fitting import STOPPED_EARLY, Fitted, Progress
-from rowcast.training.folds import sample_rows
-from rowcast.training.parts import for_training, split
+from rowcast.training.deep.planning import LEAST_GROUPS, PLANNED_SHARE
+from rowcast.training.evaluation import scoring
+from rowcast.training.fitting.folds import sample_rows
+from rowcast.training.fitting.parts import for_training, split
+from rowcast.training.fitting.trials import STOPPED_EARLY, Fitted, Progress
 from rowcast.training.structure import Structure
 
 _MOST_VALIDATION_ROWS, _FEW_TEST_ROWS = 10_000, 50
@@ -51,10 +51,10 @@ def fit_deep(
 
     Partitions whose graphs are to be merged share an `encoding`, from `deep_encoding`.
     """
-    if (units := len(np.unique(examples.units))) < LEAST_UNITS:
+    if (groups := len(np.unique(examples.groups))) < LEAST_GROUPS:
         raise InputError(
-            f"The deep method needs {LEAST_UNITS} independent rows for its training, validation and test parts, and "
-            f"the table has {counted(units, 'such row')}. Use ",
+            f"The deep method needs {LEAST_GROUPS} independent rows for its training, validation and test parts, and "
+            f"the table has {counted(groups, 'such row')}. Use ",
             Setting("method", "auto"),
             ".",
         )

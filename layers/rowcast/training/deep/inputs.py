@@ -6,7 +6,7 @@ from rowcast.features.encoding import Encoding
 from rowcast.features.numeric import Number
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Integers
-from rowcast.training.features import auto_encoding
+from rowcast.training.fitting.features import auto_encoding
 from rowcast.training.structure import Structure
 
 _SAMPLE_ROWS = 2000

@@ -10,7 +10,7 @@ from rowcast.messages import Setting
 from rowcast.settings import Settings
 
 DEFAULT_BUDGET = 180.0
-LEAST_UNITS = 28
+LEAST_GROUPS = 28
 PLANNED_SHARE = 0.6  # Of a budget, in seconds of one core. The cores do not count, so every machine plans alike.
 _CELLS_IN_DEFAULT_BUDGET = 20_000_000
 _STARTING_SECONDS, _RESTING_MEGABYTES = 5, 800

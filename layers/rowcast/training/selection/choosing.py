@@ -12,9 +12,9 @@ from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples
 from rowcast.settings import Settings
 from rowcast.tables.columns import Floats, Integers, Mask
-from rowcast.training.features import auto_encoding
-from rowcast.training.folds import sample_rows
-from rowcast.training.parts import for_training, split
+from rowcast.training.fitting.features import auto_encoding
+from rowcast.training.fitting.folds import sample_rows
+from rowcast.training.fitting.parts import for_training, split
 from rowcast.training.selection.partitions import LEAST_ROWS, Verdict, merge_verdicts, search_partition
 from rowcast.training.structure import Structure
 
@@ -27,7 +27,7 @@ _CHECK_ROWS, _CHECK_TREES = 2500, 40
 class Selection:
     examples: Examples  # All the rows, with the inputs that were kept.
     dropped: list[ExcludedColumn]
-    seen: Integers  # The units whose rows the choice was made on. They must not be scored.
+    seen: Integers  # The groups whose rows the choice was made on. They must not be scored.
     summary: SelectionSummary
     late: bool  # The time ran out, so all were kept.
 
@@ -60,7 +60,7 @@ def select(examples: Examples, structure: Structure | None, settings: Settings, 
     return Selection(
         examples=examples.only(sorted(set(range(len(examples.fields))) - set(dropped))),
         dropped=[ExcludedColumn(name=examples.fields[index].name, reason=DROPPED) for index in dropped],
-        seen=np.unique(sample.units),
+        seen=np.unique(sample.groups),
         summary=SelectionSummary(considered=len(free), kept=int(kept.sum()), rows=len(rows), partitions=count),
         late=late,
     )

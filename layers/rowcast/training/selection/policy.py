@@ -10,8 +10,8 @@ import scipy.special
 
 from rowcast.preparing.examples import Examples
 from rowcast.settings import Settings
-from rowcast.training.folds import sample_rows
-from rowcast.training.parts import split
+from rowcast.training.fitting.folds import sample_rows
+from rowcast.training.fitting.parts import split
 
 _WIDE = 100
 _LEAST_ROWS = 500  # Fewer cannot tell weak columns from noise.

@@ -12,11 +12,11 @@ from rowcast.preparing.examples import Prepared
 from rowcast.settings import Settings
 from rowcast.tables import hashing
 from rowcast.tables.table import name_key
-from rowcast.training import leaks, scoring
-from rowcast.training.alternatives import Refit, score_doubts
-from rowcast.training.fitting import Fitted
-from rowcast.training.headline import headline
-from rowcast.training.importance import column_uses
+from rowcast.training.evaluation import leaks, scoring
+from rowcast.training.evaluation.alternatives import Refit, score_doubts
+from rowcast.training.evaluation.headline import headline
+from rowcast.training.evaluation.importance import column_uses
+from rowcast.training.fitting.trials import Fitted
 
 
 def assemble(
@@ -29,7 +29,7 @@ def assemble(
     """With `refit`, the other readings of the table are scored too, if any is in doubt."""
     examples = fitted.examples
     labels = examples.target.categories
-    probabilities, y, groups = fitted.probabilities, examples.y[fitted.scored], examples.units[fitted.scored]
+    probabilities, y, groups = fitted.probabilities, examples.y[fitted.scored], examples.groups[fitted.scored]
     metrics = scoring.metrics(probabilities, y, groups)
     confusion = scoring.confusion(probabilities, y)
     ranking = ranking_of(prepared, fitted)
@@ -91,7 +91,7 @@ def assemble(
         repeats=[name for name, uses in Counter(names).items() if uses > 1],
         encoding=fitted.encoding,
         averages_unknown=fitted.averages_unknown,
-        learned_rows=RowFilter.empty(hashes := hashing.of_rows(examples.values), examples.units).holding(hashes),
+        learned_rows=RowFilter.empty(hashes := hashing.of_rows(examples.values), examples.groups).holding(hashes),
         report=report,
     )
     return Model(Contents(manifest, fitted.graph), fitted.predictor.runtime)
@@ -100,7 +100,7 @@ def assemble(
 def ranking_of(prepared: Prepared, fitted: Fitted) -> Ranking | None:
     examples, rows = fitted.examples, fitted.scored
     labels = examples.target.categories
-    return scoring.ranking(fitted.probabilities, examples.y[rows], examples.units[rows], labels, prepared.positive)
+    return scoring.ranking(fitted.probabilities, examples.y[rows], examples.groups[rows], labels, prepared.positive)
 
 
 def _is_useful(lowers_the_loss: bool, metrics: Metrics, ranking: Ranking | None) -> bool:

@@ -12,7 +12,7 @@ from rowcast.history import costs
 from rowcast.history.planning import usual_cpu_seconds
 from rowcast.history.profiles import Run, Traits
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.blending import Quadratic, StackedScores
+from rowcast.training.fitting.blending import Quadratic, StackedScores
 
 _LENGTH = 14
 _EASY_LOSS = 0.03  # Added before taking ratios.

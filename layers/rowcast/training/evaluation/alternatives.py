@@ -10,9 +10,9 @@ from rowcast.model.report import Alternative, Metrics, Ranking
 from rowcast.preparing.doubts import Doubt
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training import scoring
-from rowcast.training.fitting import Fitted
-from rowcast.training.headline import claim
+from rowcast.training.evaluation import scoring
+from rowcast.training.evaluation.headline import claim
+from rowcast.training.fitting.trials import Fitted
 
 Refit = Callable[[Examples], Fitted]
 _MOST_FITS = 3
@@ -62,7 +62,7 @@ def _as_if(examples: Examples, doubt: Doubt) -> Examples:
         kept,
         fields=[*kept.fields, *(column.field for column in added)],
         values=[*kept.values, *(column.values for column in added)],
-        units=examples.units if doubt.groups is None else doubt.groups,
+        groups=examples.groups if doubt.groups is None else doubt.groups,
     )
 
 

@@ -25,13 +25,13 @@ from rowcast.preparing.examples import Prepared, without_gaps
 from rowcast.settings import Settings
 from rowcast.tables.columns import Floats, Integers
 from rowcast.tables.reading import Source
-from rowcast.training import portfolios
-from rowcast.training.crossval import cross_validate
-from rowcast.training.fitting import Progress, dataset_for, execution
-from rowcast.training.folds import sample_rows
+from rowcast.training.fitting.crossval import cross_validate
+from rowcast.training.fitting.folds import sample_rows
+from rowcast.training.fitting.trials import Progress, dataset_for, execution
 from rowcast.training.pipeline import load_examples, table_name
-from rowcast.training.portfolios import Replay
 from rowcast.training.resources import Meter, one_thread_each
+from rowcast.training.surveys import portfolios
+from rowcast.training.surveys.portfolios import Replay
 
 SURVEY_ROWS = 5000
 CLASSIC_ROWS = 1000  # Ten folds of scikit-learn's network and SVMs on more would take most of a survey's time.

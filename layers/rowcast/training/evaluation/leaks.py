@@ -13,7 +13,7 @@ from rowcast.preparing.examples import Examples
 from rowcast.preparing.screening import only_class
 from rowcast.tables.columns import Coded, Integers, Mask
 from rowcast.tables.values import Values
-from rowcast.training.folds import sample_rows
+from rowcast.training.fitting.folds import sample_rows
 
 _LEAST_ROWS, _SAMPLE_ROWS, _COLUMNS, _DATES = 30, 3000, 100, 5
 _DECISIVE = 0.15  # The disorder below which one column nearly decides the class.

@@ -5,11 +5,11 @@ import math
 import re
 import unicodedata
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from rowcast.settings import DateOrder
 from rowcast.tables.cells import Cell, tidy
 
+DateOrder = Literal["dmy", "mdy"]
 DAY = 86_400
 LONGEST_CLOCK = 10_000 * 3600
 _EPOCH = datetime.date(1970, 1, 1).toordinal()

@@ -10,8 +10,8 @@ from rowcast.columns.quantity import QuantityField
 from rowcast.model.report import LatestPeriod, Ranking
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded, Floats, Integers, Mask
-from rowcast.training import scoring
-from rowcast.training.fitting import Fitted
+from rowcast.training.evaluation import scoring
+from rowcast.training.fitting.trials import Fitted
 
 _EARLIER_SHARE = 0.8
 _LEAST_ROWS, _LEAST_CASES, _STRETCHES = 10, 5, 10
@@ -46,17 +46,17 @@ def latest_period(
     start = known[int(_EARLIER_SHARE * len(known))]
     if start == known[0] < known[-1]:
         start = known[known > start][0]
-    before, after = _whole_groups(moments < start, moments >= start, examples.units)
+    before, after = _whole_groups(moments < start, moments >= start, examples.groups)
     earlier, later = examples.take(before), examples.take(after[np.argsort(moments[after], kind="stable")])
-    if min(earlier.rows, later.rows) < _LEAST_ROWS or len(np.unique(earlier.units)) < _LEAST_ROWS // 2:
+    if min(earlier.rows, later.rows) < _LEAST_ROWS or len(np.unique(earlier.groups)) < _LEAST_ROWS // 2:
         return None
     if (fitted := refit(earlier)).cut_short:
         return None
     probabilities = answers(fitted, later)
     right = probabilities.argmax(axis=1) == later.y
     # A series has only a block or two here, which is too few to tell how much its errors vary.
-    few = len(np.unique(later.units)) < _STRETCHES
-    groups = np.arange(later.rows) * _STRETCHES // later.rows if few else later.units
+    few = len(np.unique(later.groups)) < _STRETCHES
+    groups = np.arange(later.rows) * _STRETCHES // later.rows if few else later.groups
     baseline = float(np.mean(later.y == np.bincount(earlier.y).argmax()))
     worse = accuracy - right.mean() > max(_CLEARLY, 2 * scoring.standard_error(right.astype(float), groups))
     useful, top_tenth = right.mean() > baseline + _CLEARLY / 2, None

@@ -20,7 +20,7 @@ from rowcast.learners.base import Fold, Learner, Stage, summed_loss
 from rowcast.learners.registry import LEARNERS
 from rowcast.model.runtime import cores
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.dataset import Dataset
+from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.resources import one_openmp_thread
 
 _AT_ONCE, _LARGE_CELLS = 8, 5_000_000

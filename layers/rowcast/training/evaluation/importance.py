@@ -5,8 +5,8 @@ import numpy as np
 from rowcast.features.encoding import Encoding
 from rowcast.model.report import ColumnUse
 from rowcast.preparing.examples import Examples
-from rowcast.training.fitting import Fitted
-from rowcast.training.folds import sample_rows
+from rowcast.training.fitting.folds import sample_rows
+from rowcast.training.fitting.trials import Fitted
 
 _ANSWERS = 1500  # About how many rows are predicted, over all columns.
 _COLUMNS = 60

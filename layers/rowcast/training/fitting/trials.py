@@ -22,13 +22,13 @@ from rowcast.model.predictor import Predictor
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers, Mask
-from rowcast.training import scoring
-from rowcast.training.blending import Blend, blend
-from rowcast.training.crossval import Outcome, Outcomes, cross_validate
-from rowcast.training.dataset import Dataset
-from rowcast.training.discrete_numbers import with_discrete_numbers
-from rowcast.training.features import auto_encoding, for_classic
-from rowcast.training.folds import assign_folds, sample_rows
+from rowcast.training.evaluation import scoring
+from rowcast.training.fitting.blending import Blend, blend
+from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
+from rowcast.training.fitting.dataset import Dataset
+from rowcast.training.fitting.discrete_numbers import with_discrete_numbers
+from rowcast.training.fitting.features import auto_encoding, for_classic
+from rowcast.training.fitting.folds import assign_folds, sample_rows
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 _KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
@@ -86,7 +86,7 @@ class Trial:
         """Whether its held-out loss is lower by more than luck explains."""
         gains = scoring.losses(other.blend.probabilities, self.y) - scoring.losses(self.blend.probabilities, self.y)
         gains *= self.dataset.examples.weights[self.result.rows]
-        groups = self.dataset.examples.units[self.result.rows]
+        groups = self.dataset.examples.groups[self.result.rows]
         return bool(gains.mean() > _CLEARLY * scoring.standard_error(gains, groups))
 
     def executions(self, counted: Mask | slice = slice(None)) -> list[Execution]:
@@ -103,7 +103,7 @@ def is_classic(plan: Plan) -> bool:
 def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
     if plan.rows < examples.rows:
         examples = examples.take(sample_rows(examples.y, plan.rows, seed))
-    fold_of = assign_folds(examples.y, examples.units, plan.folds, seed)
+    fold_of = assign_folds(examples.y, examples.groups, plan.folds, seed)
     if not is_classic(plan):
         return Dataset(examples, with_discrete_numbers(auto_encoding(examples), examples, fold_of), fold_of, seed)
     return Dataset(*for_classic(examples), fold_of, seed)
@@ -145,7 +145,7 @@ def fit_plan(
 ) -> Fitted:
     """`auto` averages the folds' models. `classic` trains its model once more, on all rows.
 
-    The `unscored` units, on which the inputs were chosen, are learned from but count in no score.
+    The `unscored` groups, on which the inputs were chosen, are learned from but count in no score.
     """
     trial = try_plan(examples, plan, seed, deadline, progress)
     dataset, result, weights = trial.dataset, trial.result, trial.blend.weights
@@ -166,7 +166,7 @@ def fit_plan(
         )
     if result.cut_short:
         warnings.append(STOPPED_EARLY)
-    counted = slice(None) if unscored is None else ~np.isin(dataset.examples.units[result.rows], unscored)
+    counted = slice(None) if unscored is None else ~np.isin(dataset.examples.groups[result.rows], unscored)
     scored = result.rows[counted]
     part = "All rows were" if len(scored) == dataset.examples.rows else f"{len(scored):,} rows were"
     return Fitted(
@@ -187,7 +187,7 @@ def fit_plan(
 def _holds_rows(family: Family, examples: Examples) -> bool:
     if not family.holds_class_means:
         return family.holds_rows
-    return any(len(np.unique(examples.units[examples.y == label])) < CROWD for label in np.unique(examples.y))
+    return any(len(np.unique(examples.groups[examples.y == label])) < _FEW_ROWS for label in np.unique(examples.y))
 
 
 def _disclosure(family: Family) -> Message:

@@ -6,7 +6,7 @@ from rowcast.columns.base import LEAST_HOLDERS
 from rowcast.features.encoding import Encoding
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.features import target_encoding
+from rowcast.training.fitting.features import target_encoding
 
 _ROWS = 50_000
 _MOST_FIELDS = 80
@@ -17,7 +17,7 @@ _LEAST_ROUGHNESS, _LEAST_DEVIATIONS = 1.4, 4
 def with_discrete_numbers(encoding: Encoding, examples: Examples, fold_of: Integers) -> Encoding:
     """A field qualifies only if every fold's training rows show it, so held-out labels can never bring one in."""
     rows = np.sort(
-        np.unique(examples.units, return_index=True)[1]
+        np.unique(examples.groups, return_index=True)[1]
     )  # Copies of a row would make any value seem to matter.
     rows = rows[:: max(1, len(rows) // _ROWS)]
     y, fold_of, folds = examples.y[rows], fold_of[rows], int(fold_of.max()) + 1

@@ -96,9 +96,9 @@ def _auc(probabilities: Floats, y: Integers) -> float | None:
 
 def top_tenth_recall(probabilities: Floats, y: Integers, label: int) -> float:
     """The share of the label's rows among the tenth of all that are likeliest to have it. Tied rows share alike."""
-    chances, cases, tenth = probabilities[:, label], y == label, max(1, round(len(y) / 10))
-    least = np.partition(chances, -tenth)[-tenth]
-    above, tied = chances > least, chances == least
+    ranked, cases, tenth = probabilities[:, label], y == label, max(1, round(len(y) / 10))
+    least = np.partition(ranked, -tenth)[-tenth]
+    above, tied = ranked > least, ranked == least
     return float((cases[above].sum() + cases[tied].mean() * (tenth - above.sum())) / max(1, cases.sum()))
 
 
@@ -118,17 +118,17 @@ def ranking(
     if not shares[label]:
         return None
     order = np.argsort(-probabilities[:, label], kind="stable")
-    chances, found = probabilities[order, label], np.cumsum(y[order] == label)
+    ranked, found = probabilities[order, label], np.cumsum(y[order] == label)
 
     def point(cutoff: float) -> CutoffPoint:
-        flagged = max(1, int(np.searchsorted(-chances, -cutoff, "right")))
+        flagged = max(1, int(np.searchsorted(-ranked, -cutoff, "right")))
         hits = found[flagged - 1]
         return CutoffPoint(cutoff=cutoff, flagged=flagged / len(y), precision=hits / flagged, recall=hits / found[-1])
 
     places = np.concatenate([np.linspace(0.01, 1, 100), np.linspace(0.1, 3, 30) * shares[label]]).clip(max=1)
     counts = np.unique(np.ceil(places * len(y)).astype(int).clip(1, len(y)))
     # Halfway to the next row, as new rows will not fall exactly where these did.
-    cutoffs = (chances[counts - 1] + np.append(chances, 0)[counts]) / 2
+    cutoffs = (ranked[counts - 1] + np.append(ranked, 0)[counts]) / 2
     curve = [point(cutoff) for cutoff in np.unique(cutoffs)[::-1].tolist()]
     rare, top_tenth = bool(shares[label] <= RARE), top_tenth_recall(probabilities, y, label)
     ranks = not rare or ranks_above_chance(top_tenth, int(found[-1]))

@@ -11,8 +11,8 @@ from rowcast.features.encoding import Encoding
 from rowcast.learners.base import Fold
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Integers
-from rowcast.training.features import column_roles
-from rowcast.training.folds import mixed
+from rowcast.training.fitting.features import column_roles
+from rowcast.training.fitting.folds import mixed
 
 
 class Dataset:
@@ -43,5 +43,5 @@ class Dataset:
             encoded = feature.look_up(examples.values, feature.tables_of(by_fold.sum(axis=0) - by_fold), self.fold_of)
             columns = self.encoding.spans[position]
             x[:, columns], x_valid[:, columns] = encoded[train], encoded[valid]
-        weights, groups = examples.weights[train].astype(np.float32), examples.units[train]
+        weights, groups = examples.weights[train].astype(np.float32), examples.groups[train]
         return Fold(x, examples.y[train], x_valid, examples.classes, self.columns, seed, weights, groups)

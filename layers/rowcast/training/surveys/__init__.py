@@ -1,0 +1,1 @@
+"""Trying many candidates on a table, and learning portfolios from the results."""
