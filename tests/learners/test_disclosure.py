@@ -16,7 +16,7 @@ from rowcast.learners.binning import Bins
 from rowcast.learners.landmarks import crowds
 from rowcast.model.runtime import Runtime
 from rowcast.settings import Settings
-from rowcast.training.fitting import dataset_for, fit_plan
+from rowcast.training.fitting.trials import dataset_for, fit_plan
 from rowcast.training.pipeline import load_examples
 from tests.stored.model_1_rows_maker import patients
 

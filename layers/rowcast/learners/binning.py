@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rowcast.features.base import Matrix
 from rowcast.learners.base import CROWD, Fold
 from rowcast.learners.trees import Trees
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Integers
 
 _SAMPLE_ROWS = 50_000

@@ -6,8 +6,8 @@ span exactly those rows, but come from means of five different rows of five diff
 
 import numpy as np
 
+from rowcast.features.base import Matrix
 from rowcast.learners.base import CROWD, Fold
-from rowcast.model.encoding import Matrix
 from rowcast.tables.columns import Integers
 
 _SAMPLE_ROWS = 4000

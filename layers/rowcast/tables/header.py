@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rowcast.tables.cells import Cell, is_placeholder, key, written
 from rowcast.tables.notes import RULE_REASON, is_rule
-from rowcast.tables.numbers import plain_number
+from rowcast.tables.parsing.numbers import plain_number
 from rowcast.tables.rows import HEADER_LINES, Body, Row, filled, is_value, used
 from rowcast.tables.table import Origin, name_key
 

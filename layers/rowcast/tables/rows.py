@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rowcast.tables.cells import Cell, is_blank, is_placeholder, key
 from rowcast.tables.columns import Column
-from rowcast.tables.dates import spelled_date
-from rowcast.tables.numbers import Decimal, spelled_number
+from rowcast.tables.parsing.dates import spelled_date
+from rowcast.tables.parsing.numbers import Decimal, spelled_number
 
 HEAD_ROWS = 100
 HEADER_LINES = 3  # At most, as in surveys: names, wording and ids.

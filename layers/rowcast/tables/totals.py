@@ -15,7 +15,7 @@ from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
 from rowcast.tables.layout import Layout
 from rowcast.tables.ledger import Entry, Ledger, Suspect, moments
 from rowcast.tables.notes import JUST_TOTAL, SAYS_TOTAL, TOTAL_REASON, TOTAL_WORDS
-from rowcast.tables.numbers import spelled_number
+from rowcast.tables.parsing.numbers import spelled_number
 from rowcast.tables.table import Table
 
 _AMOUNT_COLUMNS, _LABEL_COLUMNS, _WORDED_COLUMNS = 60, 8, 3  # At most, from the left.

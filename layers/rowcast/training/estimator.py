@@ -12,12 +12,12 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from rowcast import limits
+from rowcast.columns.inference import type_table
 from rowcast.errors import LimitError
 from rowcast.history.store import NoHistory
 from rowcast.settings import Settings
 from rowcast.tables.cells import written
 from rowcast.tables.columns import Coded, Integers
-from rowcast.tables.inference import type_table
 from rowcast.tables.memory import ArrowFrame, table_of_frame
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Table

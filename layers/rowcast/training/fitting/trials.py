@@ -187,7 +187,7 @@ def fit_plan(
 def _holds_rows(family: Family, examples: Examples) -> bool:
     if not family.holds_class_means:
         return family.holds_rows
-    return any(len(np.unique(examples.groups[examples.y == label])) < _FEW_ROWS for label in np.unique(examples.y))
+    return any(len(np.unique(examples.groups[examples.y == label])) < CROWD for label in np.unique(examples.y))
 
 
 def _disclosure(family: Family) -> Message:
