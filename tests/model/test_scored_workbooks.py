@@ -218,3 +218,10 @@ def test_a_row_that_holds_only_a_merged_cell_gets_its_answer(churn_model, tmp_pa
     summary, output = scored(churn_model, edited(path, lambda xml: xml.replace("</sheetData>", merge), FIRST_SHEET))
     assert summary.rows == 31
     assert list(answers(openpyxl.load_workbook(output).active, "E")) == list(range(1, 33))
+
+
+def test_python_gets_the_workbook_and_a_warning_of_what_it_loses(churn_model, tmp_path):
+    path, output = report(tmp_path / "report.xlsm", macros=b"macros"), tmp_path / "scored.xlsx"
+    with pytest.warns(UserWarning, match="cannot hold the macros"):
+        assert churn_model.classify_file(path, output).rows == 30
+    assert answers(openpyxl.load_workbook(output)[NAME]) == expected(churn_model)
