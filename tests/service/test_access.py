@@ -65,7 +65,7 @@ def test_a_route_gives_nothing_without_the_right_credentials(guarded, route):
     unknown = [None, "wrong", TOKEN[:-1], "rck_", forged, guarded.keys["revoked"], guarded.keys["expired"]]
     answers = [call(guarded, route, token) for token in (*unknown, guarded.keys["other"])]
     assert [answer.status_code for answer in answers] == [401] * len(unknown) + [403]
-    assert all(answer.json().keys() == {"message"} for answer in answers)
+    assert all(answer.json().keys() == {"message", "settings", "parts"} for answer in answers)
     assert call(guarded, route, guarded.keys["customers"]).status_code == (200 if route == CLASSIFY else 403)
 
 

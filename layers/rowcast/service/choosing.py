@@ -13,17 +13,21 @@ CHOSEN = {"choose": False, "choose_by": None, "status": "queued", "doing": "Wait
 # The history has no costs for classifying; these are generous, and a shortfall is retried.
 _CLASSIFYING_MEGABYTES, _WORKBOOK_GROWTH = 700, 60
 
+Pick = Literal["auto", "deep"] | ClassicModel
 
-def choose(service: Service, job_id: str, model: Literal["auto"] | ClassicModel, machine: Machine | None) -> Job:
+
+def choose(service: Service, job_id: str, model: Pick, machine: Machine | None, keep: bool = True) -> Job:
+    """Unless the pick is to `keep`, later uploads under the model's name do not inherit it."""
     uploads.check_machine(service, machine or "auto")
-    picked = {"method": "auto", "model": None} if model == "auto" else {"method": "classic", "model": model}
+    picked = {"method": model, "model": None} if model in ("auto", "deep") else {"method": "classic", "model": model}
 
     def changes(job: Job) -> jobs.Changes:
         if job.status != "choosing":
             raise Conflict(f'This job is {job.status}, not waiting for a choice. Retrain it with "choose": true.')
         settings = job.settings.model_copy(update=picked)
         chosen = job.model_copy(update={"settings": settings})
-        return {**CHOSEN, "settings": settings, "machine": machine or job.machine, "estimate": estimate(chosen)}
+        where = {"machine": machine or job.machine, "estimate": estimate(chosen)}
+        return {**CHOSEN, **where, "settings": settings, "method_once": not keep}
 
     job = jobs.change(service, job_id, changes)
     service.launcher.resume(job)

@@ -17,9 +17,11 @@ from rowcast.service.records import Job, Record
 _ABANDONED_SECONDS = 30  # No request lasts longer on AWS.
 
 
-def delete_job(service: Service, job_id: str) -> None:
+def delete_job(service: Service, job_id: str, unless_succeeded: bool = False) -> None:
     """Its version stays, and so does its upload while another job has it too."""
     job = _stopped(service, job_id)
+    if unless_succeeded and job.status == "succeeded":
+        raise Conflict("This job has finished meanwhile, so it was kept with its upload. Look at its result first.")
 
     def make_room() -> None:
         _remove_files(service, job, _uploads_in_use(service, job.model, but={job.id}))

@@ -9,12 +9,10 @@ from rowcast.columns.inference import type_table
 from rowcast.errors import InputError
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, digest
-from rowcast.model.report import Report
 from rowcast.preparing.examples import Prepared
 from rowcast.service.records import Outcome, Scanned
 from rowcast.service.sampling import Sample
 from rowcast.service.views import Form, FormField, Preview, PreviewColumn
-from rowcast.service.wording import in_setting_names
 from rowcast.settings import Kind, Settings
 from rowcast.tables.cells import key, written
 from rowcast.tables.scanner import PROFILE_KEYS
@@ -23,7 +21,8 @@ from rowcast.tables.table import Table, name_key
 if TYPE_CHECKING:
     from rowcast.model.model import Model
 
-_FIRST_ROWS, _TYPED_ROWS, _COLUMNS, _VALUES, _CHARACTERS, _CATEGORIES = 10, 500, 500, 50, 200, 1000
+_FIRST_ROWS, _TYPED_ROWS, _VALUES, _CHARACTERS, _CATEGORIES = 10, 500, 50, 200, 1000
+_STUDIED_COLUMNS, _FIRST_CELLS = 2000, 10_000  # Every column is listed, but a very wide table in less detail.
 
 
 def scanned(sample: Sample, prepared: Prepared | None, settings: Settings) -> Scanned:
@@ -46,25 +45,29 @@ def preview(table: Table, sample: Sample, prepared: Prepared | None, settings: S
     if prepared:
         kinds |= {name_key(field.name): field.kind for field in (*prepared.examples.fields, prepared.examples.target)}
         reasons |= {name_key(column.name): column.reason for column in prepared.excluded}
-    shown = table.only([i for i, name in enumerate(table.names) if i < _COLUMNS - 1 or name == target])
-    start = shown.take(np.arange(min(table.rows, _TYPED_ROWS)))
+    start = table.take(np.arange(min(table.rows, _TYPED_ROWS)))
 
     def column(position: int, name: str) -> PreviewColumn:
         reason = None if name == target else reasons.get(name_key(name))
-        few = len(start.columns[position].coded().values) <= _VALUES
-        cells = shown.columns[position].coded().values if few else []
+        studied = position < _STUDIED_COLUMNS or name == target
+        kind = kinds.get(name_key(name))
+        detected = _kind(start.only([position]), settings) if studied and (name == target or not kind) else None
+        few = studied and len(start.columns[position].coded().values) <= _VALUES
+        cells = table.columns[position].coded().values if few else []
         values = (
             {key(cell): written(cell).strip() for cell in cells[::-1] if key(cell)} if len(cells) <= _VALUES else {}
         )
         return PreviewColumn(
             name=name,
-            kind=kinds.get(name_key(name)) or _kind(start.only([position]), settings),
+            kind=kind or detected,
+            detected=detected if name == target else None,
             role="target" if name == target else "excluded" if reason else "input",
             reason=reason,
             values=sorted(value for value in values.values() if len(value) <= _CHARACTERS),
         )
 
-    first = [one.coded().cells() for one in start.take(np.arange(min(start.rows, _FIRST_ROWS))).columns]
+    rows = min(start.rows, _FIRST_ROWS, max(1, _FIRST_CELLS // max(1, len(table.names))))
+    first = [one.coded().cells() for one in start.take(np.arange(rows)).columns]
     return Preview(
         target=target,
         rows=sample.rows,
@@ -72,7 +75,7 @@ def preview(table: Table, sample: Sample, prepared: Prepared | None, settings: S
         sheet=table.origin.sheet,
         sheets=table.origin.sheets,
         column_count=len(table.names),
-        columns=[column(position, name) for position, name in enumerate(shown.names)],
+        columns=[column(position, name) for position, name in enumerate(table.names)],
         first_rows=[[written(cell)[:_CHARACTERS] for cell in row] for row in zip(*first, strict=True)],
         absent=[name for name in (*settings.exclude, *settings.types) if not table.matches(name)],
     )
@@ -91,6 +94,7 @@ def outcome(model: "Model") -> Outcome:
         target=report.target,
         rows=report.rows,
         method=report.method,
+        classic_model=report.members[0].family if report.method == "classic" else None,
         headline=report.headline,
         better_than_guessing=report.better_than_guessing,
         metrics=report.metrics,
@@ -98,12 +102,6 @@ def outcome(model: "Model") -> Outcome:
         classes_hash=digest(sorted(model.classes)),
         inputs_hash=digest(sorted(map(name_key, model.inputs))),
     )
-
-
-def report(model: "Model") -> Report:
-    """The model file keeps the command line's wording."""
-    advice, warnings = (list(map(in_setting_names, texts)) for texts in (model.report.advice, model.report.warnings))
-    return model.report.model_copy(update={"advice": advice, "warnings": warnings})
 
 
 def form(model: "Model") -> Form:

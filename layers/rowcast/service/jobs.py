@@ -11,7 +11,6 @@ from rowcast.service import layout, leases, models, notices, store, traces
 from rowcast.service.errors import NewerFormat, NotFound
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Record
-from rowcast.service.wording import in_setting_names
 
 UNEXPECTED = "Rowcast ran into a fault of its own, which is in its log. The upload is kept, so try the job again."
 _UPLOAD_SECONDS = 6 * 3600  # The form's hour, and time for a large file on a slow line.
@@ -66,7 +65,7 @@ def fail(service: Service, job_id: str, message: str = UNEXPECTED) -> Job:
 
 
 def failure(message: str) -> Changes:
-    return {"status": "failed", "error": in_setting_names(message), "doing": "Failed", "finished": time.time()}
+    return {"status": "failed", "error": message, "doing": "Failed", "finished": time.time()}
 
 
 def cancel(service: Service, job_id: str) -> Job:

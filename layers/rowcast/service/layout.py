@@ -67,8 +67,13 @@ def new_table_file(model: str, job_id: str) -> str:
 
 
 def job_file(job_id: str, name: str = "") -> str:
-    """preview.json, run.json, summary.json or result.FORMAT; with no name, the folder."""
+    """run.json, summary.json or result.FORMAT; with no name, the folder."""
     return f"{JOBS}{job_id}/{name}"
+
+
+def preview_file(job_id: str, other_sheet: str | None = None) -> str:
+    suffix = "" if other_sheet is None else f"-{digest(other_sheet)}"
+    return job_file(job_id, f"preview{suffix}.json")
 
 
 def version_file(model: str, job_id: str, name: str = "") -> str:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from rowcast.errors import InputError, quoted
+from rowcast.messages import Setting
 from rowcast.service import store
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Records
@@ -44,7 +45,7 @@ def version(records: Records, model: NamedModel, number: int | None) -> Version:
 def cutoff_for(model: NamedModel, version: Version, asked: float | None) -> float | None:
     """None leaves the one that training chose."""
     if asked is not None and version.outcome.ranks is None:
-        raise InputError('This model ranks no outcome, so it has no cut-off. Train it with "positive" set to a class.')
+        raise InputError("This model ranks no outcome, so it has no cut-off. Train it with ", Setting("positive"), ".")
     return model.cutoffs.get(version.number) if asked is None else asked
 
 
@@ -111,6 +112,7 @@ def _numbered(records: Records, job: Job, outcome: Outcome) -> Version:
             filename=job.filename,
             uploaded=job.upload.time if job.upload else job.created,
             settings=job.settings,
+            method_once=job.method_once,
             outcome=outcome,
         )
         if versions.add(new):
@@ -121,6 +123,8 @@ def _reason_to_hold(current: Version, candidate: Version) -> str:
     old, new, other = current.outcome, candidate.outcome, f"version {current.number}"
     if candidate.uploaded < current.uploaded:
         return f"Its file was uploaded before that of {other}."
+    if new.better_than_guessing and not old.better_than_guessing:
+        return ""  # Nobody can rely on the current one, which is often a model of the wrong column.
     if new.target != old.target:
         return f"It predicts {quoted(new.target)}, and {other} predicts {quoted(old.target)}."
     if new.classes_hash != old.classes_hash:

@@ -3,10 +3,12 @@
 from pydantic import BaseModel
 
 from rowcast.history.profiles import digest
+from rowcast.messages import Message, Sentence, as_field
 from rowcast.model.report import Report
 from rowcast.service import layout, store
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Status, Tally
+from rowcast.service.sentences import AS_FIELDS
 
 
 class Notice(BaseModel):
@@ -14,7 +16,7 @@ class Notice(BaseModel):
 
     job: str
     status: Status
-    error: str | None
+    error: Sentence | None
     version: int | None
     held: str | None
     report: Report | None
@@ -61,19 +63,17 @@ def announce(service: Service, job: Job) -> None:
         return
     files = service.files
     if job.kind == "train":
-        report = None
-        if job.status == "succeeded":
-            report = Report.model_validate_json(files.read(layout.version_file(job.model, job.id, "report.json")))
+        report = store.read_report(files, job.model, job.id) if job.status == "succeeded" else None
         notice = Notice(
             job=job.id, status=job.status, error=job.error, version=job.version, held=job.held, report=report
         )
-        store.write_json(files, output, notice)
+        store.write_json(files, output, notice, AS_FIELDS)
     elif job.status == "succeeded":
         files.delete(layout.error_file(output))
     else:
         files.delete(output)  # Last month's answers must not pass for this month's.
         with files.write(layout.error_file(output)) as file:
-            file.write(f"{job.error or 'The job was cancelled.'}\n".encode())
+            file.write(Message(job.error or "The job was cancelled.", "\n").render(as_field).encode())
 
 
 def _output(job: Job) -> str | None:

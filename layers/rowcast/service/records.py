@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits
 from rowcast.history.suggestions import Suggestions
+from rowcast.messages import Sentence
 from rowcast.model.report import Metrics
 from rowcast.service.resources import Estimate, Placement
 from rowcast.settings import Method, Settings
@@ -77,6 +78,7 @@ class Scoring(BaseModel):
     reasons: bool = False
     cutoff: Probability | None = None
     sheet: str | None = Field(None, max_length=255)
+    encoding: str | None = Field(None, max_length=40, description="A text file's code page. Default: found.")
     format: Format = "csv"
 
 
@@ -86,6 +88,7 @@ class Outcome(BaseModel):
     target: str
     rows: int
     method: Method
+    classic_model: str | None = None
     headline: str
     better_than_guessing: bool
     metrics: Metrics
@@ -101,7 +104,7 @@ class Job(Record):
     status: Status = "awaiting_upload"
     progress: float = 0
     doing: str = "Waiting for the file"
-    error: str | None = None
+    error: Sentence | None = None
     finished: float | None = None
     uploader: Caller = Caller()  # To whom its upload address was given.
     upload: Upload | None = None
@@ -113,6 +116,7 @@ class Job(Record):
     settings: Settings = Settings()
     inherited_from: int | None = None  # The version that gave some of the settings.
     choose: bool = False  # Until the choice is made.
+    method_once: bool = False  # Its method was picked for this table only, so later uploads do not inherit it.
     machine: Machine = "auto"
     promote: Promotion = "auto"
     scanned: Scanned | None = None
@@ -122,6 +126,7 @@ class Job(Record):
     choose_by: float | None = None
     outcome: Outcome | None = None
     held: str | None = None  # Why its version did not become the current one.
+    retried_as: str | None = None  # The latest job that trains on its upload again.
     explored: bool = False
     # Classifying:
     scoring: Scoring = Scoring()
@@ -141,6 +146,7 @@ class Version(Record):
     filename: str
     uploaded: float
     settings: Settings
+    method_once: bool = False
     outcome: Outcome
 
     @property

@@ -4,7 +4,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from rowcast.errors import InputError, LimitError, counted
-from rowcast.messages import Message, as_field
 from rowcast.model.predictions import Predictions
 from rowcast.model.whole_file import FileClassifier
 from rowcast.service import jobs, layout, models, notices, store
@@ -12,7 +11,6 @@ from rowcast.service.ports import Service
 from rowcast.service.records import Job
 from rowcast.service.stepping import Progress
 from rowcast.service.warm import read_model
-from rowcast.service.wording import in_setting_names
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Origin, Table
 
@@ -53,7 +51,6 @@ def score(service: Service, job: Job, path: Path) -> str:
             with suppress(InputError):  # Another sheet may be the remedy.
                 _note_sheets(service, job, read_table(path, most_rows=1).origin, asked.sheet)
         raise
-    summary.warnings = [in_setting_names(Message(warning).render(as_field)) for warning in summary.warnings]
     store.write_json(service.files, layout.job_file(job.id, "summary.json"), summary)
     return output
 

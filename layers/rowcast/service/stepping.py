@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Concatenate, ParamSpec
 
 from rowcast.errors import InputError
+from rowcast.messages import Message
 from rowcast.service import jobs, layout, store, traces
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Service
@@ -34,7 +35,7 @@ def step(work: Callable[Concatenate[Service, Job, _P], Job]) -> Callable[Concate
             raise
         except InputError as error:
             whence = f" Some settings came from version {job.inherited_from}; upload under a new name to start afresh."
-            return jobs.fail(service, job_id, str(error) + (whence if job.inherited_from else ""))
+            return jobs.fail(service, job_id, Message(error.message, whence if job.inherited_from else ""))
         except FileNotFoundError:
             return jobs.fail(service, job_id, "A file that this job needs has been deleted. Upload it again.")
 

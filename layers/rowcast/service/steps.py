@@ -15,11 +15,24 @@ from typing import TYPE_CHECKING
 from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
 from rowcast.history.suggestions import from_history
-from rowcast.preparing.examples import Prepared, prepare
-from rowcast.service import choosing, describing, jobs, layout, leases, models, resources, sampling, store, traces
+from rowcast.preparing.examples import prepare
+from rowcast.service import (
+    choosing,
+    describing,
+    jobs,
+    layout,
+    leases,
+    models,
+    previewing,
+    resources,
+    sampling,
+    store,
+    traces,
+)
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Upload
 from rowcast.service.resources import Capacity
+from rowcast.service.sentences import AS_FIELDS
 from rowcast.service.stepping import Progress, Stopped, step, unless_stopped
 from rowcast.tables.table import Table
 
@@ -44,7 +57,8 @@ def scan(service: Service, job: Job, tables: Tables | None = None) -> Job:
             f"{quoted(job.filename)} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Use fewer rows, or Spark."
         )
     sample = sampling.sample(service.files, upload, job.settings, job.filename)
-    prepared = _look_at(service, job, sample)
+    previewing.look_at_other_sheets(service, job, sample)
+    prepared = previewing.look_at(service, job, sample)
     if tables is not None and sample.table and sample.whole:
         tables[job.id] = sample.table
     return jobs.advance(service, job.id, scanned=describing.scanned(sample, prepared, job.settings))
@@ -151,11 +165,11 @@ def train(service: Service, job: Job, tables: Tables | None = None) -> Job:
         with service.files.local(upload.key, upload.version) as path:
             if not job.has_preview:
                 table = sampling.read_file(path, job.settings, job.filename)
-                _look_at(service, job, sampling.Sample.of(table))
+                previewing.look_at(service, job, sampling.Sample.of(table))
             trained = train_model(table or path, job.settings, service.history, progress, job.filename)
     progress(1, "Saving the model")
     with unless_stopped(service, job):
-        store.write_json(service.files, layout.job_file(job.id, "run.json"), trained.run)
+        traces.keep_run(service.files, job, trained.run)
         with service.files.write(layout.version_file(job.model, job.id, "model.rowcast")) as file:
             file.write(trained.model.to_bytes())
         return _describe(service, job, trained.model)
@@ -187,10 +201,9 @@ def publish(service: Service, job: Job) -> Job:
         raise RuntimeError(f"Job {job.id} has no model to publish.")
     if jobs.advance(service, job.id, status="publishing", doing="Publishing").ended:
         raise Stopped
-    report = service.files.read(layout.version_file(job.model, job.id, "report.json"))
+    report = store.read_report(service.files, job.model, job.id)
     version, held = models.publish(service.records, job, job.outcome)
-    with service.files.write(layout.report_file(job.model, version.number)) as file:
-        file.write(report)
+    store.write_json(service.files, layout.report_file(job.model, version.number), report, AS_FIELDS)
     return jobs.succeed(service, job.id, version=version.number, held=held)
 
 
@@ -205,26 +218,8 @@ def classify_file(service: Service, job: Job) -> Job:
     return jobs.succeed(service, job.id, result=result)
 
 
-def _look_at(service: Service, job: Job, sample: sampling.Sample) -> Prepared | None:
-    """Write the preview, also of a table that is then refused."""
-    if sample.table is None:
-        return None
-    prepared = refusal = None
-    try:
-        prepared = prepare(sample.table, job.settings)
-    except InputError as error:
-        refusal = error
-    with unless_stopped(service, job):
-        preview = describing.preview(sample.table, sample, prepared, job.settings)
-        store.write_json(service.files, layout.job_file(job.id, "preview.json"), preview)
-        jobs.change(service, job.id, lambda _: {"has_preview": True})
-    if refusal and sample.whole:
-        raise refusal
-    return prepared
-
-
 def _describe(service: Service, job: Job, model: "Model") -> Job:
-    store.write_json(service.files, layout.version_file(job.model, job.id, "report.json"), describing.report(model))
+    store.write_json(service.files, layout.version_file(job.model, job.id, "report.json"), model.report)
     store.write_json(service.files, layout.version_file(job.model, job.id, "form.json"), describing.form(model))
     return jobs.advance(service, job.id, outcome=describing.outcome(model))
 

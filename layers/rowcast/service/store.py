@@ -1,17 +1,21 @@
 """The collections of records, typed, over the `Records` port."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from rowcast.messages import AS_PARTS
+from rowcast.model.report import Report
+from rowcast.service import layout
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Files, Records
 from rowcast.service.records import FORMAT, Job, Key, Leases, NamedModel, Record, Tally, Version
 
 R = TypeVar("R", bound=Record)
-_PAGE = 100
+T = TypeVar("T")
+_PAGE, _PAGES_SEARCHED = 100, 10
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,18 @@ class Collection(Generic[R]):
             return self.page(limit + 1, before)
         return found[:limit], found[limit - 1].order if len(found) > limit else None
 
+    def search(self, wanted: Callable[[R], bool], limit: int, before: float | None) -> tuple[list[R], float | None]:
+        """A page of the wanted records. Only so many are looked at, so a page that is not the last may be short."""
+        found: list[R] = []
+        for _ in range(_PAGES_SEARCHED):
+            some, before = self.page(_PAGE, before)
+            found += filter(wanted, some)
+            if full := full_page(found, limit, lambda record: record.order):
+                return full
+            if before is None:
+                break
+        return found, before
+
     def __iter__(self) -> Iterator[R]:
         found, before = self.page(_PAGE, None)
         yield from found
@@ -68,7 +84,7 @@ class Collection(Generic[R]):
             yield from found
 
     def _put(self, record: R, replaces: int) -> bool:
-        return self.records.put(self.name, record.id, record.model_dump_json(), record.order, replaces)
+        return self.records.put(self.name, record.id, record.model_dump_json(context=AS_PARTS), record.order, replaces)
 
     def _parse(self, body: str) -> R:
         try:
@@ -78,6 +94,13 @@ class Collection(Generic[R]):
             raise
         _check_format(record)
         return record
+
+
+def full_page(found: list[T], limit: int, order: Callable[[T], float]) -> tuple[list[T], float] | None:
+    """The first page of a falling list and the `before` of the next, or None if it has no more than one page."""
+    if len(found) > limit and order(found[-1]) < (last := order(found[limit - 1])):
+        return [one for one in found if order(one) >= last], last
+    return None
 
 
 def _check_format(record: Record) -> None:
@@ -140,6 +163,11 @@ def exploring(records: Records) -> Collection[Tally]:
     return Collection(records, "exploring", Tally)
 
 
-def write_json(files: Files, key: str, document: BaseModel) -> None:
+def write_json(files: Files, key: str, document: BaseModel, context: Mapping[str, object] = AS_PARTS) -> None:
+    """Messages keep their parts, unless `context` spells them for a file that users read."""
     with files.write(key) as file:
-        file.write(document.model_dump_json().encode())
+        file.write(document.model_dump_json(context=context).encode())
+
+
+def read_report(files: Files, model: str, job_id: str) -> Report:
+    return Report.model_validate_json(files.read(layout.version_file(model, job_id, "report.json")))

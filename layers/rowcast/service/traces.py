@@ -11,7 +11,7 @@ from rowcast.history.profiles import Run
 from rowcast.history.store import shipped
 from rowcast.history.suggestions import Suggestions
 from rowcast.service import layout, notices, store
-from rowcast.service.ports import Records, Service
+from rowcast.service.ports import Files, Records, Service
 from rowcast.service.records import Job
 
 OWN_TABLE = "one of your own tables"
@@ -35,6 +35,11 @@ def remove_outputs(service: Service, job: Job) -> None:
 def remove_drops_if_unused(records: Records, name: str) -> None:
     if not store.jobs_of(records, name).newest(1):
         store.drops(records, name).clear()
+
+
+def keep_run(files: Files, job: Job, run: Run) -> None:
+    """It takes the job's id, by which the history's list finds its version."""
+    store.write_json(files, layout.job_file(job.id, "run.json"), run.model_copy(update={"id": job.id}))
 
 
 def run_of(service: Service, job: Job) -> Run | None:

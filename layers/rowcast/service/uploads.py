@@ -68,6 +68,8 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
     name = layout.model_name(layout.stem(filename)) if name is None else layout.checked_name(name)
     model = store.models(service.records).get(name)
     earlier = model.current.settings if model else Settings()
+    if model and model.current.method_once:
+        earlier = earlier.model_copy(update={"method": "auto", "model": None})
     settings = options.over(earlier if layout.is_workbook(filename) else earlier.model_copy(update={"sheet": None}))
     return Job(
         id=jobs.new_id(),
@@ -153,7 +155,9 @@ def retrain(service: Service, job_id: str, options: Options) -> Job:
     earlier, upload = _with_upload(service, job_id, "train")
     job = training_job(service, earlier.filename, earlier.model, options)
     changes = {"settings": options.over(earlier.settings), "inherited_from": None}
-    return _start(service, job.model_copy(update=changes), earlier, upload)
+    job = _start(service, job.model_copy(update=changes), earlier, upload)
+    store.jobs(service.records).update(earlier.id, retried_as=job.id)
+    return job
 
 
 def rescore(service: Service, job_id: str, changes: Scoring) -> Job:
@@ -216,7 +220,7 @@ def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None =
             given = _from_metadata(Scoring, metadata or {}).model_dump(exclude_unset=True)
             job = scoring_job(service, filename, job.model, scoring.model_copy(update=given))
     except InputError as error:
-        problem = jobs.failure(str(error))
+        problem = jobs.failure(error.message)
     models.check_not_being_deleted(service.records, job.model)  # The event will be delivered again.
     job = job.model_copy(update={"id": job_id, "upload": upload, **(problem or _QUEUED)})
     return jobs.settle(service, jobs.add(service, job))

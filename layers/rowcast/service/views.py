@@ -4,18 +4,21 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from rowcast.messages import Sentence
+from rowcast.service.sentences import Worded
 from rowcast.settings import Kind
 
 
 class PreviewColumn(BaseModel):
     name: str
     kind: Kind | None  # None where it cannot be read until the user says more, as with ambiguous dates.
+    detected: Kind | None = None  # For the target: what it would be read as, were it an input.
     role: Literal["input", "target", "excluded"]
-    reason: str | None
+    reason: Sentence | None
     values: list[str]
 
 
-class Preview(BaseModel):
+class Preview(Worded):
     target: str | None
     rows: int
     exact: bool

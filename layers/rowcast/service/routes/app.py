@@ -14,7 +14,7 @@ from rowcast.service.errors import Conflict, NotFound, described, is_full_disk
 from rowcast.service.ports import Service
 from rowcast.service.routes import classify
 from rowcast.service.routes.guard import Guarded
-from rowcast.service.wording import in_setting_names
+from rowcast.service.sentences import Said
 
 _STATUSES = ((NotFound, 404), (Conflict, 409), (LimitError, 413), (InputError, 422))
 
@@ -55,7 +55,7 @@ async def _refusal(_: Request, error: Exception) -> Response:
         return refusal(422, f"In the request, {described(error.errors()[0])}")
     if isinstance(error, InputError):
         status = next(status for kind, status in _STATUSES if isinstance(error, kind))
-        return refusal(status, in_setting_names(str(error)))
+        return refusal(status, error.message)
     if isinstance(error, ClientDisconnect):
         return refusal(400, "The request broke off. Send it again.")
     if isinstance(error, FileNotFoundError):
@@ -71,4 +71,4 @@ async def _fault(_: Request, error: Exception) -> Response:
 
 
 def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> Response:
-    return JSONResponse({"message": message}, status, headers)
+    return JSONResponse(Said.of(message).model_dump(), status, headers)

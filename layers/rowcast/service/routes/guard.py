@@ -7,19 +7,19 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Response
 from fastapi.routing import APIRoute
-from pydantic import BaseModel
 from starlette.types import Message
 
 from rowcast.service import access, layout
 from rowcast.service.ports import Service
 from rowcast.service.records import Caller
+from rowcast.service.sentences import Said
 
 BODY_BYTES, CLASSIFY_BYTES = 64_000, 32_000_000
 _TRUSTED_SECONDS = 1
 
 
-class Error(BaseModel):
-    message: str
+class Error(Said):
+    """The cause and the remedy."""
 
 
 class Guarded(APIRoute):
@@ -110,4 +110,5 @@ TheService = Annotated[Service, Depends(_service)]
 TheCaller = Annotated[Caller, Depends(_caller)]
 Page = Annotated[Paging, Depends()]
 Name = Annotated[str, Path(max_length=layout.NAME_CHARACTERS)]
+ModelFilter = Annotated[str | None, Query(max_length=layout.NAME_CHARACTERS)]
 Id = Annotated[str, Path(max_length=64)]

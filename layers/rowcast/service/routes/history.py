@@ -4,12 +4,13 @@ import math
 from typing import Annotated
 
 from fastapi import Query
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rowcast.history.profiles import EVERY_RUN, Run, RunKind
-from rowcast.history.store import shipped
-from rowcast.service import jobs
-from rowcast.service.routes.guard import TheService, new_router
+from rowcast.history.store import History, shipped
+from rowcast.service import jobs, store
+from rowcast.service.records import Job
+from rowcast.service.routes.guard import Page, TheService, new_router
 
 _EXECUTIONS, _SIMILAR = 8, 5
 
@@ -25,6 +26,14 @@ class ExecutionView(BaseModel):
     weight: float
 
 
+class RunVersion(BaseModel):
+    model: str
+    number: int
+    target: str
+    accuracy: float
+    baseline_accuracy: float
+
+
 class RunView(BaseModel):
     table: str
     kind: RunKind
@@ -35,32 +44,63 @@ class RunView(BaseModel):
     seconds: float
     portfolio: list[str]
     executions: list[ExecutionView]
+    version: RunVersion | None = Field(description="The one that it made, while its job is kept.")
 
 
 class Lessons(BaseModel):
     runs: list[RunView]
+    next: float | None
     similar: list[RunView]
+    similar_to: str | None
     shipped_tables: int
 
 
-def _view(run: Run) -> RunView:
+def _view(run: Run, job: Job | None = None) -> RunView:
     best = sorted(run.executions, key=lambda one: one.log_loss)[:_EXECUTIONS]
-    return RunView.model_validate(dict(run) | dict(run.traits) | {"executions": list(map(dict, best))})
+    version = None
+    if job and job.outcome and job.version:
+        made = {"model": job.model, "number": job.version, "target": job.outcome.target}
+        version = RunVersion.model_validate(dict(job.outcome.metrics) | made)
+    return RunView.model_validate(
+        dict(run) | dict(run.traits) | {"executions": list(map(dict, best)), "version": version}
+    )
+
+
+def _own_runs(history: History, page: Page, exploration: bool) -> tuple[list[Run], float | None]:
+    """A history gives only its newest runs, so ever more are asked for until the page is full."""
+    asked = page.limit + 1
+    while True:
+        runs = history.runs(EVERY_RUN, asked)
+        earlier = [run for run in runs if run.created < (page.before or math.inf)]
+        found = [run for run in earlier if exploration or run.kind != "explore"]
+        if full := store.full_page(found, page.limit, lambda run: run.created):
+            return full
+        if len(runs) < asked:
+            return found, None
+        asked *= 2
 
 
 @router.get("/history")
 def get_history(
     service: TheService,
+    page: Page,
     job: Annotated[str | None, Query(min_length=1, max_length=64, description="Default: the latest run.")] = None,
-    limit: Annotated[int, Query(ge=1, le=200)] = 50,
+    exploration: Annotated[bool, Query(description="Whether to list the runs of idle exploration.")] = True,
 ) -> Lessons:
     """Your own runs, and the shipped tables that are most like one job's."""
-    own = service.history.runs(EVERY_RUN, limit)
-    scanned = jobs.get(service, job).scanned if job else None
-    traits = scanned.traits if scanned else own[0].traits if own else None
+    own, next_ = _own_runs(service.history, page, exploration)
+    subject, traits = (own[0].table, own[0].traits) if own else (None, None)
+    if job and (named := jobs.get(service, job)).scanned:
+        subject, traits = named.filename, named.scanned.traits
     surveys = [run for run in shipped().runs if run.kind == "survey"]
     if traits:
         surveys.sort(key=lambda run: math.dist(traits.position, run.traits.position), reverse=True)
     nearest_of_each = {run.table: run for run in surveys}
     similar = [run for run in reversed(surveys) if nearest_of_each[run.table] is run][:_SIMILAR] if traits else []
-    return Lessons(runs=list(map(_view, own)), similar=list(map(_view, similar)), shipped_tables=len(nearest_of_each))
+    return Lessons(
+        runs=[_view(run, store.jobs(service.records).get(run.id)) for run in own],
+        next=next_,
+        similar=list(map(_view, similar)),
+        similar_to=subject,
+        shipped_tables=len(nearest_of_each),
+    )

@@ -11,7 +11,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 import rowcast
 from rowcast import limits
+from rowcast.errors import quoted
 from rowcast.history.suggestions import Suggestions
+from rowcast.messages import Sentence
 from rowcast.model.report import Report
 from rowcast.model.summary import FileSummary
 from rowcast.service import choosing, deleting, jobs, layout, notices, store, uploads
@@ -20,9 +22,10 @@ from rowcast.service.ports import Service, UploadForm
 from rowcast.service.records import Caller, Job, Machine, Scoring, Status
 from rowcast.service.resources import Place
 from rowcast.service.routes import downloads
-from rowcast.service.routes.guard import Id, Name, Page, TheCaller, TheService, new_router
+from rowcast.service.routes.guard import Id, ModelFilter, Name, Page, TheCaller, TheService, new_router
+from rowcast.service.sentences import Worded
 from rowcast.service.views import Preview
-from rowcast.settings import ClassicModel, Settings
+from rowcast.settings import Settings
 
 router = new_router("jobs")
 
@@ -48,11 +51,12 @@ class NewFile(Scoring):
 class Choice(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    model: Literal["auto"] | ClassicModel
+    model: choosing.Pick
     machine: Machine | None = None
+    keep: bool = Field(True, description="Whether later uploads under this name inherit the pick.")
 
 
-class JobView(BaseModel):
+class JobView(Worded):
     id: str
     kind: Literal["train", "classify"]
     model: str
@@ -62,12 +66,13 @@ class JobView(BaseModel):
     doing: str
     created: float
     finished: float | None
-    error: str | None
+    error: Sentence | None
     settings: Settings | None
     has_preview: bool
     expected_seconds: float | None
     place: Place | None
     suggestions: Suggestions | None
+    choose: bool
     choose_by: float | None
     version: int | None
     held: str | None
@@ -94,25 +99,23 @@ class About(BaseModel):
     request_rows: int = limits.REQUEST_ROWS
 
 
-def _view(job: Job) -> JobView:
+def _view(job: Job, **results: object) -> JobView:
     derived = {
         "settings": job.settings if job.kind == "train" else None,
         "scoring": job.scoring if job.kind == "classify" else None,
         "expected_seconds": job.estimate.seconds if job.estimate else None,
         "place": job.placement.place if job.placement else None,
     }
-    return JobView.model_validate(dict(job) | derived)
+    return JobView.model_validate(dict(job) | derived | results).worded()
 
 
 def _full_view(service: Service, job: Job) -> JobView:
-    view = _view(job)
-    if job.status == "succeeded" and job.kind == "train":
-        view.report = Report.model_validate_json(
-            service.files.read(layout.version_file(job.model, job.id, "report.json"))
-        )
-    elif job.status == "succeeded":
-        view.summary = FileSummary.model_validate_json(service.files.read(layout.job_file(job.id, "summary.json")))
-    return view
+    if job.status != "succeeded":
+        return _view(job)
+    if job.kind == "train":
+        return _view(job, report=store.read_report(service.files, job.model, job.id))
+    summary = service.files.read(layout.job_file(job.id, "summary.json"))
+    return _view(job, summary=FileSummary.model_validate_json(summary))
 
 
 def _awaiting(service: Service, job: Job, caller: Caller, request: Request) -> StartedJob:
@@ -152,14 +155,27 @@ def classify_file(name: Name, body: NewFile, service: TheService, caller: TheCal
 
 @router.get("/jobs")
 def list_jobs(
-    service: TheService, page: Page, model: Annotated[str | None, Query(max_length=layout.NAME_CHARACTERS)] = None
+    service: TheService,
+    page: Page,
+    model: ModelFilter = None,
+    without_version: Annotated[
+        bool, Query(description="Only training that runs, or ended badly and was left.")
+    ] = False,
 ) -> Jobs:
     every = store.jobs(service.records)
-    if model is None:
-        found, next_ = every.page(page.limit, page.before)
-    else:
+
+    def wanted(job: Job) -> bool:
+        if job.kind != "train" or job.status == "succeeded":
+            return False
+        return not (job.ended and job.retried_as and every.get(job.retried_as))
+
+    if model is not None:
         entries, next_ = store.jobs_of(service.records, model.lower()).page(page.limit, page.before)
-        found = [job for entry in entries if (job := every.get(entry.id))]
+        found = [job for entry in entries if (job := every.get(entry.id)) and (not without_version or wanted(job))]
+    elif without_version:
+        found, next_ = every.search(wanted, page.limit, page.before)
+    else:
+        found, next_ = every.page(page.limit, page.before)
     return Jobs(jobs=list(map(_view, found)), next=next_)
 
 
@@ -180,17 +196,27 @@ async def get_job(
 
 
 @router.get("/jobs/{id}/preview")
-def get_preview(id: Id, service: TheService) -> Preview:
+def get_preview(
+    id: Id,
+    service: TheService,
+    sheet: Annotated[str | None, Query(max_length=255, description="Another of `sheets`.")] = None,
+) -> Preview:
     """The first rows, and what each column was taken for."""
     if not jobs.get(service, id).has_preview:
         raise NotFound("This job's table has not been read, so it has no preview. See the job's status.")
-    return Preview.model_validate_json(service.files.read(layout.job_file(id, "preview.json")))
+    preview = Preview.model_validate_json(service.files.read(layout.preview_file(id)))
+    if sheet not in (None, preview.sheet):
+        try:
+            preview = Preview.model_validate_json(service.files.read(layout.preview_file(id, sheet)))
+        except FileNotFoundError:
+            raise NotFound(f"Sheet {quoted(sheet)} has no preview. Retrain the job on it to have it read.") from None
+    return preview.worded()
 
 
 @router.post("/jobs/{id}/choice")
 def choose(id: Id, body: Choice, service: TheService) -> JobView:
     """Choose among the job's suggestions."""
-    return _view(choosing.choose(service, id, body.model, body.machine))
+    return _view(choosing.choose(service, id, body.model, body.machine, body.keep))
 
 
 @router.post("/jobs/{id}/cancel")
@@ -226,6 +252,10 @@ def download_result(id: Id, service: TheService, caller: TheCaller, link: downlo
 
 
 @router.delete("/jobs/{id}", status_code=204)
-def delete_job(id: Id, service: TheService) -> None:
+def delete_job(
+    id: Id,
+    service: TheService,
+    unless_succeeded: Annotated[bool, Query(description="Answer 409 for a job that has succeeded.")] = False,
+) -> None:
     """Cancel the job and remove its upload and results. The version that it trained stays."""
-    deleting.delete_job(service, id)
+    deleting.delete_job(service, id, unless_succeeded)

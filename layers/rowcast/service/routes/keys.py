@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from rowcast.service import access, layout, store
 from rowcast.service.ports import Service
 from rowcast.service.records import Key
-from rowcast.service.routes.guard import Id, Page, TheCaller, TheService, new_router
+from rowcast.service.routes.guard import Id, ModelFilter, Page, TheCaller, TheService, new_router
 
 router = new_router("keys")
 
@@ -50,8 +50,13 @@ def create_key(body: NewKey, service: TheService, caller: TheCaller) -> CreatedK
 
 
 @router.get("/keys")
-def list_keys(service: TheService, page: Page) -> Keys:
-    found, next_ = store.keys(service.records).page(page.limit, page.before)
+def list_keys(service: TheService, page: Page, model: ModelFilter = None) -> Keys:
+    """With `model`, the keys that can ask it: its own, and those for all models."""
+
+    def wanted(key: Key) -> bool:
+        return model is None or key.model in (None, model.lower())
+
+    found, next_ = store.keys(service.records).search(wanted, page.limit, page.before)
     return Keys(keys=[_view(service, key) for key in found], next=next_)
 
 

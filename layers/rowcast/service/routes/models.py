@@ -10,6 +10,7 @@ from rowcast.service import deleting, layout, models, store
 from rowcast.service.records import NamedModel, Probability, Version, VersionNumber
 from rowcast.service.routes import downloads
 from rowcast.service.routes.guard import Name, Page, TheCaller, TheService, new_router
+from rowcast.service.sentences import Worded
 from rowcast.service.views import Form
 from rowcast.settings import Method, Settings
 
@@ -27,6 +28,7 @@ class VersionView(BaseModel):
     target: str
     rows: int
     method: Method
+    classic_model: str | None
     headline: str
     metrics: Metrics
     ranks: str | None
@@ -35,7 +37,7 @@ class VersionView(BaseModel):
     cutoff: float | None
 
 
-class ReportedVersion(VersionView):
+class ReportedVersion(VersionView, Worded):
     report: Report
 
 
@@ -79,6 +81,7 @@ def _version_view(model: NamedModel, version: Version) -> VersionView:
     state = {
         "current": version.number == model.current.number,
         "held": model.held.get(version.number) or None,
+        "classic_model": version.outcome.classic_model or version.settings.model,
         "cutoff": model.cutoffs.get(version.number),
     }
     return VersionView.model_validate(dict(version) | dict(version.outcome) | state)
@@ -122,8 +125,8 @@ def list_versions(name: Name, service: TheService, page: Page) -> Versions:
 def get_version(name: Name, number: Annotated[VersionNumber, Path()], service: TheService) -> ReportedVersion:
     model = models.get(service.records, name)
     version = models.version(service.records, model, number)
-    report = Report.model_validate_json(service.files.read(layout.version_file(model.id, version.job, "report.json")))
-    return ReportedVersion(**dict(_version_view(model, version)), report=report)
+    report = store.read_report(service.files, model.id, version.job)
+    return ReportedVersion(**dict(_version_view(model, version)), report=report).worded()
 
 
 @router.put("/models/{name}/current")
