@@ -18,40 +18,9 @@ from benchmarks.service import multiply
 from rowcast.settings import Settings
 from tests.local.server import reached, upload
 from tests.samples import customers, noise, saved
+from tests.web.using import ask, button, choose_file, downloaded, drop_files, open_tab, settings_sent, train
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name)
-
-
-def choose_file(page, path):
-    page.set_input_files("input[type=file]", path)
-
-
-def train(page, server, path):
-    page.goto(server.url)
-    choose_file(page, path)
-    expect(button(page, "Classify")).to_be_visible()
-
-
-def ask(page):
-    """Presses Classify, and returns the row that was sent."""
-    with page.expect_response("**/classify") as answered:
-        button(page, "Classify").click()
-    expect(page.get_by_role("status")).to_contain_text("%")
-    return answered.value.request.post_data_json["rows"][0]
-
-
-def downloaded(page, name):
-    with page.expect_download() as download:
-        button(page, name).click()
-    return download.value.suggested_filename, download.value.path().read_bytes()
-
-
-def open_tab(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
 
 
 @pytest.fixture(scope="module")
@@ -59,15 +28,7 @@ def customers_page(context, server, tmp_path_factory):
     """The address of a model that was trained on `samples.customers()` by dropping the file on the first page."""
     with context.new_page() as page:
         page.goto(server.url)
-        dropped = page.evaluate_handle(
-            """(text) => {
-                const data = new DataTransfer();
-                data.items.add(new File([text], "customers.csv"));
-                return data;
-            }""",
-            customers().to_csv(index=False),
-        )
-        page.dispatch_event("h1", "drop", {"dataTransfer": dropped})
+        drop_files(page, customers=customers().to_csv(index=False))
         expect(button(page, "Classify")).to_be_visible()
         return page.url
 
@@ -143,7 +104,7 @@ def test_a_whole_file_s_sheet_is_picked_from_a_list(page, customers_page, check_
     page.goto(customers_page)
     open_tab(page, "Whole file")
     choose_file(page, tmp_path / "months.xlsx")
-    expect(page.get_by_role("alert")).to_contain_text('Choose which "sheet"')
+    expect(page.get_by_role("alert")).to_contain_text("“Sheet”")
     for sheet, rows in (("June", 17), ("May", 11)):
         page.get_by_label("Sheet", exact=True).select_option(sheet)
         button(page, "Read that sheet").click()
@@ -203,14 +164,10 @@ def test_deep_settings_are_sent_and_outlast_a_lost_connection(page, customers_pa
     page.get_by_label("Method").select_option("Deep networks")
     page.get_by_label("Each row holds").select_option("image")
     page.get_by_label("Height and width").fill("2x2")
-    page.get_by_label("Keep only the columns that help").uncheck()
-    page.route("**/retrain", lambda route: route.abort())
-    with page.expect_request("**/retrain") as sent:
-        button(page, "Train again").click()
-    changes = sent.value.post_data_json
+    page.get_by_label("Keep only the columns that help").select_option("No")
+    changes = settings_sent(page)
     assert changes.pop("choose") is False
     assert Settings.checked(**changes) == Settings(method="deep", structure="image:2x2", select_features=False)
-    expect(page.get_by_role("alert")).to_contain_text("Check your connection")
     expect(page.get_by_label("Height and width")).to_have_value("2x2")
 
 
@@ -224,7 +181,7 @@ def test_the_example_can_be_cancelled_restarted_with_a_chosen_model_and_deleted(
     button(page, "Cancel").click()
     expect(page.get_by_role("alert")).to_contain_text("cancelled")
 
-    page.get_by_label("Let me choose").check()
+    expect(page.get_by_label("Let me choose")).to_be_checked()
     button(page, "Train again").click()
     expect(page.get_by_role("radio")).to_have_count(6)
     page.reload()

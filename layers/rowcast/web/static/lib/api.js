@@ -1,12 +1,12 @@
 // Calls to the HTTP API. A path is a list of its parts; every failure is an Error whose message says what to do.
 
 import { query } from "./place.js";
-import { fetchPatiently, pause } from "./retry.js";
+import { BUSY, fetchPatiently } from "./retry.js";
+import { parseAnswer, sentence } from "./sentences.js";
 import { credentials, forget, isSignedIn } from "./session.js";
 
 const ENDED = ["succeeded", "failed", "cancelled"];
 const UNREACHABLE = "Rowcast did not answer. Check your connection and that the server is running, then try again.";
-const UNSENT = "The file could not be sent. Check your connection and that it is not a folder, then choose it again.";
 let refused = () => {};
 
 /** `listener(error)` is called when the user must sign in. The error is null unless a token was turned down. */
@@ -14,77 +14,62 @@ export const whenRefused = (listener) => (refused = listener);
 
 export const address = (path, options = {}) =>
   new URL(`v1/${path.map(encodeURIComponent).join("/")}${query(options)}`, location).href;
-export const get = async (path, options) => (await request("GET", address(path, options))).json();
-export const post = async (path, body) => (await request("POST", address(path), body)).json();
-export const put = async (path, body) => (await request("PUT", address(path), body)).json();
-export const remove = (path) => request("DELETE", address(path));
+export const get = (path, options) => request("GET", address(path, options)).then(read);
+export const post = (path, body) => request("POST", address(path), body).then(read);
+export const put = (path, body) => request("PUT", address(path), body).then(read);
+export const remove = (path, options) => request("DELETE", address(path, options));
 export const hasEnded = (job) => ENDED.includes(job.status);
 
-async function request(method, url, body) {
-  let response;
-  try {
-    const headers = { ...(await credentials()), ...(body && { "Content-Type": "application/json" }) };
-    response = await (method === "GET" ? fetchPatiently : fetch)(url, { method, headers, body: JSON.stringify(body) });
-  } catch (cause) {
-    throw new Error(UNREACHABLE, { cause });
+/** For `catch`: null for what does not exist. */
+export function nullIfMissing(error) {
+  if (error.status === 404) return null;
+  throw error;
+}
+
+/** Throws unless the API takes this token for more than classifying. */
+export async function checkToken(token) {
+  const response = await reach(() => fetchPatiently(address(["service"]), { headers: { Authorization: `Bearer ${token}` } }));
+  if (response.status === 401) throw new Error("That token is not valid. Check it, and sign in again.");
+  if (response.status === 403) {
+    throw new Error("That key can only ask one model for answers. Sign in with the server's access token.");
   }
+  if (!response.ok) throw failure(response.status, await response.text());
+}
+
+async function request(method, url, body) {
+  let authorisation;
+  const response = await reach(async () => {
+    authorisation = await credentials();
+    const headers = { ...authorisation, ...(body && { "Content-Type": "application/json" }) };
+    const keepalive = method === "DELETE"; // It may be the last thing that a closing page does.
+    return (method === "GET" ? fetchPatiently : fetch)(url, { method, headers, keepalive, body: JSON.stringify(body) });
+  });
   if (response.ok) return response;
   const error = failure(response.status, await response.text());
   // API Gateway answers a bare "Forbidden" when its authoriser turns a token down.
   if (response.status === 401 || (response.status === 403 && error.message === "Forbidden")) {
-    refused(isSignedIn() ? new Error("That sign-in is not valid, or has run out. Sign in again.") : null);
     forget();
+    refused(authorisation.Authorization ? new Error("That sign-in is not valid, or has run out. Sign in again.") : null);
   }
   throw error;
 }
 
-function failure(status, text) {
+const read = async (response) => parseAnswer(await reach(() => response.text()));
+
+const reach = (send) => send().catch((cause) => {
+  throw Object.assign(new Error(UNREACHABLE, { cause }), { transient: true });
+});
+
+/** The error for a refusal. It is `transient` if the same request may succeed later. */
+export function failure(status, text) {
   let message = `The request failed (status ${status}). Wait a moment, and try again.`;
   try {
-    if (status < 500 || status === 507) message = JSON.parse(text).message ?? message;
+    const said = status < 500 || status === 507 ? JSON.parse(text) : {};
+    message = said.parts ? sentence(said.parts) : said.message ?? message;
   } catch {
     // S3 and proxies do not answer in JSON.
   }
-  return Object.assign(new Error(message), { status });
-}
-
-/** Makes a job at `path` and sends it the file. `progress(share)` hears how much has gone. */
-export async function startJob(path, options, file, progress) {
-  const { file_bytes: most } = await get(["service"]);
-  if (file.size > most) throw new Error(`The file is over ${Math.round(most / 1e9)} GB. Split it, or gzip it.`);
-  const job = await post(path, { filename: file.name, ...options });
-  try {
-    await send(job.upload, file, progress);
-  } catch (error) {
-    await remove(["jobs", job.id]).catch(console.warn); // Or it would be listed as waiting for its file for hours.
-    throw error;
-  }
-  return job;
-}
-
-function send({ url, fields }, file, progress) {
-  const form = new FormData();
-  for (const [name, value] of Object.entries(fields)) form.append(name, value);
-  form.append("file", file); // S3 wants it last.
-  return new Promise((resolve, reject) => {
-    const upload = new XMLHttpRequest(); // fetch() cannot tell how much it has sent.
-    upload.upload.onprogress = ({ loaded, total }) => progress(loaded / total);
-    upload.onload = () => (upload.status < 300 ? resolve() : reject(failure(upload.status, upload.responseText)));
-    upload.onerror = () => reject(new Error(UNSENT));
-    upload.open("POST", url);
-    upload.send(form);
-  });
-}
-
-/** Shows each state of a job and returns the last. It asks often at first, as most jobs are short. */
-export async function followJob(id, signal, show) {
-  const started = performance.now();
-  while (true) {
-    const job = await get(["jobs", id]);
-    if (hasEnded(job) || signal?.aborted) return job;
-    show?.(job);
-    await pause(Math.min(2000, 80 + (performance.now() - started) / 40));
-  }
+  return Object.assign(new Error(message), { status, transient: BUSY.includes(status) });
 }
 
 /** Saves what a download route gives. */

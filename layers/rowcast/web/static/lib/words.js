@@ -9,6 +9,7 @@ export const FAMILIES = {
   cnn: ["Convolutional network"],
   dbn: ["Deep belief network"],
   decision_tree: ["Decision tree", "Asks a series of yes-or-no questions."],
+  deep: ["Deep networks", "Several networks together, for images and sequences."],
   dnn: ["Deep network"],
   elm: ["Extreme learning machine"],
   forest: ["Forest of trees"],
@@ -23,13 +24,24 @@ export const FAMILIES = {
 };
 
 export const familyName = (family) => FAMILIES[family]?.[0] ?? family.replaceAll("_", " ");
+
+/** What a version is made of, to follow "with". Null for the automatic blend. */
+export function methodName({ method, classic_model: family }) {
+  if (method === "classic") return family ? `one classic model: ${familyName(family)}` : "one classic model";
+  return method === "deep" ? "deep networks" : null;
+}
+
 export const quoted = (text) => `"${text}"`;
 export const whole = (number) => Math.round(number).toLocaleString("en");
-export const counted = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
+export const plural = (number, noun) => (number === 1 ? noun : `${noun}s`);
+export const counted = (number, noun) => `${whole(number)} ${plural(number, noun)}`;
 export const moment = (seconds) => new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
-/** Never rounded up to a perfect 100. */
-export const in100 = (share) => Math.min(Math.round(100 * share), share === 1 ? 100 : 99);
+/** Rounded as in a report's headline: a half to the even number, and never up to a perfect 100. */
+export function in100(share) {
+  const rounded = Number((100 * share).toLocaleString("en", { maximumFractionDigits: 0, roundingMode: "halfEven" }));
+  return Math.min(rounded, share === 1 ? 100 : 99);
+}
 
 /** Near either end it keeps a decimal, so that "nearly always" does not read as "always". */
 export function percent(share, decimals = 0) {
@@ -37,6 +49,14 @@ export function percent(share, decimals = 0) {
   if (share < 0.0005) return "<0.1%";
   if (share >= 0.9995) return ">99.9%";
   return `${(100 * share).toFixed(share < 0.01 || share > 0.99 ? 1 : decimals)}%`;
+}
+
+/** For shares that may all be tiny, and must still be told apart: near either end, to two figures. */
+export function finePercent(share, decimals = 0) {
+  const margin = Math.min(share, 1 - share);
+  if (margin <= 0 || margin >= 0.1) return percent(share, decimals);
+  const places = Math.min(12, 1 - Math.floor(Math.log10(100 * margin)));
+  return `${(100 * share).toLocaleString("en", { maximumFractionDigits: places })}%`;
 }
 
 /** A column's value, to about three figures. */

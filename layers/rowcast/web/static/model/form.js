@@ -1,24 +1,26 @@
 // The form that asks the model about one case.
 
 import { post } from "../lib/api.js";
-import { html, useLayoutEffect, useRef, useState } from "../lib/html.js";
+import { html, useLayoutEffect, useRef } from "../lib/html.js";
+import { useKept } from "../lib/kept.js";
 import { useAction } from "../lib/loading.js";
 import { counted } from "../lib/words.js";
-import { Card, Problem } from "../parts/basics.js";
+import { Card, Folded, Problem } from "../parts/basics.js";
 import { Chances, Reasons } from "./answer.js";
 import { asCell, Control, typicalValue } from "./controls.js";
 
 const FIRST_FIELDS = 6;
 const MOST_WITHOUT_FOLDING = 9;
 
-export function TryIt({ form }) {
+export function TryIt({ form, jobId }) {
   const { fields } = form;
-  const typical = useRef(fields.map(typicalValue)).current;
-  const [values, setValues] = useState(typical);
-  const [answer, setAnswer] = useState(null);
+  const typical = fields.map(typicalValue);
+  const [values, setValues] = useKept(`form ${jobId}`, typical);
+  const [answer, setAnswer] = useKept(`answer ${jobId}`, null);
   const action = useAction();
   const panel = useRef(null);
-  useLayoutEffect(() => void (answer && panel.current.scrollIntoView({ block: "nearest" })), [answer]);
+  const earlier = useRef(answer).current;
+  useLayoutEffect(() => void (answer !== earlier && panel.current.scrollIntoView({ block: "nearest" })), [answer]);
 
   const submit = (event) => {
     event.preventDefault();
@@ -32,22 +34,20 @@ export function TryIt({ form }) {
   const controls = fields.map((field, i) => html`<${Control} field=${field} value=${values[i]}
     onValue=${(value) => setValues((last) => last.with(i, value))} />`);
   const first = fields.length > MOST_WITHOUT_FOLDING ? FIRST_FIELDS : fields.length;
-  const stale = answer && (answer.values !== values || answer.cutoff !== form.cutoff);
-  // A browser cannot point at a mistake in a control that is folded away.
-  const unfold = (event) => (event.currentTarget.open = true);
+  const differFrom = (others) => values.some((value, i) => value !== others[i]);
+  const stale = answer && (differFrom(answer.values) || answer.cutoff !== form.cutoff);
 
   return html`<${Card} title="Try a case"
     about="Filled in with a typical row, the most important columns first. Leave blank what you do not know.">
     <div class="try">
       <form class="stack" onSubmit=${submit}>
         <div class="fields">${controls.slice(0, first)}</div>
-        ${first < fields.length && html`<details onInvalidCapture=${unfold}>
-          <summary>${counted(fields.length - first, "more column")}</summary>
+        ${first < fields.length && html`<${Folded} summary=${counted(fields.length - first, "more column")}>
           <div class="fields">${controls.slice(first)}</div>
-        </details>`}
+        <//>`}
         <div class="row actions">
           <button class="primary" type="submit">Classify</button>
-          ${values !== typical && html`<button class="quiet" type="button" onClick=${() => setValues(typical)}>
+          ${differFrom(typical) && html`<button class="quiet" type="button" onClick=${() => setValues(typical)}>
             Back to the typical row
           </button>`}
         </div>

@@ -1,49 +1,42 @@
 // A model's versions: compare, roll back, download, delete.
 
 import { download, get, put, remove } from "../lib/api.js";
+import { announce } from "../lib/attention.js";
 import { html } from "../lib/html.js";
 import { useAction, useList, useLoaded } from "../lib/loading.js";
 import { link, replace } from "../lib/place.js";
-import { listed, moment, percent, quoted, whole } from "../lib/words.js";
+import { familyName, listed, methodName, moment, percent, quoted, whole } from "../lib/words.js";
 import { Card, Delete, Field, Figures, More, Pending, Problem } from "../parts/basics.js";
 import { scoreList } from "../report/details.js";
 
-export function VersionsTab({ name, version, options, to, reload }) {
+export const DELETED_WITH_A_MODEL = "Every version goes, with its uploads, answered files and keys.";
+export const isVersionNumber = (text) => /^[1-9][0-9]{0,8}$/.test(text);
+
+export async function putInUse(name, number) {
+  await put(["models", name, "current"], { version: number });
+  announce(`Version ${number} is now in use.`);
+}
+
+export function VersionsTab({ name, version, current, latest, options, to, reload }) {
   const list = useList(["models", name, "versions"]);
-  const action = useAction();
   if (!list.value) return html`<${Pending} ...${list} />`;
-  const current = list.value.find((one) => one.current)?.number ?? 0;
-  const use = (number) => action.run(async () => {
-    await put(["models", name, "current"], { version: number });
+  const changed = () => {
+    replace(link(["models", name, "versions"])); // Unpinned, so that every tab shows the version in use.
     list.reload();
     reload();
-  });
-  const save = (number) =>
-    action.run(() => download(["models", name, "download"], { version: number }, `${name}-v${number}.rowcast`));
-  const erase = () => action.run(() => remove(["models", name]).then(() => replace(link(["models"]))));
-  const others = list.value.map(({ number }) => number).filter((number) => number !== version.number);
-  const other = options.against ?? (others.includes(current) ? current : others[0]);
+  };
+  const erase = () => remove(["models", name]).then(() => replace(link(["models"])));
+  const others = Array.from({ length: latest }, (_, i) => latest - i).filter((number) => number !== version.number);
+  const other = [Number(options.against), current.number, others[0]].find((number) => others.includes(number));
   return html`
-    <${Problem} error=${action.error} />
     <${Card} title="Versions" about="Each training makes a version. The API answers with the one in use.">
-      <ul class="list">${list.value.map((one) => html`<li key=${one.number}>
-        <div>
-          <a class="name" href=${link(["models", name], { version: one.number })}>Version ${one.number}</a>${" "}
-          ${one.current && html`<span class="badge good">In use</span>`}
-          ${one.held && html`<span class="badge warn">Waiting for you</span>`}
-          <p>${one.headline}</p>
-          <p class="hint">Predicts ${quoted(one.target)}. From ${one.filename}, ${moment(one.created)}. ${one.held}</p>
-        </div>
-        <div class="row">
-          ${!one.current && html`<button class="small" onClick=${() => use(one.number)}>
-            ${one.number < current ? "Roll back to" : "Use"} version ${one.number}
-          </button>`}
-          <button class="small" aria-label="Download version ${one.number}" onClick=${() => save(one.number)}>
-            Download
-          </button>
-        </div>
-      </li>`)}</ul>
+      <ul class="list">${list.value.map((one) => html`<${Version} key=${one.number} name=${name} version=${one}
+        current=${current.number} onChange=${changed} />`)}</ul>
       <${More} list=${list} />
+      <p class="hint">
+        Download saves the model itself, as a backup or for use without this server: <code>rowcast predict</code> and
+        Python's <code>rowcast.load</code> open it. For answers in a spreadsheet, use <a href=${to(["file"])}>the Whole file tab</a>.
+      </p>
     <//>
     ${other && html`<${Card} title="Compare" about="What the newer version changed is in bold.">
       <div class="fields"><${Field} label="Compare version ${version.number} with" value=${other}
@@ -58,7 +51,31 @@ export function VersionsTab({ name, version, options, to, reload }) {
   `;
 }
 
-export const DELETED_WITH_A_MODEL = "Every version goes, with its uploads, answered files and keys.";
+function Version({ name, version, current, onChange }) {
+  const { number, held } = version;
+  const action = useAction();
+  const use = () => action.run(() => putInUse(name, number).then(onChange));
+  const save = () => action.run(() => download(["models", name, "download"], { version: number }, `${name}-v${number}.rowcast`));
+  const method = methodName(version);
+  return html`<li>
+    <div>
+      <a class="name" href=${link(["models", name], { version: number })}>Version ${number}</a>${" "}
+      ${version.current && html`<span class="badge good">In use</span>`}
+      ${held && html`<span class="badge warn">Waiting for you</span>`}
+      <p>${version.headline}</p>
+      <p class="hint">
+        Predicts ${quoted(version.target)}${method && ` with ${method}`}. From ${version.filename}, ${moment(version.created)}. ${held}
+      </p>
+    </div>
+    <div class="row">
+      ${!version.current && html`<button class="small" onClick=${use}>
+        ${number < current ? "Roll back to" : "Use"} version ${number}
+      </button>`}
+      <button class="small" aria-label="Download version ${number} as a model file" onClick=${save}>Download</button>
+    </div>
+    <${Problem} error=${action.error} />
+  </li>`;
+}
 
 function Comparison({ name, version, against }) {
   const loaded = useLoaded(() => get(["models", name, "versions", against]), [name, against]);
@@ -68,12 +85,13 @@ function Comparison({ name, version, against }) {
     ["Predicts", report.target],
     ["Rows", whole(report.rows)],
     ["Columns used", whole(report.columns.length)],
-    ["Method", report.method],
+    ["Method", familyName(report.method === "classic" ? report.members[0].family : report.method)],
     ...scoreList(report),
   ]);
   const rows = older.map(([what, before], i) => {
     const after = newer[i][1];
-    return [what, before, after === before ? after : html`<strong>${after}</strong>`];
+    const cell = (text, tag = "span") => html`<${tag} class=${i ? "" : "name"}>${text}<//>`;
+    return [what, cell(before), cell(after, after === before ? "span" : "strong")];
   });
   return html`
     <p>${inWords(...pair)}</p>

@@ -1,60 +1,77 @@
 // Answers for every row of a file, and what was noticed about the file on the way.
 
-import { download, followJob, hasEnded, post } from "../lib/api.js";
-import { html, useState } from "../lib/html.js";
-import { useAction, useLoaded, useUpload } from "../lib/loading.js";
+import { download, get, hasEnded, post } from "../lib/api.js";
+import { announce } from "../lib/attention.js";
+import { html, useLayoutEffect, useState } from "../lib/html.js";
+import { useKept } from "../lib/kept.js";
+import { useAction, useJob } from "../lib/loading.js";
 import { go } from "../lib/place.js";
-import { counted, listed, percent, quoted, whole } from "../lib/words.js";
-import { Card, Field, Pending, Problem, Tick, Warnings } from "../parts/basics.js";
+import { poll } from "../lib/retry.js";
+import { counted, listed, percent, plural, quoted, whole } from "../lib/words.js";
+import { Card, Pending, Problem, Stalled, Tick, Warnings } from "../parts/basics.js";
 import { Bars, Tiles } from "../parts/charts.js";
 import { Drop } from "../parts/drop.js";
 import { Progress } from "../parts/progress.js";
 import { rowsLeftOut } from "../report/columns.js";
+import { Rereading } from "./rereading.js";
 
-const FORMATS = { csv: "CSV", xlsx: "Excel" };
+const FORMATS = { csv: "CSV", tsv: "TSV", xlsx: "Excel", xlsm: "Excel" };
 const OUTCOMES_SHOWN = 12;
 const COLUMNS_NAMED = 6;
+const COLUMNS_UNFOLDED = 40;
+
+const ownFormat = (filename) => /\.(xlsx|xlsm|tsv)$/i.exec(filename)?.[1].toLowerCase() ?? "csv";
 
 export function FileTab({ name, version, form, options, to }) {
-  const open = (job) => go(to(["file"], { version: version.number, job: job.id }));
-  const upload = useUpload(
-    ["models", name, "files"],
-    (file) => ({ version: version.number, format: /\.xlsx$/i.test(file.name) ? "xlsx" : "csv" }),
-    open,
-  );
+  const [latest, setLatest] = useKept(`answered ${version.job}`, null);
+  const jobId = options.job ?? latest;
+  useLayoutEffect(() => void (options.job && setLatest(options.job)), [options.job]);
+  const destinationOf = (job) => {
+    setLatest(job.id);
+    return to(["file"], { version: version.number, job: job.id });
+  };
+  const optionsFor = (file) => ({ version: version.number, format: ownFormat(file.name) });
   const names = form.fields.map((field) => field.name);
-  const needed = names.length > COLUMNS_NAMED ? `the model's ${names.length} columns` : listed(names);
-  const about = `It needs ${needed}, in any order. You get it back with the answers in new columns. ` +
-    `If it also has ${quoted(form.target)}, they are checked against that.`;
+  const many = names.length > COLUMNS_NAMED;
+  const about = `It needs ${many ? "the columns below" : listed(names)}${names.length > 1 ? ", in any order" : ""}. ` +
+    `You get it back with the answers in new columns. If it also has ${quoted(form.target)}, they are checked against that.`;
   return html`
-    ${options.job && html`<${Scored} key=${options.job} id=${options.job} version=${version} open=${open} />`}
+    ${jobId && html`<${Scoring} key=${jobId} id=${jobId} version=${version} open=${(job) => go(destinationOf(job))} />`}
     <${Card} title="Answer a whole file" about=${about}>
-      <${Problem} error=${upload.error} />
-      <${Drop} prompt=${options.job ? "Drop another file here" : "Drop a file of new rows here"}
-        sending=${upload.sending} onFile=${upload.send} />
+      <${Drop} prompt=${jobId ? "Drop another file here" : "Drop a file of new rows here"}
+        job=${{ path: ["models", name, "files"], optionsFor, destinationOf }} />
+      ${many && html`<details open=${names.length <= COLUMNS_UNFOLDED}>
+        <summary>The ${counted(names.length, "column")} that it needs</summary>
+        <ul class="names">${names.map((column) => html`<li>${column}</li>`)}</ul>
+      </details>`}
     <//>
   `;
 }
 
-function Scored({ id, version, open }) {
-  const loaded = useLoaded((signal, show) => followJob(id, signal, show), [id]);
+function Scoring({ id, version, open }) {
+  const loaded = useJob(id);
   const job = loaded.value;
-  if (!job) return html`<${Pending} ...${loaded} />`;
-  if (!hasEnded(job)) return html`<${Progress} job=${job} onChange=${loaded.reload} />`;
-  const sheet = job.sheets.length > 1 && html`<${OtherSheet} job=${job} open=${open} />`;
+  useLayoutEffect(() => void (job?.summary && announce(`The answers for ${job.filename} are ready.`)), [job?.status]);
+  if (!job) return html`<${Pending} ...${loaded}><p>Bring the file again below.</p><//>`;
+  if (hasEnded(job)) return html`<${Scored} job=${job} version=${version} open=${open} />`;
+  return html`<${Stalled} error=${loaded.error} /><${Progress} job=${job} onChange=${loaded.reload} />`;
+}
+
+function Scored({ job, version, open }) {
+  const rereading = html`<${Rereading} job=${job} open=${open} />`;
   if (!job.summary) {
     const message = job.error ?? "This was cancelled. Choose the file again to start over.";
-    return html`<${Problem} error=${{ message }} />${sheet && html`<div class="card">${sheet}</div>`}`;
+    return html`<${Problem} error=${{ message }}>${rereading}<//>`;
   }
   const { rows, counts, flagged_rows: flagged, unusual_rows: unusual, score } = job.summary;
   const { drift, warnings, left_out_rows: leftOut } = job.summary;
   const { latest_period: latest, metrics } = version.report;
   const expected = percent((latest?.clearly_worse ? latest : metrics).accuracy);
-  const bars = Object.entries(counts).sort((a, b) => b[1] - a[1]).slice(0, OUTCOMES_SHOWN)
+  const bars = Object.entries(counts).sort((a, b) => b[1] - a[1])
     .map(([label, count]) => ({ name: label, share: count, figure: whole(count) }));
-  return html`<${Card} title="Answers for ${job.filename}${sheet ? `, sheet ${quoted(job.scoring.sheet)}` : ""}">
+  return html`<${Card} title="Answers for ${job.filename}${job.sheets.length > 1 ? `, sheet ${quoted(job.scoring.sheet)}` : ""}">
     <${Tiles} tiles=${[
-      [whole(rows), "rows answered"],
+      [whole(rows), `${plural(rows, "row")} answered`],
       score && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${expected} was expected`],
       flagged != null && [whole(flagged), `flagged for ${quoted(version.ranks)}`],
       [whole(unusual), "with a value unlike any in training"],
@@ -63,54 +80,54 @@ function Scored({ id, version, open }) {
       title="These rows have drifted from the training rows. Trust the answers less, and train on recent rows if you can."
       warnings=${drift.map(({ column, note }) => `${quoted(column)} ${note}.`)} />
     <${Warnings} title="About the file"
-      warnings=${[...warnings, ...leftOut.map((one) => `Left out ${rowsLeftOut(one)}`)]} />
+      warnings=${[...warnings, ...leftOut.map((one) => `No answer for ${rowsLeftOut(one)}`)]} />
     <div class="pair apart">
-      <div class="stack close"><h3>Rows by answer</h3><${Bars} bars=${bars} full=${rows} /></div>
+      <div class="stack close"><h3>Rows by answer</h3><${Bars} bars=${bars} full=${rows} most=${OUTCOMES_SHOWN} /></div>
       <${Downloads} job=${job} />
     </div>
-    ${sheet}
+    ${rereading}
   <//>`;
 }
 
-function OtherSheet({ job, open }) {
-  const [sheet, setSheet] = useState(job.sheets.includes(job.scoring.sheet) ? job.scoring.sheet : job.sheets[0]);
-  const action = useAction();
-  const submit = (event) => {
-    event.preventDefault();
-    action.run(() => post(["jobs", job.id, "rescore"], { sheet }).then(open));
-  };
-  return html`<form class="stack close" onSubmit=${submit}>
-    <div class="fields roomy">
-      <${Field} label="Sheet" options=${job.sheets.map((name) => [name, name])} value=${sheet} onValue=${setSheet} />
-    </div>
-    <div><button class="small">Read that sheet</button></div>
-    <${Problem} error=${action.error} />
-  </form>`;
+/** What a download loses of a workbook, to be said before it is asked for. */
+function losses(filename) {
+  if (/\.xls[xm]$/i.test(filename)) {
+    return "Excel gives back your whole workbook. CSV has only this sheet's values, without their formats.";
+  }
+  return /\.(xls|xlsb|ods)$/i.test(filename) && "This kind of workbook comes back as values only, without its formulas, " +
+    "formats or other sheets. Save it as xlsx first to keep them.";
 }
 
 function Downloads({ job }) {
-  const [reasons, setReasons] = useState(job.scoring.reasons);
+  const own = ownFormat(job.filename);
+  const [notes, setNotes] = useState([]);
+  const [reasons, setReasons] = useKept(`reasons ${job.id}`, job.scoring.reasons);
   const action = useAction();
   const save = (format) => action.run(async () => {
     let written = job;
     if (format !== job.scoring.format || reasons !== job.scoring.reasons) {
-      written = await followJob((await post(["jobs", job.id, "rescore"], { format, reasons })).id);
+      const { id } = await post(["jobs", job.id, "rescore"], { format, reasons });
+      written = await poll(() => get(["jobs", id]), { isDone: hasEnded });
       if (!written.summary) throw new Error(written.error ?? "Writing the file was cancelled. Ask for it again.");
     }
+    setNotes(written.summary.warnings.filter((text) => !job.summary.warnings.includes(text)));
     await download(["jobs", written.id, "result"], {}, `${job.filename.replace(/\.\w+(\.gz)?$/, "")}-classified.${format}`);
   });
   return html`<div class="stack">
+    <p>The download is your file with each row's answer and its chances in new columns.</p>
     <${Tick} label="Add each row's reasons" hint="The three values that pushed its answer most." checked=${reasons}
       onValue=${setReasons} />
     <div class="row">
-      ${Object.entries(FORMATS).map(([format, words]) => html`
+      ${[own === "tsv" ? own : "csv", own === "xlsm" ? own : "xlsx"].map((format) => html`
         <button class=${format === job.scoring.format ? "primary" : ""} aria-disabled=${action.busy}
           onClick=${() => save(format)}>
-          Download ${words}
+          Download ${FORMATS[format]}
         </button>
       `)}
       <span class="hint" aria-live="polite">${action.busy && "Writing the file…"}</span>
     </div>
+    ${losses(job.filename) && html`<p class="hint">${losses(job.filename)}</p>`}
+    <${Warnings} title="About this download" warnings=${notes} />
     <${Problem} error=${action.error} />
   </div>`;
 }

@@ -1,38 +1,46 @@
 // A table on its way to being a model: progress, the choice of model, or what went wrong.
 
-import { followJob, get, hasEnded } from "../lib/api.js";
-import { html, useLayoutEffect, useState } from "../lib/html.js";
-import { useLoaded } from "../lib/loading.js";
+import { hasEnded } from "../lib/api.js";
+import { announce } from "../lib/attention.js";
+import { html, useLayoutEffect, useRef } from "../lib/html.js";
+import { useJob } from "../lib/loading.js";
 import { link, replace } from "../lib/place.js";
-import { Pending, Problem, Title } from "../parts/basics.js";
+import { Pending, Stalled, Title } from "../parts/basics.js";
 import { Progress } from "../parts/progress.js";
 import { Choice } from "../training/choice.js";
+import { useDraft } from "../training/draft.js";
 import { Setup } from "../training/setup.js";
 import { NewTable } from "./start.js";
 
 export function JobPage({ id }) {
-  const loaded = useLoaded((signal, show) => followJob(id, signal, show), [id]);
-  const job = loaded.value;
-  const preview = useLoaded(async () => job?.has_preview && get(["jobs", id, "preview"]), [id, job?.has_preview]);
-  const [editing, setEditing] = useState(false);
-  const next = job && destination(job);
-  const leaving = next && !editing; // Someone who is changing the settings is not pulled away.
+  const loaded = useJob(id);
+  if (!loaded.value) return html`<${Pending} ...${loaded} />`;
+  return html`<${Job} job=${loaded.value} error=${loaded.error} reload=${loaded.reload} />`;
+}
+
+function Job({ job, error, reload }) {
+  const draft = useDraft(job);
+  const next = destination(job);
+  const staying = useRef(false); // Someone who is changing the settings is not pulled away.
+  if (next && draft.edited) staying.current = true;
+  const leaving = next && !staying.current;
   useLayoutEffect(() => void (leaving && replace(next)), [leaving]);
-  if (!job || leaving) return html`<${Pending} ...${loaded} />`;
+  useLayoutEffect(() => void (job.status === "succeeded" && announce(`${job.filename} is done.`)), [job.status]);
+  if (leaving) return html`<${Pending} />`;
   return html`
     <${Title} text=${job.filename} />
+    <${Stalled} error=${error} />
     ${job.status === "choosing"
-      ? html`<${Choice} job=${job} outdated=${editing} onChange=${loaded.reload} />`
-      : !hasEnded(job) && html`<${Progress} job=${job} onChange=${loaded.reload} />`}
+      ? html`<${Choice} job=${job} draft=${draft} onChange=${reload} />`
+      : !hasEnded(job) && html`<${Progress} job=${job} onChange=${reload} />`}
     ${next && html`<div class="notice info">
       <p>Training has finished. <a href=${next}>See the result</a>, or go on with your changes.</p>
     </div>`}
     ${job.status === "cancelled" && html`<div class="notice" role="alert">
       <p>Training was cancelled. You can start it again below.</p>
     </div>`}
-    ${job.status === "failed" && html`<${Problem} error=${{ message: job.error }} />`}
-    ${preview.value && html`<${Setup} job=${job} preview=${preview.value} onEdit=${() => setEditing(true)} />`}
-    ${hasEnded(job) && !next && html`<${NewTable}
+    <${Setup} job=${job} draft=${draft} />
+    ${hasEnded(job) && !next && html`<${NewTable} choose=${draft.choose}
       prompt=${job.has_preview ? "Or drop another file here" : "Drop another file here"} />`}
   `;
 }

@@ -1,16 +1,16 @@
 // One version of a model, under its tabs.
 
-import { get, put } from "../lib/api.js";
+import { get } from "../lib/api.js";
 import { html } from "../lib/html.js";
 import { useAction, useLoaded } from "../lib/loading.js";
 import { link } from "../lib/place.js";
-import { counted, moment } from "../lib/words.js";
+import { counted, methodName, moment, quoted } from "../lib/words.js";
 import { ApiTab } from "../model/calling.js";
 import { DataTab } from "../model/data.js";
 import { ResultTab } from "../model/result.js";
-import { VersionsTab } from "../model/versions.js";
+import { isVersionNumber, putInUse, VersionsTab } from "../model/versions.js";
 import { FileTab } from "../model/whole-file.js";
-import { Pending, Problem, Title } from "../parts/basics.js";
+import { Pending, Problem, Stalled, Title } from "../parts/basics.js";
 
 const TABS = [
   { path: [], name: "Result", Tab: ResultTab },
@@ -20,26 +20,32 @@ const TABS = [
   { path: ["api"], name: "API", Tab: ApiTab },
 ];
 
-const METHODS = { classic: " with one classic model", deep: " with deep networks" };
-
 async function load(name, number) {
   const model = get(["models", name]);
   number ??= (await model).current.number;
-  const [{ current }, version, form] = await Promise.all([
+  if (!isVersionNumber(number)) {
+    await model;
+    throw Object.assign(new Error(`Model ${quoted(name)} has no version ${quoted(number)}.`), { status: 404 });
+  }
+  const [{ current, latest }, version, form] = await Promise.all([
     model,
     get(["models", name, "versions", number]),
     get(["models", name, "form"], { version: number }),
   ]);
-  return { current, version, form };
+  return { current, latest, version, form };
 }
 
 export function ModelPage({ name, tab, options }) {
   const loaded = useLoaded(() => load(name, options.version), [name, options.version]);
-  if (!loaded.value) return html`<${Pending} ...${loaded} />`;
-  const { current, version, form } = loaded.value;
+  if (!loaded.value) {
+    const inUse = options.version == null ? null : html`<a href=${link(["models", name])}>Open the version in use</a>`;
+    return html`<${Pending} ...${loaded}>${inUse}<//>`;
+  }
+  const { version, form } = loaded.value;
   const shown = TABS.find(({ path }) => path[0] === tab) ?? TABS[0];
   const to = (path, more) => link(["models", name, ...path], { version: options.version, ...more });
-  const shared = { name, version, form, options, to, reload: loaded.reload };
+  const shared = { name, ...loaded.value, options, to, reload: loaded.reload };
+  const method = methodName(version);
   return html`
     <header class="stack close">
       <div class="row">
@@ -47,22 +53,24 @@ export function ModelPage({ name, tab, options }) {
         <span class="badge ${version.current ? "good" : "warn"}">Version ${version.number}</span>
       </div>
       <p class="muted">
-        Predicts <strong>${version.target}</strong> from ${counted(form.fields.length, "column")}${" "}
+        Predicts <strong>${version.target}</strong>${version.settings.target === null ? ", the table's last column, " : " "}
+        from ${counted(form.fields.length, "column")}${" "}
         (<a href=${to(["data"])}>change</a>).
-        ${` Trained on ${version.filename}${METHODS[version.method] ?? ""}, ${moment(version.created)}.`}
+        ${` Trained on ${version.filename}, ${moment(version.created)}${method ? `, with ${method}` : ""}.`}
       </p>
       <nav class="tabs" aria-label="This model">
         ${TABS.map((one) => html`<a href=${to(one.path)} aria-current=${one === shown ? "page" : null}>${one.name}</a>`)}
       </nav>
     </header>
-    ${!version.current && shown.Tab !== VersionsTab && html`<${NotCurrent} current=${current} ...${shared} />`}
+    <${Stalled} error=${loaded.error} />
+    ${!version.current && shown.Tab !== VersionsTab && html`<${NotCurrent} ...${shared} />`}
     <${shown.Tab} key=${version.number} ...${shared} />
   `;
 }
 
 function NotCurrent({ name, version, current, reload }) {
   const action = useAction();
-  const promote = () => action.run(() => put(["models", name, "current"], { version: version.number }).then(reload));
+  const promote = () => action.run(() => putInUse(name, version.number).then(reload));
   return html`<div class="notice">
     <p>
       <strong>You can try this version here, but the API still answers with version ${current.number}.</strong>

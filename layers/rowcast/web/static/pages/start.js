@@ -1,8 +1,9 @@
 // The first page: a file goes in, and training starts.
 
 import { post } from "../lib/api.js";
-import { html, useState } from "../lib/html.js";
-import { useUpload } from "../lib/loading.js";
+import { html } from "../lib/html.js";
+import { useKept } from "../lib/kept.js";
+import { useAction } from "../lib/loading.js";
 import { go, link } from "../lib/place.js";
 import { Problem, Tick, Title } from "../parts/basics.js";
 import { Drop } from "../parts/drop.js";
@@ -14,12 +15,13 @@ const SKETCH = [
 ];
 
 export function StartPage() {
+  const [choose, setChoose] = useKept("choose", false);
   return html`<div class="stack narrow">
     <div class="stack hero">
       <${Title} text="Turn a spreadsheet into answers" />
       <p>Rowcast learns from your past cases, tells you how far to trust it, and gives you a form for new ones.</p>
     </div>
-    <${NewTable} prompt="Drop your spreadsheet here" extras>
+    <${NewTable} prompt="Drop your spreadsheet here" choose=${choose} onChoose=${setChoose}>
       <span class="sketch" aria-hidden="true">${SKETCH.flat().map((cell) => html`<span>${cell}</span>`)}</span>
     <//>
     <ol class="steps">
@@ -36,17 +38,20 @@ export function StartPage() {
   </div>`;
 }
 
-export function NewTable({ prompt, extras, children }) {
-  const [choose, setChoose] = useState(false);
-  const open = (job) => go(link(["jobs", job.id]));
-  const upload = useUpload(["jobs"], () => ({ choose }), open);
-  const tryExample = () => upload.run(async () => open(await post(["jobs", "example"], { choose })));
+/** Without `onChoose`, it is the drop zone alone, and the page has its own "Let me choose the model". */
+export function NewTable({ prompt, choose, onChoose, children }) {
+  const action = useAction();
+  const destinationOf = (job) => {
+    onChoose?.(false); // It was asked for this table, not for the next.
+    return link(["jobs", job.id]);
+  };
+  const tryExample = () => action.run(async () => go(destinationOf(await post(["jobs", "example"], { choose }))));
   return html`
-    <${Problem} error=${upload.error} />
-    <${Drop} prompt=${prompt} sending=${upload.sending} onFile=${upload.send}>${children}<//>
-    ${extras && html`<div class="row apart">
-      <${Tick} label="Let me choose the model" checked=${choose} onValue=${setChoose} />
-      <button onClick=${tryExample}>Try the penguins example</button>
+    <${Drop} prompt=${prompt} job=${{ path: ["jobs"], optionsFor: () => ({ choose }), destinationOf }}>${children}<//>
+    ${onChoose && html`<div class="row apart">
+      <${Tick} label="Let me choose the model" checked=${choose} onValue=${onChoose} />
+      <button onClick=${tryExample} aria-disabled=${action.busy}>Try the penguins example</button>
     </div>`}
+    <${Problem} error=${action.error} />
   `;
 }

@@ -1,16 +1,26 @@
 // The pictures. A part is {tone, size, label}; charts.css gives the tones their colours.
 
-import { html } from "../lib/html.js";
+import { html, useState } from "../lib/html.js";
+import { whole } from "../lib/words.js";
 
-/** Each bar is {name, share, figure, tone?}, and a share of `full` fills the track. */
-export function Bars({ bars, full = 1 }) {
-  return html`<ul class="bars">
-    ${bars.map(({ name, share, figure, tone = "right" }) => html`<li>
-      <span class="name" title=${name}>${name}</span>${" "}
-      <span class="track"><span class="fill ${tone}" style=${{ width: `${(100 * share) / (full || 1)}%` }} /></span>
-      <span class="figure">${figure}</span>${" "}
-    </li>`)}
-  </ul>`;
+const LONGEST_NAME_BESIDE = 24;
+
+/** Each bar is {name, share, figure, tone?}, and a share of `full` fills the track. Past `most`, they are asked for. */
+export function Bars({ bars, full = 1, most = Infinity }) {
+  const [all, setAll] = useState(false);
+  const shown = all ? bars : bars.slice(0, most);
+  return html`
+    <ul class="bars ${shown.some(({ name }) => name.length > LONGEST_NAME_BESIDE) ? "long" : ""}">
+      ${shown.map(({ name, share, figure, tone = "right" }) => html`<li>
+        <span class="name">${name}</span>${" "}
+        <span class="track"><span class="fill ${tone}" style=${{ width: `${(100 * share) / (full || 1)}%` }} /></span>
+        <span class="figure">${figure}</span>${" "}
+      </li>`)}
+    </ul>
+    ${bars.length > most && html`<div><button class="small" aria-expanded=${all} onClick=${() => setAll(!all)}>
+      ${all ? `Show the top ${most}` : `Show ${whole(bars.length - most)} more`}
+    </button></div>`}
+  `;
 }
 
 /** A hundred dots, shared out among parts whose sizes add up to 100. */

@@ -17,12 +17,13 @@ export function Cancel({ job, onChange }) {
 }
 
 export function Progress({ job, onChange }) {
+  const waiting = job.status === "awaiting_upload" && "If its upload was interrupted, cancel this and bring the file again. ";
   const expected = job.expected_seconds ? `It should take ${duration(job.expected_seconds, "about ")}. ` : "";
   return html`<section class="card stack" aria-label="Progress">
     <div class="row apart">
       <div>
         <h2 aria-live="polite">${job.doing}…</h2>
-        <p class="muted small">${expected}You can leave this page and come back.</p>
+        <p class="muted small">${waiting}${expected}You can leave this page and come back.</p>
       </div>
       <${Cancel} job=${job} onChange=${onChange} />
     </div>

@@ -1,32 +1,28 @@
 // What the model leans on, and what training left out.
 
-import { html, useState } from "../lib/html.js";
-import { counted, listed, percent } from "../lib/words.js";
+import { html } from "../lib/html.js";
+import { counted, listed, percent, plural } from "../lib/words.js";
 import { Card } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 
 const COLUMNS_SHOWN = 8;
 
 export function Importance({ columns }) {
-  const [all, setAll] = useState(false);
   const bars = columns.map(({ name, importance }) => ({ name, share: importance, figure: percent(importance) }));
   return html`<${Card} title="The columns that matter" about="Each one's share in the answers: a link, not a cause.">
-    <${Bars} bars=${all ? bars : bars.slice(0, COLUMNS_SHOWN)} full=${columns[0]?.importance} />
-    ${bars.length > COLUMNS_SHOWN && html`<div><button class="small" aria-expanded=${all} onClick=${() => setAll(!all)}>
-      ${all ? `Show the top ${COLUMNS_SHOWN}` : `Show all ${bars.length} columns`}
-    </button></div>`}
+    <${Bars} bars=${bars} full=${columns[0]?.importance} most=${COLUMNS_SHOWN} />
   <//>`;
 }
 
 export function rowsLeftOut({ count, lines, reason }) {
-  const where = lines.length ? ` (line${count > 1 ? "s" : ""} ${lines.join(", ")}${count > lines.length ? ", …" : ""})` : "";
+  const where = lines.length ? ` (${plural(count, "line")} ${lines.join(", ")}${count > lines.length ? ", …" : ""})` : "";
   return `${counted(count, "row")}${where}: ${reason}.`;
 }
 
 /** A sentence for each reason. */
 export function columnsLeftOut(columns) {
   return [...Map.groupBy(columns, ({ reason }) => reason)].map(([reason, group]) => (
-    `Column${group.length > 1 ? "s" : ""} ${listed(group.map(({ name }) => name), 50)}: ${reason}.`
+    `${plural(group.length, "Column")} ${listed(group.map(({ name }) => name), 50)}: ${reason}.`
   ));
 }
 

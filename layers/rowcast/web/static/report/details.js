@@ -53,6 +53,11 @@ export function Ensemble({ report: { ensemble, members, metrics } }) {
   <//>`;
 }
 
+function latestPeriod({ column, start, rows, accuracy }) {
+  const earlier = column && start ? `rows whose ${quoted(column)} is before ${start}` : "earlier rows";
+  return `Trained only on the ${earlier}, it is right on ${percent(accuracy, 1)} of the latest ${counted(rows, "row")}. `;
+}
+
 export function Technical({ report, jobId }) {
   const { latest_period: latest, resources } = report;
   const total = report.members.reduce((sum, { weight }) => sum + weight, 0) || 1;
@@ -67,8 +72,7 @@ export function Technical({ report, jobId }) {
     <div class="stack">
       <p class="muted">
         ${`${report.validation} Training took ${duration(resources.seconds)} and ${whole(resources.peak_memory_mb)} MB. `}
-        ${latest && `Trained only on the rows whose ${quoted(latest.column)} is before ${latest.start}, it is right on ` +
-          `${percent(latest.accuracy, 1)} of the later ${counted(latest.rows, "row")}. `}
+        ${latest && latestPeriod(latest)}
         <a href=${link(["history"], { job: jobId })}>See what similar tables taught it.</a>
       </p>
       <div class="pair apart">

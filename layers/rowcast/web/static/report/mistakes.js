@@ -7,6 +7,8 @@ import { Bars } from "../parts/charts.js";
 
 const CLASSES_IN_A_MATRIX = 10;
 const MISTAKES_LISTED = 8;
+const MOST_MISTAKES = 100;
+const CHARACTERS_ACROSS = 24; // Of names, in a matrix as wide as a phone.
 
 export function Mistakes({ report }) {
   const { classes, confusion } = report;
@@ -18,13 +20,13 @@ export function Mistakes({ report }) {
   const about = worst
     ? `Its commonest mistake is to take ${quoted(worst.really)} for ${quoted(worst.said)}: ${counted(worst.count, "row")}.`
     : "It made no mistake on the rows that were tested.";
-  const bars = mistakes.slice(0, MISTAKES_LISTED).map(({ really, said, count }) => (
+  const bars = mistakes.slice(0, MOST_MISTAKES).map(({ really, said, count }) => (
     { name: `${really} taken for ${said}`, share: count, figure: whole(count), tone: "wrong" }
   ));
   return html`<${Card} title="Where it goes wrong" about=${about}>
     ${classes.length <= CLASSES_IN_A_MATRIX
       ? html`<${Matrix} classes=${classes} confusion=${confusion} />`
-      : html`<${Bars} bars=${bars} full=${worst?.count} />`}
+      : html`<${Bars} bars=${bars} full=${worst?.count} most=${MISTAKES_LISTED} />`}
   <//>`;
 }
 
@@ -36,16 +38,21 @@ function Matrix({ classes, confusion }) {
       style=${{ "--share": Math.sqrt(count / total) }}
       title="${percent(count / total)} of ${quoted(classes[row])}">${whole(count)}</td>`);
   };
+  // Where the names would not fit across, letters stand for them. Each row spells its own out, on a line above it.
+  const lengths = classes.map((label) => Math.max(label.length, 2));
+  const lettered = lengths.reduce((sum, length) => sum + length, Math.max(...lengths)) > CHARACTERS_ACROSS;
+  const letter = (position) => lettered && html`<span class="letter">${String.fromCharCode(65 + position)}</span>${" "}`;
+  const heading = (label, position) => html`${letter(position)}<span class=${lettered ? "unseen" : ""}>${label}</span>`;
   return html`<${Scroll} label="Rows by their real outcome and the model's answer">
-    <table class="matrix" style=${{ "--classes": classes.length }}>
+    <table class="matrix ${lettered ? "lettered" : ""}" style=${{ "--classes": classes.length }}>
       <thead>
         <tr><td /><th scope="colgroup" colspan=${classes.length}>The model said</th></tr>
         <tr>
-          <th scope="col">Really</th>${classes.map((label) => html`<th scope="col" title=${label}>${label}</th>`)}
+          <th scope="col">Really</th>${classes.map((label, column) => html`<th scope="col">${heading(label, column)}</th>`)}
         </tr>
       </thead>
       <tbody>${confusion.map((counts, row) => html`<tr>
-        <th scope="row" title=${classes[row]}>${classes[row]}</th>${cells(counts, row)}
+        <th scope="row">${letter(row)}${lettered && "Really: "}${classes[row]}</th>${cells(counts, row)}
       </tr>`)}</tbody>
     </table>
   <//>`;

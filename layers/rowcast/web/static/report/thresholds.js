@@ -1,8 +1,9 @@
 // The two trade-offs that a user can move: where to flag a row, and where to trust an answer unchecked.
 
 import { html, useState } from "../lib/html.js";
+import { useKept } from "../lib/kept.js";
 import { useAction } from "../lib/loading.js";
-import { percent, quoted } from "../lib/words.js";
+import { finePercent, percent, quoted } from "../lib/words.js";
 import { Card, Field, Problem } from "../parts/basics.js";
 import { Gains, Split, Tiles } from "../parts/charts.js";
 
@@ -15,27 +16,27 @@ function nearest(points, key, value) {
 }
 
 /** Moving the slider changes nothing until `save(cutoff)` is asked for, as other programs may rely on the flag. */
-export function Cutoff({ ranking, cutoff, save }) {
+export function Cutoff({ version: { job, cutoff, report: { ranking } }, save }) {
   const { curve, positive } = ranking;
   const inUse = nearest(curve, "cutoff", cutoff ?? ranking.chosen.cutoff);
-  const [position, setPosition] = useState(inUse);
+  const [position, setPosition] = useKept(`cut-off ${job}`, inUse);
   const action = useAction();
   const point = curve[position];
-  const [flagged, found] = [percent(point.flagged), percent(point.recall)];
+  const [flagged, found] = [finePercent(point.flagged), percent(point.recall)];
   const about = `Rows are ranked by their chance of ${quoted(positive)}. ` +
     "Flag more of them, and you find more cases but raise more false alarms.";
   return html`<${Card} title="Which rows to flag" about=${about}>
     <div class="pair">
       <div class="stack">
         <${Field} type="range" min="0" max=${curve.length - 1} value=${position}
-          label="Cut-off: flag from a chance of ${percent(point.cutoff, 1)}"
+          label="Cut-off: flag from a chance of ${finePercent(point.cutoff, 1)}"
           aria-valuetext="Flags ${flagged} of rows and finds ${found} of the cases"
           hint="Move right to flag more rows."
           onValue=${(value) => setPosition(Number(value))} />
         <${Tiles} tiles=${[
           [flagged, "of rows are flagged"],
           [found, `of all ${quoted(positive)} are found`],
-          [percent(point.precision), `of flags are right (${percent(ranking.rate)} at random)`],
+          [finePercent(point.precision), `of flags are right (${finePercent(ranking.rate)} at random)`],
         ]} />
         <div class="row">
           <button aria-disabled=${position === inUse}
@@ -66,7 +67,7 @@ export function Automation({ points }) {
   return html`<${Card} title="How much it could decide alone"
     about="Accept the confident answers, and pass the rest to a person.">
     <${Field} type="range" min="0" max=${points.length - 1} value=${position}
-      label=${confidence ? `Accept answers that are at least ${percent(confidence)} sure` : "Accept every answer"}
+      label=${confidence ? `Accept answers that are at least ${finePercent(confidence)} sure` : "Accept every answer"}
       aria-valuetext="${percent(share)} of rows decided, ${percent(accuracy)} of them rightly"
       onValue=${(value) => setPosition(Number(value))} />
     <${Tiles} tiles=${[[percent(share), "of rows are decided automatically"], [percent(accuracy), "of those are right"]]} />

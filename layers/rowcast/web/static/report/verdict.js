@@ -14,7 +14,7 @@ export function Verdict({ report }) {
   if (ranked) meaning = `${quoted(ranking.positive)} is rare, so use the model to decide which rows to look at first.`;
   if (!useful) {
     meaning = `The other columns say too little about ${quoted(report.target)}, so do not rely on these answers. ` +
-      "Add columns that bear on it, or more rows, and train again.";
+      "If it is the right column to predict, add columns that bear on it, or more rows, and train again.";
   }
   return html`<section class="card verdict ${useful ? "" : "useless"}" aria-label="Result">
     <div class="stack close">
@@ -40,7 +40,7 @@ function timesRight(scores, useful) {
 function casesFound(ranking) {
   const found = in100(ranking.top_tenth_recall);
   return [
-    { tone: "right", size: found, label: `${found} cases in 100 are in the likeliest tenth` },
-    { tone: "rest", size: 100 - found, label: `${100 - found} are not` },
+    { tone: "right", size: found, label: `In the likeliest tenth: ${counted(found, "case")} in 100` },
+    { tone: "rest", size: 100 - found, label: `Elsewhere: ${100 - found}` },
   ];
 }

@@ -1,47 +1,70 @@
-// The first rows, with what each column was taken for. The column to predict comes first, so that it is always in view.
+// The first rows, with what each column is taken for. The column to predict comes first, so that it is always in view.
 
-import { html } from "../lib/html.js";
-import { KINDS } from "../lib/words.js";
-import { Options, Scroll } from "../parts/basics.js";
+import { html, useState } from "../lib/html.js";
+import { counted, KINDS, whole } from "../lib/words.js";
+import { Field, Options, Scroll } from "../parts/basics.js";
 import { columnsLeftOut } from "../report/columns.js";
+import { AUTOMATIC, LEFT_OUT } from "./resolve.js";
 
-const LEFT_OUT = "left out";
+const COLUMNS_AT_ONCE = 50;
 const USES = [...Object.entries(KINDS), [LEFT_OUT, "Left out"]];
 
-export function Preview({ preview, target, settings, change }) {
-  const columns = preview.columns
-    .map((column, position) => ({ ...column, position, use: usage(column, settings) }))
-    .sort((a, b) => (b.name === target) - (a.name === target));
-  const setUse = (name, use) => change({
-    exclude: [...settings.exclude.filter((one) => one !== name), ...(use === LEFT_OUT ? [name] : [])],
-    types: use === LEFT_OUT ? settings.types : { ...settings.types, [name]: use },
-  });
-  const look = ({ name, use }) => (name === target ? "target" : use === LEFT_OUT ? "left-out" : "");
-  const reasons = columnsLeftOut(columns.filter((column) => look(column) === "left-out" && column.reason));
+/** A column's possible uses, as options. One that the user cannot ask for is there only to go back to. */
+export function usesOf({ initial }, { preview, target }) {
+  const automatic = target?.name === preview.target ? "Left out by Rowcast" : "Rowcast decides";
+  const own = { "": "Unclear", [AUTOMATIC]: automatic }[initial];
+  return own ? [[initial, own], ...USES] : USES;
+}
+
+export function Preview({ draft }) {
+  const { preview, target } = draft;
+  const [search, setSearch] = useState("");
+  const [page, setPage] = useState(0);
+  const inputs = draft.columns.filter(({ name }) => name !== target?.name);
+  const many = inputs.length > COLUMNS_AT_ONCE;
+  const found = inputs.filter(({ name }) => !many || name.toLowerCase().includes(search.trim().toLowerCase()));
+  const first = page * COLUMNS_AT_ONCE < found.length ? page * COLUMNS_AT_ONCE : 0;
+  const columns = [...(target ? [target] : []), ...found.slice(first, first + COLUMNS_AT_ONCE)];
+  const look = (column) => (column === target ? "target" : [LEFT_OUT, AUTOMATIC].includes(column.use) ? "left-out" : "");
+  const reasons = target?.name === preview.target ? columnsLeftOut(inputs.filter(({ use }) => use === AUTOMATIC)) : [];
   return html`<div class="stack close">
+    ${many && html`<${Finder} search=${search} onSearch=${setSearch} first=${first} count=${found.length} onPage=${setPage} />`}
     <${Scroll} kind="preview" label="The first rows"><table>
       <thead>
-        <tr>
-          ${columns.map((column) => html`<th scope="col" class=${look(column)} title=${column.name}>${column.name}</th>`)}
-        </tr>
+        <tr>${columns.map((column) => html`<th scope="col" class=${look(column)}><div>${column.name}</div></th>`)}</tr>
         <tr>${columns.map((column) => html`<td class=${look(column)} key=${column.name}>
-          ${column.name === target ? "To predict" : html`<select aria-label="Use ${column.name} as" value=${column.use}
-            onInput=${(event) => event.target.value && setUse(column.name, event.target.value)}>
-            <${Options} options=${column.use ? USES : [["", "Unclear"], ...USES]} />
+          ${column === target ? "To predict" : html`<select aria-label="Use ${column.name} as" value=${column.use}
+            onInput=${(event) => draft.setUse(column.name, event.target.value)}>
+            <${Options} options=${usesOf(column, draft)} />
           </select>`}
         </td>`)}</tr>
       </thead>
       <tbody>${preview.first_rows.map((row) => html`<tr>
-        ${columns.map((column) => html`<td class=${look(column)}>${row[column.position]}</td>`)}
+        ${columns.map((column) => html`<td class=${look(column)}><div>${row[column.position]}</div></td>`)}
       </tr>`)}</tbody>
     </table><//>
-    ${reasons.map((reason) => html`<p class="hint"><strong>Left out.</strong> ${reason}</p>`)}
+    ${reasons.map((reason) => html`<p class="hint"><strong>Left out by Rowcast.</strong> ${reason}</p>`)}
   </div>`;
 }
 
-/** What the user said of a column, or else what Rowcast made of it. */
-function usage({ name, kind, role }, { exclude, types }) {
-  if (exclude.includes(name)) return LEFT_OUT;
-  if (Object.hasOwn(types, name)) return types[name];
-  return role === "excluded" ? LEFT_OUT : kind ?? "";
+/** The way to any column of a wide table. `first` and `count` are among those that the search found. */
+function Finder({ search, onSearch, first, count, onPage }) {
+  const page = first / COLUMNS_AT_ONCE;
+  const last = Math.min(count, first + COLUMNS_AT_ONCE);
+  const turn = (label, to, possible) => html`<button type="button" class="small" aria-disabled=${!possible}
+    onClick=${() => possible && onPage(to)}>${label}</button>`;
+  const find = (text) => {
+    onSearch(text);
+    onPage(0);
+  };
+  return html`
+    <div class="fields roomy"><${Field} type="search" label="Find a column" value=${search} onValue=${find}
+      onKeyDown=${(event) => event.key === "Enter" && event.preventDefault()} /></div>
+    <div class="row">
+      ${turn("Earlier columns", page - 1, page > 0)}${turn("Later columns", page + 1, last < count)}
+      <span class="hint" aria-live="polite">
+        ${count ? `${whole(first + 1)} to ${whole(last)} of ${counted(count, "column")}` : "No column has such a name."}
+      </span>
+    </div>
+  `;
 }

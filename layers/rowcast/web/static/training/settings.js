@@ -1,60 +1,131 @@
-// The settings that most tables do not need. A blank control means the default.
+// A control for each setting. To add one, give it an entry here and a label in lib/sentences.js. If it names an input
+// column, also list it in resolve.js's `ROLES`.
 
 import { html } from "../lib/html.js";
+import { SETTING_LABELS, VALUE_LABELS } from "../lib/sentences.js";
 import { familyName } from "../lib/words.js";
-import { Field, Tick } from "../parts/basics.js";
+import { asOptions, Field } from "../parts/basics.js";
 
+const FOUND = ["", "Work it out"];
 const CLASSIC_MODELS = ["knn", "decision_tree", "neural_network", "svm", "naive_bayes"];
-const METHODS = [
-  ["auto", "Automatic blend (recommended)"],
-  ["classic", "One classic model"],
-  ["deep", "Deep networks"],
-];
-const STRUCTURES = [
-  ["", "Work it out"],
-  ["columns", "Ordinary columns"],
-  ["image", "The pixels of an image"],
-  ["sequence", "A sequence of readings"],
-];
+export const ENCODINGS = Object.entries({
+  "utf-8": "Unicode (UTF-8)",
+  "windows-1252": "Western European",
+  "windows-1250": "Central European",
+  "windows-1257": "Baltic",
+  "windows-1251": "Cyrillic",
+  "windows-1253": "Greek",
+  "windows-1254": "Turkish",
+  "windows-1255": "Hebrew",
+  "windows-1256": "Arabic",
+  "windows-1258": "Vietnamese",
+  "cp874": "Thai",
+  "cp932": "Japanese",
+  "gb18030": "Chinese, simplified",
+  "big5": "Chinese, traditional",
+  "cp949": "Korean",
+  "mac-roman": "Western European, old Mac",
+  "cp850": "Western European, DOS",
+});
 const SIZES = {
-  image: { label: "Height and width", placeholder: "28x28", pattern: "[0-9]+x[0-9]+" },
+  image: { label: "Height and width", placeholder: "28x28", pattern: "[1-9][0-9]*x[1-9][0-9]*" },
   sequence: { label: "Channels in the sequence", type: "number", min: 1 },
 };
-const DATE_ORDERS = [["", "Work it out"], ["dmy", "1 February (day first)"], ["mdy", "January 2 (month first)"]];
 
-export function MoreSettings({ settings, inputs, change }) {
-  const bound = (name) => ({ value: settings[name] ?? "", onValue: (value) => change({ [name]: value || null }) });
-  const method = settings.model ? "classic" : settings.method ?? "auto";
-  const [structure, size = ""] = (settings.structure ?? "").split(":");
-  return html`<details>
-    <summary>More settings</summary>
-    <div class="stack">
-      <div class="fields roomy">
-        <${Field} label="Method" value=${method} options=${METHODS}
-          hint="Deep networks suit images and sequences, and take longer."
-          onValue=${(value) => change({ method: value, model: null, structure: null })} />
-        ${method === "classic" && html`<${Field} label="Classic model" ...${bound("model")}
-          options=${[["", "The best on similar tables"], ...CLASSIC_MODELS.map((model) => [model, familyName(model)])]}
-          onValue=${(model) => change({ method, model: model || null })} />`}
-        ${method === "deep" && html`<${Field} label="Each row holds" options=${STRUCTURES} ...${bound("structure")}
-          value=${structure} />`}
-        ${method === "deep" && SIZES[structure] && html`<${Field} ...${SIZES[structure]} value=${size}
-          hint="Leave it blank to have it worked out."
-          onValue=${(value) => change({ structure: value ? `${structure}:${value}` : structure })} />`}
-        <${Field} label="Rows that belong together" options=${[["", "Work it out"], ...inputs]} ...${bound("group")}
-          hint="A column such as a customer number, so that no customer is both learned from and tested on." />
-        <${Field} label="Time order" options=${[["", "Work it out"], ...inputs]} ...${bound("time")}
-          hint="The column that says when. The latest rows are then tested separately." />
-        <${Field} label="Date order: read 01/02 as" options=${DATE_ORDERS} ...${bound("date_order")}
-          hint="Only needed where no date in the file shows which." />
-        <${Field} label="Time budget in seconds" type="number" min="0.1" max="86400" step="any"
-          placeholder="To suit the table" ...${bound("budget")} />
-        <${Field} label="Random seed" type="number" min="0" ...${bound("seed")}
-          hint="Another number shuffles the rows another way." />
-      </div>
-      <${Tick} label="Keep only the columns that help" checked=${settings.select_features ?? method === "deep"}
-        hint="Searches for a smaller set of columns that predicts as well. The form then asks for fewer."
-        onValue=${(on) => change({ select_features: on })} />
-    </div>
-  </details>`;
+/** For a setting that names an input column. */
+const role = (hint) => ({ columns, target }) => columns.length > 0 && {
+  hint,
+  options: [FOUND, ...asOptions(columns.map(({ name }) => name).filter((name) => name !== target?.name))],
+};
+
+/**
+ * By setting, a function from the draft to its `Field`'s properties, or to false where the setting does not apply.
+ * Unless they say otherwise, the field shows the setting, and blank stands for the default.
+ */
+const MAIN = {
+  sheet: ({ sheets, sheet, stored, columns }) => {
+    if (sheets.length > 1) return { options: asOptions(sheets), value: sheet };
+    return !columns.length && stored.sheet && { options: [FOUND, ...asOptions([stored.sheet])] };
+  },
+  target: ({ columns, target }) => columns.length > 0 && {
+    options: [...(target ? [] : [["", "Choose a column"]]), ...asOptions(columns.map(({ name }) => name))],
+    value: target?.name ?? "",
+    required: true,
+  },
+  positive: ({ target, setForTarget }) => target && {
+    options: [["", "None in particular"], ...asOptions([...new Set([...target.values ?? [], target.positive].filter(Boolean))])],
+    disabled: !target.values?.length && !target.positive,
+    hint: "Name one to rank the rows by their chance of it.",
+    onValue: (label) => setForTarget({ positive: label || null }),
+  },
+};
+
+const MORE = {
+  method: ({ service, stored }) => ({
+    options: Object.entries(VALUE_LABELS.method).filter(([one]) => one !== "deep" || service.deep !== false || stored.method === one),
+    hint: "The blend suits most tables. Deep networks suit images and sequences, and take longer.",
+    usual: "auto",
+  }),
+  model: ({ settings }) => settings.method === "classic" && {
+    options: [["", "The best on similar tables"], ...CLASSIC_MODELS.map((model) => [model, familyName(model)])],
+  },
+  structure: ({ settings, set }) => {
+    const [shape, size = ""] = (settings.structure ?? "").split(":");
+    return settings.method === "deep" && {
+      options: [FOUND, ["columns", "Ordinary columns"], ["image", "The pixels of an image"], ["sequence", "A sequence of readings"]],
+      value: shape,
+      beside: SIZES[shape] && html`<${Field} ...${SIZES[shape]} value=${size} hint="Leave it blank to have it worked out."
+        onValue=${(value) => set("structure", value ? `${shape}:${value}` : shape)} />`,
+    };
+  },
+  select_features: ({ settings, set }) => ({
+    options: [["", settings.method === "deep" ? "As usual: yes" : "Where it pays"], ["true", "Yes"], ["false", "No"]],
+    value: String(settings.select_features ?? ""),
+    hint: "Searches for a smaller set of columns that predicts as well. The form then asks for fewer.",
+    onValue: (value) => set("select_features", value ? value === "true" : null),
+  }),
+  group: role("A column such as a customer number, so that no customer is both learned from and tested on."),
+  independent_rows: ({ settings, set }) => ({
+    options: [FOUND, ["true", "Yes"]],
+    value: settings.independent_rows ? "true" : "",
+    hint: "Yes tests each row on its own, however much it resembles others or its neighbours.",
+    onValue: (value) => set("independent_rows", Boolean(value)),
+  }),
+  weight: role("A column of counts or weights, where one row stands for several cases."),
+  time: role("The column that says when. The latest rows are then tested separately."),
+  date_order: () => ({
+    options: [FOUND, ...Object.entries(VALUE_LABELS.date_order)],
+    hint: "With the day first, 01/02 is 1 February. Only needed where no date in the file shows which.",
+  }),
+  encoding: ({ settings: { encoding }, sheets }) => !sheets.length && {
+    options: [FOUND, ...ENCODINGS, ...asOptions(encoding && !new Map(ENCODINGS).has(encoding) ? [encoding] : [])],
+    hint: "For a text file whose accents or letters come out wrong.",
+  },
+  budget: () => ({ type: "number", min: 0.1, max: 86400, step: "any", placeholder: "To suit the table", hint: "In seconds." }),
+  seed: () => ({ type: "number", min: 0, max: 2e9, hint: "Another number shuffles the rows another way.", usual: "0" }),
+};
+
+export const MAIN_SETTINGS = Object.keys(MAIN);
+export const MORE_SETTINGS = Object.keys(MORE);
+
+function describe(name, draft) {
+  const own = name in draft.settings && (MAIN[name] ?? MORE[name])?.(draft);
+  const onValue = (value) => draft.set(name, value || null);
+  return own && { label: SETTING_LABELS[name], value: draft.settings[name] ?? "", onValue, ...own };
+}
+
+export const hasControl = (name, draft) => Boolean(describe(name, draft));
+
+export function Controls({ names, draft, children }) {
+  const fields = names.filter((name) => hasControl(name, draft)).map((name) => {
+    const { beside, usual, ...field } = describe(name, draft);
+    return html`<${Field} key=${name} ...${field} />${beside}`;
+  });
+  return (fields.length > 0 || children) && html`<div class="fields roomy">${fields}${children}</div>`;
+}
+
+/** Those of the settings that are not at their default, in words, so that none takes effect unseen. */
+export function unusual(names, draft) {
+  return names.map((name) => describe(name, draft)).filter((field) => field && !["", field.usual].includes(String(field.value)))
+    .map(({ label, options, value }) => `${label}: ${options?.find(([one]) => one === value)?.[1] ?? value}`);
 }

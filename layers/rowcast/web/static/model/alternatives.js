@@ -1,0 +1,48 @@
+// Training again in one step, from the result: on another column, or on another reading of the table.
+
+import { post } from "../lib/api.js";
+import { html, useState } from "../lib/html.js";
+import { useAction } from "../lib/loading.js";
+import { go, link } from "../lib/place.js";
+import { quoted } from "../lib/words.js";
+import { asOptions, Card, Field, Problem } from "../parts/basics.js";
+
+async function retrain(version, changes) {
+  const job = await post(["jobs", version.job, "retrain"], changes);
+  go(link(["jobs", job.id]));
+}
+
+/** Something that the model assumes and the table cannot settle, with the score if it is not so. */
+export function Alternative({ version, alternative }) {
+  const action = useAction();
+  return html`<div class="notice">
+    <p>${alternative.summary}</p>
+    <button class="small" aria-disabled=${action.busy} onClick=${() => action.run(() => retrain(version, alternative.settings))}>
+      ${alternative.action}
+    </button>
+    <${Problem} error=${action.error} />
+  </div>`;
+}
+
+/** A model that learned nothing has often been asked to predict the wrong column. */
+export function OtherTarget({ version }) {
+  const { settings, report } = version;
+  const [target, setTarget] = useState("");
+  const action = useAction();
+  const others = [...report.columns, ...report.excluded_columns].map(({ name }) => name).sort(new Intl.Collator().compare);
+  const submit = (event) => {
+    event.preventDefault();
+    action.run(() => retrain(version, { target, sheet: report.sheet }));
+  };
+  return html`<${Card} title="Is ${quoted(report.target)} the column that you want to predict?"
+    about=${settings.target === null && "Rowcast took it only because it is the last in your table."}>
+    <form class="stack close" onSubmit=${submit}>
+      <div class="fields roomy">
+        <${Field} label="Predict this column instead" required options=${[["", "Choose a column"], ...asOptions(others)]}
+          value=${target} onValue=${setTarget} />
+      </div>
+      <div><button aria-disabled=${action.busy}>Train on that column</button></div>
+      <${Problem} error=${action.error} />
+    </form>
+  <//>`;
+}
