@@ -267,6 +267,7 @@ def test_a_workbook_s_other_sheet_and_a_wide_table_s_form(page, server, tmp_path
     typical = {
         field["name"]: field["typical"] for field in httpx.get(f"{server.url}/v1/models/book/form").json()["fields"]
     }
+    assert pd.Timestamp(row.pop("seen")) == pd.Timestamp(typical.pop("seen"))
     assert row == typical | {"rare": ""}
     assert row["rate"].endswith("%")
 
