@@ -10,11 +10,11 @@ from rowcast.columns.base import Typed
 from rowcast.errors import listed, quoted
 from rowcast.preparing import groups, series
 from rowcast.preparing.agreement import agreement, agreement_within
-from rowcast.preparing.fingerprints import find_fingerprint
+from rowcast.preparing.fingerprints import find_edited_copies, find_fingerprint
 from rowcast.preparing.keys import is_shared, key_inside
 from rowcast.preparing.near_copies import find_near_copies
 from rowcast.preparing.roles import Roles
-from rowcast.preparing.space import Space
+from rowcast.preparing.space import Space, own_neighbours_tell
 from rowcast.tables.columns import Integers, Mask
 from rowcast.tables.table import Table
 
@@ -36,6 +36,7 @@ class Dependence:
     groups: Integers
     declared: Integers  # By the user's key alone.
     purged: Mask  # Rows to leave out, because they would tie the groups into one.
+    copies: Integers  # The sets of copies that were purged.
     findings: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     categories: list[Typed] = field(default_factory=list)  # Inputs that might have been keys.
@@ -58,11 +59,12 @@ class Dependence:
         """Where copies would chain the groups together, each set of them is kept only in the group of its first."""
         if not self.join(copies):
             self.purged |= self.groups != self.groups[groups.first_rows(copies)[copies]]
+            self.copies = groups.joined(self.copies, copies)
 
 
 def declared_only(group: Typed | None, rows: int) -> Dependence:
     declared = groups.key_groups(group.values) if group else np.arange(rows)
-    return Dependence(declared, declared, np.zeros(rows, dtype=bool))
+    return Dependence(declared, declared, np.zeros(rows, dtype=bool), np.arange(rows))
 
 
 def find_dependence(
@@ -79,7 +81,8 @@ def find_dependence(
                 f"Rows that share {quoted(column.name)} could not be kept together as well, since the keys link most "
                 f"of the table. The score holds for a {quoted(column.name)} that is in the table, not for a new one."
             )
-    _join_parts_of_ids(found, table, roles, y)
+    space = Space.of(roles.inputs)
+    _join_parts_of_ids(found, table, roles, y, space)
 
     copies = groups.copy_groups([column.values for column in roles.inputs], y)
     if agreement_within(copies, y).exceeds(_MATTERS):
@@ -91,40 +94,47 @@ def find_dependence(
             f"{repeats:,} rows repeat another row's inputs. No row was scored by a model that saw its twin."
         )
 
-    space = Space.of(roles.inputs)
-    _join_lookalikes(found, space, roles, y, copies)
+    _join_lookalikes(found, space, roles, y)
     for _, same in keys:  # Those with no bearing on the label give way to all the above.
         found.join(same)
     _cut_into_blocks(found, space, _clocks(roles, time), y, _BLOCKS_FOR_DEEP if deep else _BLOCKS)
     return found
 
 
-def _join_parts_of_ids(found: Dependence, table: Table, roles: Roles, y: Integers) -> None:
-    for column in [column for column in roles.ids if not column.field.is_quantity][:_IDS_TRIED]:
-        same, before = key_inside(table.columns[table.position(column.name)], y), groups.count(found.groups)
-        if same is not None and found.join(same) and groups.count(found.groups) < before:
+def _join_parts_of_ids(found: Dependence, table: Table, roles: Roles, y: Integers, space: Space) -> None:
+    for column in roles.ids[:_IDS_TRIED]:
+        if not (inside := key_inside(table.columns[table.position(column.name)], y)):
+            continue
+        (same, marked_off), before = inside, groups.count(found.groups)
+        if not marked_off and not own_neighbours_tell(same, found.groups, y, space, np.ones(len(space.arrays))):
+            continue  # In a file sorted by its label, any ids that count up share labels by tens.
+        if found.join(same) and groups.count(found.groups) < before:
             what = f"Rows that share a part of {quoted(column.name)} seem to be about the same thing."
             found.findings.append(Finding(what, [column.name]))
 
 
-def _join_lookalikes(found: Dependence, space: Space, roles: Roles, y: Integers, copies: Integers) -> None:
+def _join_lookalikes(found: Dependence, space: Space, roles: Roles, y: Integers) -> None:
     def known() -> Integers:
-        return copies if found.purged.any() else found.groups
+        """Purged rows are still in the table, and must not be found a second time."""
+        return found.copies if found.purged.any() else found.groups
 
     def join(same: Integers, finding: Finding) -> bool:
         if category := _category_behind(same, roles.inputs, y):
             found.categories.append(category)
             return False
         found.join_or_purge(same)
-        found.findings.append(finding)
+        if finding not in found.findings:
+            found.findings.append(finding)
         return True
 
     if fingerprint := find_fingerprint(space, y, known()):
         what = f"Rows with the same {listed(fingerprint.columns)} seem to be about the same customer or thing."
         if join(fingerprint.groups, Finding(what, fingerprint.columns)):
             found.fingerprint = fingerprint.columns
-    if not found.categories and (near := find_near_copies(space, y, known())) is not None:
-        join(near, Finding("Many rows are near-copies of others, and seem to be about the same thing.", []))
+    finding = Finding("Many rows are near-copies of others, and seem to be about the same thing.", [])
+    for find in (find_edited_copies, find_near_copies):
+        if not found.categories and (near := find(space, y, known())) is not None:
+            join(near, finding)
 
 
 def _category_behind(same: Integers, inputs: Sequence[Typed], y: Integers) -> Typed | None:

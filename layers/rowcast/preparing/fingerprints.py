@@ -10,16 +10,17 @@ from typing import NamedTuple
 import numpy as np
 
 from rowcast.preparing import groups
-from rowcast.preparing.agreement import agreement
+from rowcast.preparing.agreement import agreement, chance_of_equal
 from rowcast.preparing.space import Space, rewards_memory
 from rowcast.tables.columns import Integers
 from rowcast.tables.hashing import of_columns
 
-_STARTS, _STEPS = 6, 8
+_STARTS, _STEPS = 3, 8
 _SEARCHED_ROWS = 2000
 _RARE = 0.05  # The chance of matching, below which a match means something.
 _LEAST_GROUPS, _LARGEST_GROUP, _LEAST_SHARE = 20, 100, 0.04
 _LEAST_KAPPA = 0.2
+_EDITED_SHARE = 0.6
 _ALONE_KAPPA, _ALONE_ROWS = 0.6, 12  # A single column must show more: it may be a price list, or a numbered category.
 
 
@@ -31,17 +32,48 @@ class Fingerprint(NamedTuple):
 def find_fingerprint(space: Space, y: Integers, known: Integers) -> Fingerprint | None:
     """The one that joins most rows, beyond the `known` groups."""
     found = []
-    starts = np.flatnonzero(space.match_rates[:_STARTS] < 0.3).tolist()
-    for columns in dict.fromkeys(_grown(start, space, y) for start in starts):
+    for columns in dict.fromkeys(_grown(start, space, y) for start in _starts(space, y)):
         if not columns:
             continue
-        same = groups.numbered(of_columns([space.arrays[column] for column in columns]))
-        sizes = np.bincount(same)
-        # A combination that very many rows share, such as all zeros, is nobody's own.
-        same = groups.separated(same, sizes[same] > min(_LARGEST_GROUP, len(y) / 10))
+        same = _without_crowds(groups.numbered(of_columns([space.arrays[column] for column in columns])))
         if _identifies(columns, same, space, y, known):
             found.append(Fingerprint([space.columns[column].name for column in columns], same))
     return min(found, key=lambda one: groups.count(one.groups), default=None)
+
+
+def find_edited_copies(space: Space, y: Integers, known: Integers) -> Integers | None:
+    """Rows that match in most of what is telling, but not always in the same columns: one was corrected or blanked."""
+    surprises = -np.log(space.match_rates)
+    least = max(_EDITED_SHARE * surprises.sum(), 2 * np.log(len(y)))  # The second: no pair matches so by accident.
+    if least >= surprises.sum():
+        return None
+
+    def matches(about: int) -> groups.Pairs:
+        candidates = [groups.pairs_within(array, about) for array in space.arrays[:_STARTS]]
+        one, other = map(np.concatenate, zip(*candidates, strict=True))
+        shared = sum(s * (array[one] == array[other]) for s, array in zip(surprises, space.arrays, strict=True))
+        close = (shared > least) & (known[one] != known[other])
+        return one[close], other[close]
+
+    if not agreement(y, matches(_SEARCHED_ROWS)).exceeds(_ALONE_KAPPA):
+        return None
+    same = _without_crowds(groups.connected(len(y), matches(len(y))))
+    return same if _identifies(tuple(range(len(space.arrays))), same, space, y, known) else None
+
+
+def _starts(space: Space, y: Integers) -> list[int]:
+    """The most varied columns that repeat much, and those whose repeats most clearly share a label."""
+    varied = np.flatnonzero(space.match_rates < 0.3).tolist()
+    pairs = {column: groups.pairs_within(space.arrays[column], _SEARCHED_ROWS) for column in varied}
+    chance = chance_of_equal(y)
+    telling = sorted(varied, key=lambda column: -agreement(y, pairs[column], chance).z)
+    repeating = [column for column in varied if len(pairs[column][0]) > 0.4 * min(len(y), _SEARCHED_ROWS)]
+    return list(dict.fromkeys([*telling[:_STARTS], *repeating[:_STARTS]]))
+
+
+def _without_crowds(same: Integers) -> Integers:
+    """A combination that very many rows share, such as all zeros, is nobody's own."""
+    return groups.separated(same, np.bincount(same)[same] > min(_LARGEST_GROUP, len(same) / 10))
 
 
 def _grown(start: int, space: Space, y: Integers) -> tuple[int, ...]:
@@ -77,4 +109,4 @@ def _identifies(columns: tuple[int, ...], same: Integers, space: Space, y: Integ
         return False
     own = np.isin(np.arange(len(space.arrays)), columns).astype(float)
     views = [own, np.ones(len(own))]
-    return rewards_memory(same, known, y, space, views)
+    return rewards_memory(same, known, y, space, views, _ALONE_KAPPA if alone else _LEAST_KAPPA)

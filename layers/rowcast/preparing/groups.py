@@ -81,9 +81,9 @@ def connected(nodes: int, edges: Pairs) -> Integers:
     return np.asarray(np.cumsum(root == np.arange(nodes))[root] - 1)
 
 
-def pairs_within(labels: np.ndarray) -> Pairs:
+def pairs_within(labels: np.ndarray, about: int = _MOST_PAIRS) -> Pairs:
     """Rows with the same label, each paired with the next in a random order. Of a long table, a sample of groups."""
-    rows = some_groups(labels, _MOST_PAIRS)
+    rows = some_groups(labels, about)
     rows = rows[np.argsort(labels[rows], kind="stable")]
     together = labels[rows[1:]] == labels[rows[:-1]]
     return rows[1:][together], rows[:-1][together]

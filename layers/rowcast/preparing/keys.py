@@ -1,8 +1,8 @@
 """Keys: columns, or parts of an id, that say whose row it is where one customer or patient has several rows."""
 
 import re
-from collections.abc import Iterator, Sequence
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -44,7 +44,7 @@ def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | 
         return None
     if not owner and is_shared(column):
         return None
-    if field.is_quantity and not (owner or numbered or _in_numbered_runs(column.values.array)):
+    if field.is_quantity and not (owner or numbered or _in_numbered_runs(column.values.array, y)):
         return None
     same = groups.key_groups(column.values)
     sizes = np.bincount(same[~column.values.missing()])
@@ -84,32 +84,43 @@ def names_an_owner(words: list[str]) -> bool:
     return bool(words and _OWNER.fullmatch(words[-1])) and (len(words) == 1 or words[-1].endswith("id"))
 
 
-def key_inside(ids: Column, y: Integers) -> Integers | None:
-    """Groups by the part of a row id that repeats while the label stays the same: the 417 of 417_1 and 417_2."""
-    start = ids.take(np.arange(min(len(y), _SAMPLE_IDS))).coded()
-    tokens = [_TOKEN.findall(key(cell)) for cell in start.values]
-    best, chosen = 0.0, None
-    for part in _parts(min(_MOST_TOKENS, max(map(len, tokens)))):
-        same = _by_part(tokens, part)[start.codes]
-        if groups.count(same) < max(_LEAST_KEYS, len(same) / 100):
-            continue
-        labels = agreement_within(same, y[: len(same)])
-        # The widest part that explains the label: a visit's number would part one patient's rows.
-        if labels.exceeds(0.2) and (strength := labels.kappa * (len(same) - groups.count(same))) > best:
-            best, chosen = strength, part
-    if chosen is None:
-        return None
-    cells = ids.coded()
-    return groups.numbered(_by_part([_TOKEN.findall(key(cell)) for cell in cells.values], chosen)[cells.codes])
+def key_inside(ids: Column, y: Integers) -> tuple[Integers, bool] | None:
+    """Groups by the part of a row id that repeats while the label stays the same: the 417 of 417_1 and 417_2.
+
+    Also whether the id's own punctuation marks that part off, as it does not in 41701 and 41702.
+    """
+    sample = ids.take(np.arange(min(len(y), _SAMPLE_IDS))).coded()
+    tokens = [_TOKEN.findall(key(cell)) for cell in sample.values]
+    most = min(_MOST_TOKENS, max(map(len, tokens)))
+    runs = [_Part(start, stop) for start in range(most) for stop in range(start + 1, most + 1) if stop - start < most]
+    for parts in (runs, [_Part(0, _MOST_TOKENS, trimmed) for trimmed in (1, 2, 3)]):
+        strengths = [_strength(part.groups(tokens)[sample.codes], y[: len(sample)]) for part in parts]
+        if max(strengths, default=0) > 0:
+            best, cells = parts[int(np.argmax(strengths))], ids.coded()
+            same = best.groups([_TOKEN.findall(key(cell)) for cell in cells.values])[cells.codes]
+            return groups.numbered(same), not best.trimmed
+    return None
 
 
-def _parts(tokens: int) -> Iterator[slice]:
-    """Every run of tokens but the whole."""
-    return (slice(a, b) for a in range(tokens) for b in range(a + 1, tokens + 1) if b - a < tokens)
+class _Part(NamedTuple):
+    """A run of an id's tokens, less so many characters at its end."""
+
+    start: int
+    stop: int
+    trimmed: int = 0
+
+    def groups(self, ids: Sequence[list[str]]) -> Integers:
+        """An id that lacks the part stands alone."""
+        parts = (" ".join(tokens[self.start : self.stop])[: -self.trimmed or None] for tokens in ids)
+        return Coded.of(part or f"?{index}" for index, part in enumerate(parts)).codes.astype(np.intp)
 
 
-def _by_part(tokens: Sequence[list[str]], part: slice) -> Integers:
-    return Coded.of(" ".join(one[part]) or f"?{index}" for index, one in enumerate(tokens)).codes.astype(np.intp)
+def _strength(same: Integers, y: Integers) -> float:
+    """How many labels the groups explain. A patient's number explains more than one of patient and visit does."""
+    if groups.count(same) < max(_LEAST_KEYS, len(same) / 100):
+        return 0
+    labels = agreement_within(same, y)
+    return labels.kappa * (len(same) - groups.count(same)) if labels.exceeds(0.2) else 0
 
 
 def _is_coded(field: Field) -> bool:
@@ -120,13 +131,14 @@ def _is_coded(field: Field) -> bool:
     )
 
 
-def _in_numbered_runs(data: np.ndarray) -> bool:
-    """1, 1, 1, 2, 2, 3: things numbered in turn, each with its rows together."""
+def _in_numbered_runs(data: np.ndarray, y: Integers) -> bool:
+    """1, 1, 1, 2, 2, 3: things numbered in turn. A sorted measure looks the same, but its neighbours share labels."""
     if np.mean(np.diff(data[:2000]) == 0) < 0.4:
         return False
     different = np.unique(data)
-    runs = 1 + np.count_nonzero(np.diff(data))
-    return bool(runs == len(different) > 1 and np.mean(np.diff(different) == 1) > 0.9)
+    ends = np.flatnonzero(np.diff(data))
+    in_turn = len(ends) + 1 == len(different) > 1 and np.mean(np.diff(different) == 1) > 0.9
+    return bool(in_turn) and not agreement(y, (ends, ends + 1)).exceeds(0.3)
 
 
 def _decides_details(same: Integers, column: Typed, others: Sequence[Typed]) -> bool:

@@ -8,15 +8,19 @@ many rows have such a jump, rows that are closer than it are joined.
 import numpy as np
 
 from rowcast.preparing import groups
+from rowcast.preparing.agreement import chance_of_equal
 from rowcast.preparing.space import Space, rewards_memory, squared_distances
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats, Integers, Mask
 
 _PATCH_ROWS, _QUERIES, _NEIGHBOURS = 2000, 250, 40
-_REWEIGHINGS = 3
+_REWEIGHINGS = 4
+_SHARPENING = 1.15
 _LEAST_ROWS, _LEAST_GROUPS = 60, 12
 _JUMP = 3.0  # One independent row in twenty has a larger one.
 _JUMPING_SHARE = 0.15
-_LEAF_ROWS, _TREES = 500, 3
+_SHARP_FALL, _CLUMPED = 0.3, 0.9
+_GAIN, _LOOSE_GAIN = 0.27, 0.4  # In kappa. Near rows agree somewhat better than the next ones in any table.
+_LEAF_ROWS, _TREES, _STEPS = 500, 3, 12
 
 
 def find_near_copies(space: Space, y: Integers, known: Integers) -> Integers | None:
@@ -28,21 +32,20 @@ def find_near_copies(space: Space, y: Integers, known: Integers) -> Integers | N
     queries = np.random.default_rng(0).permutation(len(patch))[:_QUERIES]
     related = np.equal.outer(known[patch[queries]], known[patch])
     weights = _weights(points, queries, related)
-    radius = _radius(_distances(points * weights, queries, related))
+    neighbours, distances = _neighbours(_distances(points * weights, queries, related))
+    alike = y[patch[neighbours]] == y[patch[queries], None]
+    clear = _radius_of_jumps(distances)
+    radius = clear or _radius_of_labels(distances, alike, chance_of_equal(y))
     if radius is None:
         return None
     # The patch is cheap to join, so it is asked first whether the whole table is worth it.
     near = _within(points * weights, radius)
-    if not _matter(near, known[patch], y[patch], space.take(patch), weights):
+    # A class may well be a tight cluster or two. Things that were measured again are many to a class.
+    if np.count_nonzero(np.bincount(near) > 1) < max(_LEAST_GROUPS, 3 * groups.count(y)):
+        return None
+    if not rewards_memory(near, known[patch], y[patch], space.take(patch), [weights], _GAIN if clear else _LOOSE_GAIN):
         return None
     return near if len(patch) == len(y) else _within(space.points(np.arange(len(y))) * weights, radius)
-
-
-def _matter(near: Integers, known: Integers, y: Integers, space: Space, weights: Floats) -> bool:
-    """A class may well be a tight cluster or two. Things that were measured again are many to a class."""
-    repeated = np.count_nonzero(np.bincount(near) > 1)
-    enough = repeated >= max(_LEAST_GROUPS, 3 * groups.count(y))
-    return bool(enough) and rewards_memory(near, known, y, space, [weights])
 
 
 def _patch(space: Space) -> Integers:
@@ -67,15 +70,21 @@ def _weights(points: Floats, queries: Integers, related: np.ndarray) -> Floats:
     for _ in range(_REWEIGHINGS):
         nearest = _distances(points * weights, queries, related).argmin(axis=1)
         spread = np.median(np.abs(points[queries] - points[nearest]), axis=0)
-        weights = 1 / np.maximum(spread, 0.002)
+        weights = np.maximum(spread, 0.002) ** -_SHARPENING
     return weights / weights.max()
 
 
-def _radius(distances: Floats) -> float | None:
+def _neighbours(squared: Floats) -> tuple[Integers, Floats]:
+    """(queries, neighbours) each: their positions and their distances, the nearest first."""
+    most = min(_NEIGHBOURS, squared.shape[1] // 8) + 1
+    found = np.argpartition(squared, most, axis=1)[:, :most]
+    found = np.take_along_axis(found, np.take_along_axis(squared, found, axis=1).argsort(axis=1), axis=1)
+    return found, np.sqrt(np.take_along_axis(squared, found, axis=1).clip(1e-12, 1e12))
+
+
+def _radius_of_jumps(nearest: Floats) -> float | None:
     """The distance that parts copies from other neighbours; None if too few rows have a jump."""
-    most = min(_NEIGHBOURS, distances.shape[1] // 8)
-    nearest = np.sqrt(np.sort(np.partition(distances, most, axis=1)[:, : most + 1], axis=1).clip(1e-12, 1e12))
-    k = np.arange(1, most + 1)
+    k = np.arange(1, nearest.shape[1])
     growth = k * np.diff(np.log(nearest), axis=1)
     dimension = np.log(2) / max(1e-9, float(np.median(growth)))
     jumps = dimension * growth - np.log(k * (k + 1))  # So that all k together have one chance of being large.
@@ -86,8 +95,25 @@ def _radius(distances: Floats) -> float | None:
     return float(max(np.median(np.sqrt(inside * outside)), np.quantile(inside, 0.8)))
 
 
+def _radius_of_labels(nearest: Floats, alike: Mask, chance: float) -> float | None:
+    """For copies so loose that they touch others: the distance at which neighbours stop sharing the label.
+
+    A finely patterned rule also holds for the nearest neighbours only, but it does not draw the rows into clumps.
+    """
+    last, middle = nearest.shape[1], nearest.shape[1] // 2
+    first, far = alike[:, 0].mean(), max(chance, alike[:, middle:].mean())
+    if first - far < _SHARP_FALL * (1 - chance):
+        return None
+    dimension = np.log(last / middle) / max(1e-9, float(np.log(nearest[:, -1] / nearest[:, middle - 1]).mean()))
+    room = np.median(last * (nearest[:, 0] / nearest[:, -1]) ** dimension) / np.log(2)  # 1 for independent rows.
+    if room > _CLUMPED:
+        return None
+    order = np.argsort(nearest, axis=None)
+    return float(nearest.ravel()[order[np.cumsum(alike.ravel()[order] - (far + (first - far) / 4)).argmax()]])
+
+
 def _within(points: Floats, radius: float) -> Integers:
-    """Chains of rows closer than `radius`, or than less where that would chain much of the table."""
+    """Chains of rows closer than `radius`, or than less wherever that would make a chain too long."""
     random, found = np.random.default_rng(0), []
     for _ in range(1 if len(points) <= _PATCH_ROWS else _TREES):
         for leaf in _leaves(points, np.arange(len(points)), random):
@@ -96,12 +122,12 @@ def _within(points: Floats, radius: float) -> Integers:
             kept = slice(None, None, 1 + len(one) // (_NEIGHBOURS * len(leaf)))
             found.append((leaf[one[kept]], leaf[other[kept]], distances[one[kept], other[kept]]))
     ones, others, lengths = map(np.concatenate, zip(*found, strict=True))
-    while True:
-        short = lengths < radius**2
-        near = groups.connected(len(points), (ones[short], others[short]))
-        if groups.largest(near) <= max(2 * _NEIGHBOURS, len(points) / 100) or radius < 1e-6:
-            return near
-        radius *= 0.85
+    near, longest = np.arange(len(points)), max(2 * _NEIGHBOURS, min(len(points) // 20, 500))
+    for reach in radius * 0.9 ** np.arange(_STEPS)[::-1]:
+        short = (lengths < reach**2) & (near[ones] != near[others])
+        wider = groups.connected(groups.count(near), (near[ones[short]], near[others[short]]))[near]
+        near = groups.numbered(np.where(np.bincount(wider)[wider] <= longest, wider, -1 - near))
+    return near
 
 
 def _leaves(points: Floats, rows: Integers, random: np.random.Generator) -> list[Integers]:

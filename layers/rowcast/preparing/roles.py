@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
-from rowcast.errors import quoted
+from rowcast.errors import InputError, quoted
 from rowcast.messages import Message, Setting
 from rowcast.preparing import screening
 from rowcast.preparing.agreement import disorder
@@ -45,10 +45,19 @@ def assign_roles(
             roles.keys.insert(0, column)
         elif column.name in excluded:
             continue
-        elif (
-            reason := screening.useless(column)
+        elif column.name in kept and column.values.unreadable is not None and column.values.missing().all():
+            raise InputError(
+                f"No cell of column {quoted(column.name)} is a {column.field.kind}. Give it another kind with ",
+                Setting("types"),
+                ", or leave it out with ",
+                Setting("exclude", [*excluded, column.name]),
+                ".",
+            )
+        elif reason := (
+            screening.useless(column)
             or (column.name not in kept and _screened(column, columns, target, y, column.name in nameless, roles))
-        ) or (reason := screening.private(column)):
+            or screening.private(column)
+        ):
             roles.reasons[column.name] = reason
         else:
             roles.inputs.append(column)

@@ -52,9 +52,11 @@ def judge_row_id(column: Typed, nameless: bool) -> Literal["sure", "likely"] | N
     if isinstance(field, CategoryField):
         filled = sum(field.counts)
         return "sure" if filled >= 10 and len(field.counts) >= 0.95 * filled and field.filled > 0.5 else None
-    if field.filled < 0.9 or not field.may_be_key:
+    if field.kind != "number" or field.filled < 0.9:
         return None
     data = column.values.array[~column.values.missing()]
+    if not field.may_be_key:
+        return "likely" if _numbers_its_parts(data) else None
     start = data[:2000]
     if len(data) < 10 or len(np.unique(start)) < 0.3 * len(start) or np.any(start != np.floor(start)):
         return None
@@ -73,6 +75,16 @@ def _counts_rows(data: np.ndarray, different: np.ndarray) -> bool:
     in_turn = max(np.mean(steps > 0), np.mean(steps < 0)) > 0.98 and np.median(np.abs(steps)) <= 3
     consecutive = np.mean(np.diff(different) == 1) > 0.9
     return len(data) >= 20 and len(different) >= 0.99 * len(data) and bool(in_turn or consecutive)
+
+
+def _numbers_its_parts(data: np.ndarray) -> bool:
+    """417.1, 417.2, 533.1, 533.2: no number repeats, and the tenths of each whole number count from one."""
+    start = data[:200].clip(-1e15, 1e15) * 10
+    if len(data) < 20 or not np.allclose(start, start.round(), rtol=0, atol=1e-6):
+        return False
+    wholes, tenths = np.divmod(np.sort(np.round(data.clip(-1e15, 1e15) * 10)), 10)
+    same = np.diff(wholes) == 0
+    return bool(same.mean() > 0.3 and np.mean(tenths[1:] == np.where(same, tenths[:-1] + 1, 1)) > 0.9 and tenths.all())
 
 
 def _handed_out(data: np.ndarray, different: np.ndarray, numbered: bool) -> bool:

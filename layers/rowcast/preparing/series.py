@@ -13,13 +13,14 @@ from rowcast.columns.base import Typed
 from rowcast.columns.number import NumberField
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
-from rowcast.preparing.space import Space, neighbours_in_time_tell
+from rowcast.preparing.space import Space, own_neighbours_tell
 from rowcast.tables.columns import Integers, Numeric
 from rowcast.tables.values import Values
 
 _LEAST_ROWS, _WINDOW_ROWS = 100, 3000
 _CLOCKS, _STREAM_COLUMNS, _MOST_STREAMS = 4, 2, 30
 _FAR = 20  # Rows a twentieth of the table apart, which is half a block, count as far.
+_FEW_STEPS = 4
 _LEAST_KAPPA = 0.2
 _SMOOTH = 0.5  # Of the roughness between far rows.
 
@@ -46,7 +47,7 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
                 drifting.append(time.name)
             if drifting:
                 blocks = _blocks(time, y, known, count)
-                if neighbours_in_time_tell(blocks, known, y, space, space.view(drifting)):
+                if own_neighbours_tell(blocks, known, y, space, space.view(drifting)):
                     return Series(time, drifting, blocks)
     return None
 
@@ -102,17 +103,22 @@ def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> list[s
     """The inputs that move up and down, but far less between adjacent rows than between far ones."""
     lag = len(order) // _FAR
     starts = _starts(order, 2 * lag)[::2]
-    steps = [0, 1, 2, lag, 2 * lag]
+    steps = [0, 1, 2, lag, 2 * lag, _FEW_STEPS, 2 * _FEW_STEPS]
     rows = order[np.add.outer(steps, starts)]
     if (one_class := (y[rows] == y[rows[0]]).all(axis=0)).mean() > 0.5:  # A step between sorted classes is no drift.
         rows = rows[:, one_class]
     points = space.points(rows.ravel()).reshape(*rows.shape, -1)
     # Second differences, since a column that follows the sort key has a trend.
-    near, far = (np.median(np.abs(points[0] - 2 * points[i] + points[i + 1]), axis=0) for i in (1, 3))
-    names = []
-    for index in np.flatnonzero((near < _SMOOTH * far) & (space.match_rates < 0.1)).tolist():
-        column, (before, after) = space.columns[index], space.arrays[index][rows[:2]]
-        rises, falls = np.mean(after > before), np.mean(after < before)
-        if column is not time and column.field.kind == "number" and min(rises, falls) > max(0.05, (rises + falls) / 4):
-            names.append(column.name)
-    return names
+    near, far, soon = (np.median(np.abs(points[0] - 2 * points[i] + points[i + 1]), axis=0) for i in (1, 3, 5))
+    moves = np.array([array[rows[:2]] for array in space.arrays], dtype=float).clip(-1e100, 1e100)
+    moves = np.nan_to_num(moves[:, 1] - moves[:, 0])
+    rises, falls = (np.mean(sign * moves > 0, axis=1) for sign in (1, -1))
+    measured = np.array([column.field.kind == "number" and column is not time for column in space.columns])
+    measured &= space.match_rates < 0.2
+    drifts = measured & (near < _SMOOTH * far) & (np.minimum(rises, falls) > np.maximum(0.1, (rises + falls) / 4))
+    sort_keys = measured & (np.minimum(rises, falls) < 0.15 * (rises + falls))
+    ticking = moves.std(axis=1) <= 0.5 * np.abs(moves.mean(axis=1))  # Even steps: it is a clock.
+    if not time.name and np.any(sort_keys & ~ticking):
+        # Sorted by a measure, which brings like rows together. Only a walk strays further with every step.
+        drifts &= (near < 0.65 * soon) & (rises + falls > 0.7)
+    return [space.columns[index].name for index in np.flatnonzero(drifts).tolist()]

@@ -8,13 +8,14 @@ import numpy as np
 
 from rowcast.columns.base import Typed
 from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
-from rowcast.preparing.groups import Pairs, comparable, pairs_within, some_groups
+from rowcast.preparing.groups import Pairs, comparable, count, pairs_within, some_groups
 from rowcast.tables.columns import Floats, Integers, Mask
 
 _COLUMNS, _COLUMNS_WEIGHED = 32, 200
 _RANKED_ROWS = 2000
 _COMPARED_ROWS, _QUERIES = 2000, 400
 _LEAST_GAIN = 0.1  # In kappa. With two even classes, that is about three points of accuracy.
+_LEAST_NEIGHBOUR_GAIN = 0.16  # Higher, as taking a whole group away costs a nearest neighbour something in any table.
 
 
 @dataclass(frozen=True)
@@ -67,11 +68,14 @@ def squared_distances(queries: Floats, points: Floats) -> Floats:
     return np.asarray(distances)
 
 
-def rewards_memory(groups: Integers, known: Integers, y: Integers, space: Space, views: Sequence[Floats]) -> bool:
+def rewards_memory(
+    groups: Integers, known: Integers, y: Integers, space: Space, views: Sequence[Floats], least: float = 0
+) -> bool:
     """Whether a row's own group tells its label clearly better than the nearest row of another group does.
 
     If it does not, a model gains nothing by recognising the group, and the rows can be scored as if there were none.
     Rows that the `known` groups hold together do not count. A view is a weight for each column, to measure nearness by.
+    `least` is the gain in kappa that a grouped row must have.
     """
     one, other = pairs_within(groups)
     pairs = one[known[one] != known[other]], other[known[one] != known[other]]
@@ -83,30 +87,35 @@ def rewards_memory(groups: Integers, known: Integers, y: Integers, space: Space,
     if not len(queries):
         return False
     points, related = space.points(rows), _related(groups, rows, queries) | _related(known, rows, queries)
-    strangers = max(share_equal(y, nearest(points * view, rows, queries, related)) for view in views)
-    return is_gain(y, pairs, strangers, grouped.mean() * len(pairs[0]) / len(one))
+    strangers = max(share_equal(y, _nearest(points * view, rows, queries, related)) for view in views)
+    gain, reach = _gain(y, pairs, strangers), grouped.mean() * len(pairs[0]) / len(one)
+    return gain > least and bool(reach * gain > _LEAST_GAIN)
 
 
-def neighbours_in_time_tell(blocks: Integers, known: Integers, y: Integers, space: Space, view: Floats) -> bool:
-    """Whether the nearest row tells the label clearly better when it may come from the same stretch of time."""
-    rows = some_groups(np.arange(len(y)), _COMPARED_ROWS)
+def own_neighbours_tell(groups: Integers, known: Integers, y: Integers, space: Space, view: Floats) -> bool:
+    """Whether the nearest row tells the label clearly better when it may come from the same group.
+
+    Unlike `rewards_memory`, this asks that the inputs lead to the group. It suits groups that the inputs did not make.
+    """
+    rows = some_groups(groups if count(groups) > 100 else np.arange(len(y)), _COMPARED_ROWS)
     queries = np.arange(min(len(rows), 2 * _QUERIES))
     points = space.points(rows) * view
-    strangers = share_equal(y, nearest(points, rows, queries, _related(blocks, rows, queries)))
-    return is_gain(y, nearest(points, rows, queries, _related(known, rows, queries)), strangers, 0.6)
+    strangers = share_equal(y, _nearest(points, rows, queries, _related(groups, rows, queries)))
+    return _gain(y, _nearest(points, rows, queries, _related(known, rows, queries)), strangers) > _LEAST_NEIGHBOUR_GAIN
 
 
-def nearest(points: Floats, rows: Integers, queries: Integers, barred: Mask) -> Pairs:
+def _nearest(points: Floats, rows: Integers, queries: Integers, barred: Mask) -> Pairs:
     """Each query's row, and the nearest of the `rows` that is not barred to it. `queries` are positions in `rows`."""
     distances = squared_distances(points[queries], points)
     distances[barred] = np.inf
     return rows[queries], rows[distances.argmin(axis=1)]
 
 
-def is_gain(y: Integers, pairs: Pairs, strangers: float, reach: float) -> bool:
-    """Whether the pairs agree enough more than `strangers` do to move the score, if a share `reach` of rows gain."""
-    gain = (share_equal(y, pairs) - strangers) / (1 - chance_of_equal(y))
-    return reach * gain > _LEAST_GAIN and agreement(y, pairs, strangers).exceeds(0)
+def _gain(y: Integers, pairs: Pairs, strangers: float) -> float:
+    """In kappa, how much more the pairs agree than the share `strangers`; 0 if luck can explain it."""
+    if not agreement(y, pairs, strangers).exceeds(0):
+        return 0
+    return (share_equal(y, pairs) - strangers) / (1 - chance_of_equal(y))
 
 
 def _related(groups: Integers, rows: Integers, queries: Integers) -> Mask:

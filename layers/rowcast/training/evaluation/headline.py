@@ -1,6 +1,6 @@
 """The report's first sentence. It leads with whatever would most mislead a user who did not know it."""
 
-from rowcast.errors import listed, quoted
+from rowcast.errors import counted, listed, quoted
 from rowcast.model.report import Alternative, LatestPeriod, Ranking, Report
 
 
@@ -8,7 +8,7 @@ def headline(report: Report) -> str:
     metrics, latest = report.metrics, report.latest_period
     rare = report.ranking if report.ranking and report.ranking.rare else None
     commonest = max(report.by_class, key=lambda one: one.rows).label
-    right = f"about {_in_100(metrics.accuracy)} times in 100"
+    right = _times(metrics.accuracy)
     guessing = f"always guessing {quoted(commonest)} gets {_in_100(metrics.baseline_accuracy)}"
     decline = _decline(latest, metrics.accuracy, rare) if latest and latest.clearly_worse else ""
     if leak := next((one for one in report.alternatives if one.in_headline), None):
@@ -28,7 +28,7 @@ def headline(report: Report) -> str:
 def claim(accuracy: float, rare: Ranking | None, top_tenth: float | None = None) -> str:
     """A score as a clause, in the headline's measure. `top_tenth` stands in for the ranking's own."""
     if not rare:
-        return f"it is right about {_in_100(accuracy)} times in 100"
+        return f"it is right {_times(accuracy)}"
     held = rare.top_tenth_recall if top_tenth is None else top_tenth
     return f"the likeliest 10% of rows hold {_in_100(held)}% of all {quoted(rare.positive)}"
 
@@ -36,6 +36,10 @@ def claim(accuracy: float, rare: Ranking | None, top_tenth: float | None = None)
 def _in_100(share: float) -> int:
     """Never rounded up to a perfect 100."""
     return min(round(100 * share), 100 if share == 1 else 99)
+
+
+def _times(share: float) -> str:
+    return f"about {counted(_in_100(share), 'time')} in 100"
 
 
 def _with_and_without(leak: Alternative, right: str, guessing: str, rare: Ranking | None) -> str:
@@ -58,7 +62,7 @@ def _decline(latest: LatestPeriod, accuracy: float, rare: Ranking | None) -> str
         )
         mixed = f"{_in_100(rare.top_tenth_recall)}%"
     else:
-        now = f"right about {_in_100(latest.accuracy)} times in 100; guessing gets {_in_100(latest.baseline_accuracy)}"
+        now = f"right {_times(latest.accuracy)}; guessing gets {_in_100(latest.baseline_accuracy)}"
         mixed = str(_in_100(accuracy))
     verdict = "" if latest.better_than_guessing else " this model is no better than guessing:"
     return f"On the latest rows{verdict or ','} {now}. Expect that, not the {mixed} of all periods mixed."
