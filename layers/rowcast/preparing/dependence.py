@@ -15,12 +15,13 @@ from rowcast.preparing.keys import is_shared, key_inside
 from rowcast.preparing.near_copies import find_near_copies
 from rowcast.preparing.roles import Roles
 from rowcast.preparing.space import Space, own_neighbours_tell
+from rowcast.settings import Settings
 from rowcast.tables.columns import Integers, Mask
 from rowcast.tables.table import Table
 
 _BLOCKS, _BLOCKS_FOR_DEEP = 10, 28
 _MATTERS = 0.1  # The kappa of labels within groups from which parting them would flatter the score.
-_IDS_TRIED = 3
+_IDS_TRIED, _CLOCKS = 3, 4
 _CATEGORY_ROWS, _CATEGORY_KAPPA = 8, 0.8
 
 
@@ -68,7 +69,7 @@ def declared_only(group: Typed | None, rows: int) -> Dependence:
 
 
 def find_dependence(
-    table: Table, roles: Roles, y: Integers, group: Typed | None, time: Typed | None, deep: bool
+    table: Table, roles: Roles, y: Integers, group: Typed | None, time: Typed | None, settings: Settings
 ) -> Dependence:
     """Keys come first, then what the inputs show. Each search looks only for what the earlier ones left."""
     found = declared_only(group, len(y))
@@ -97,7 +98,8 @@ def find_dependence(
     _join_lookalikes(found, space, roles, y)
     for _, same in keys:  # Those with no bearing on the label give way to all the above.
         found.join(same)
-    _cut_into_blocks(found, space, _clocks(roles, time), y, _BLOCKS_FOR_DEEP if deep else _BLOCKS)
+    clocks = [time] if time and settings.time else [*_clocks(roles, time)[:_CLOCKS], series.file_order(len(y))]
+    _cut_into_blocks(found, space, clocks, y, _BLOCKS_FOR_DEEP if settings.chosen_method == "deep" else _BLOCKS)
     return found
 
 
@@ -170,6 +172,6 @@ def _is_timestamp(column: Typed) -> bool:
 def _cut_into_blocks(found: Dependence, space: Space, clocks: Sequence[Typed], y: Integers, count: int) -> None:
     if drift := series.find_series(space, clocks, y, found.groups, count):
         order = f"by {quoted(drift.time.name)}" if drift.time.name else "in the file's order"
-        found.groups, found.time = drift.blocks, drift.time
+        found.groups, found.time = drift.blocks, drift.time if drift.runs_forward else None
         what = f"The rows seem to be a series {order}, in which neighbours give each other's answer away."
         found.findings.append(Finding(what, drift.drifting))

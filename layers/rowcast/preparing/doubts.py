@@ -65,10 +65,8 @@ def _independent(keys: list[Typed], dependence: Dependence, settings: Settings) 
     said = [f"{quoted(column.name)} seems to say whose row it is." for column in keys]
     columns = [*(column.name for column in keys), *(name for one in dependence.findings for name in one.columns)]
     return Doubt(
-        assumed=" ".join([*said, *(one.what for one in dependence.findings), "The score is for wholly new ones."]),
-        otherwise="If new rows will come from among the same ones"
-        if dependence.time is None
-        else "If new rows will come from within the same period",
+        assumed=" ".join([*said, *(one.what for one in dependence.findings), "The score is for new ones."]),
+        otherwise="If new rows will come from among the same customers, things or days",
         action="Treat the rows as independent",
         columns=list(dict.fromkeys(columns)),
         settings={"independent_rows": True} | (_types(keys, settings) if keys else {}),

@@ -74,6 +74,7 @@ class Prepared:
     profile: dict[str, int]
     positive: str | None
     time: Typed | None  # The column that orders the rows in time.
+    is_series: bool  # Then the groups are blocks of that time, and the score must come from forward validation.
     keys: list[str]  # Columns whose equal values mark rows that belong together.
     excluded: list[ExcludedColumn]
     left_out: list[LeftOutRows]
@@ -143,7 +144,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     if settings.independent_rows:
         dependence = declared_only(group, len(y))
     else:
-        dependence = find_dependence(table, roles, y, group, time, settings.chosen_method == "deep")
+        dependence = find_dependence(table, roles, y, group, time, settings)
     keys = [column.name for column in roles.keys if column is group or not settings.independent_rows]
     if count(dependence.groups) < 2:
         raise InputError(f"Every row has the same {listed(keys)}, so none can be held out to score.")
@@ -154,7 +155,8 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         table=replace(table, columns=[]),
         profile=profile,
         positive=None if settings.positive is None else class_named(target, settings.positive),
-        time=time if named["time"] else dependence.time or time,
+        time=dependence.time or time,
+        is_series=dependence.time is not None,
         keys=keys,
         excluded=[
             ExcludedColumn(name=name, reason=roles.reasons[name]) for name in table.names if name in roles.reasons

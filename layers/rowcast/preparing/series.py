@@ -18,17 +18,18 @@ from rowcast.tables.columns import Integers, Numeric
 from rowcast.tables.values import Values
 
 _LEAST_ROWS, _WINDOW_ROWS = 100, 3000
-_CLOCKS, _STREAM_COLUMNS, _MOST_STREAMS = 4, 2, 30
+_STREAM_COLUMNS, _MOST_STREAMS = 2, 30
 _FAR = 20  # Rows a twentieth of the table apart, which is half a block, count as far.
 _FEW_STEPS = 4
 _LEAST_KAPPA = 0.2
-_SMOOTH = 0.5  # Of the roughness between far rows.
+_SMOOTH = 0.8  # Of the roughness between far rows, less an allowance for luck.
 
 
 class Series(NamedTuple):
     time: Typed  # It has no name where the order is the file's own.
     drifting: list[str]  # The inputs by which a model could tell when a row is from.
     blocks: Integers
+    runs_forward: bool  # If not, the file has one class after another, each a series of its own.
 
 
 def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integers, count: int) -> Series | None:
@@ -37,7 +38,7 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
     if len(rows) < _LEAST_ROWS:
         return None
     chance = chance_of_equal(y)
-    for time in [*clocks[:_CLOCKS], _file_order(len(y))]:
+    for time in clocks:
         moments = time.values.array
         for order in _orders(rows[np.isfinite(moments[rows])], moments, space):
             if len(order) < _LEAST_ROWS or not agreement(y, _apart(order, 1), chance).exceeds(_LEAST_KAPPA):
@@ -46,29 +47,30 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
             if any(column is time for column in space.columns) and (drifting or _wanders(y, order)):
                 drifting.append(time.name)
             if drifting:
-                blocks = _blocks(time, y, known, count)
+                by_class = time.field.kind != "date" and np.count_nonzero(np.diff(y[order])) < groups.count(y)
+                blocks = _blocks(time, y, known, count, by_class)
                 if own_neighbours_tell(blocks, known, y, space, space.view(drifting)):
-                    return Series(time, drifting, blocks)
+                    return Series(time, drifting, blocks, not by_class)
     return None
 
 
-def _blocks(time: Typed, y: Integers, known: Integers, count: int) -> Integers:
+def _blocks(time: Typed, y: Integers, known: Integers, count: int, by_class: bool) -> Integers:
     """So many stretches of time, with each of the `known` groups whole in the stretch of its first row."""
     first = groups.first_rows(known)
     order = np.argsort(time.values.array[first], kind="stable")
     labels = y[first[order]]
     block = np.empty(len(first), dtype=np.intp)
     classes = groups.count(y)
-    if np.count_nonzero(np.diff(labels)) >= 2 * classes:
+    if not by_class:
         block[order] = np.arange(len(order)) * count // len(order)
-    else:  # One class after another: a stretch of the whole could take all of a class out of training.
+    else:  # A stretch of the whole could take all of a class out of training.
         for label in range(classes):
             own = order[labels == label]
             block[own] = label * count + np.arange(len(own)) * max(5, -(-count // classes)) // max(1, len(own))
     return groups.numbered(block[known])
 
 
-def _file_order(rows: int) -> Typed:
+def file_order(rows: int) -> Typed:
     places = np.arange(rows, dtype=float)
     return Typed(NumberField(name=""), Values(places), Numeric(places))
 
@@ -95,8 +97,11 @@ def _apart(order: Integers, lag: int) -> groups.Pairs:
 
 def _wanders(y: Integers, order: Integers) -> bool:
     """Whether labels go together over short times only, as opposed to following a trend that a model may learn."""
-    far = share_equal(y, _apart(order, len(order) // _FAR))
-    return agreement(y, _apart(order, 1), far).exceeds(_LEAST_KAPPA) and np.count_nonzero(np.diff(y[order])) > 5
+    near, far = _apart(order, 1), share_equal(y, _apart(order, len(order) // _FAR))
+    labels = y[order[_starts(order, 0)]]
+    before = np.cumsum(np.equal.outer(labels, np.unique(labels)), axis=0)
+    by_one_step = (before.max(axis=1) + (before[-1] - before).max(axis=1)).max() / len(labels)
+    return bool(share_equal(y, near) > by_one_step + 0.03) and agreement(y, near, far).exceeds(_LEAST_KAPPA)
 
 
 def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> list[str]:
@@ -115,7 +120,11 @@ def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> list[s
     rises, falls = (np.mean(sign * moves > 0, axis=1) for sign in (1, -1))
     measured = np.array([column.field.kind == "number" and column is not time for column in space.columns])
     measured &= space.match_rates < 0.2
-    drifts = measured & (near < _SMOOTH * far) & (np.minimum(rises, falls) > np.maximum(0.1, (rises + falls) / 4))
+    drifts = (
+        measured
+        & (near < (_SMOOTH - 3 / np.sqrt(rows.shape[1])) * far)
+        & (np.minimum(rises, falls) > np.maximum(0.1, (rises + falls) / 4))
+    )
     sort_keys = measured & (np.minimum(rises, falls) < 0.15 * (rises + falls))
     ticking = moves.std(axis=1) <= 0.5 * np.abs(moves.mean(axis=1))  # Even steps: it is a clock.
     if not time.name and np.any(sort_keys & ~ticking):

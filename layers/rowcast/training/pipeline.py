@@ -17,8 +17,9 @@ from rowcast.settings import Settings
 from rowcast.tables.reading import Source, read_table
 from rowcast.training.deep import planning as deep_planning
 from rowcast.training.evaluation import scoring
+from rowcast.training.evaluation.forward import score_forward
 from rowcast.training.evaluation.latest import latest_period
-from rowcast.training.evaluation.reporting import assemble, ranking_of
+from rowcast.training.evaluation.reporting import assemble, held_out
 from rowcast.training.fitting.trials import Fitted, Progress
 from rowcast.training.methods import Fitter, useful_members
 from rowcast.training.resources import Meter, one_thread_each
@@ -88,11 +89,14 @@ def train_model(
             in_full = examples.rows <= _ROWS_REFITTED_IN_FULL and not settings.budget
             return other.fit(examples, _CHECKS_SHARE * budget, end, like=None if in_full else result).fitted
 
-        accuracy = scoring.accuracy(fitted.probabilities, fitted.examples.y[fitted.scored])
-        latest = None
+        latest = forward = None
         if prepared.time:
-            latest = latest_period(prepared.examples, prepared.time, accuracy, refit, ranking_of(prepared, fitted))
-        model = assemble(prepared, fitted, settings, latest, refit_otherwise)
+            forward = score_forward(prepared.examples, prepared.time, refit) if prepared.is_series else None
+            claimed = forward or held_out(fitted)
+            accuracy = scoring.accuracy(claimed.probabilities, claimed.y)
+            ranking = scoring.ranking(*claimed, prepared.examples.target.categories, prepared.positive)
+            latest = latest_period(prepared.examples, prepared.time, accuracy, refit, ranking)
+        model = assemble(prepared, fitted, settings, latest, refit_otherwise, forward)
         if prepared.time and not latest and settings.budget and time.monotonic() > end:
             model.report.warnings.append("The time budget left no room to score the latest period.")
         fitter.describe(result, model.report)

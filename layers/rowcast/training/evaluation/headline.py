@@ -16,7 +16,8 @@ def headline(report: Report) -> str:
     if decline:
         return decline
     if not report.better_than_guessing:
-        return f"This model is no better than guessing. It is right {right}; {guessing}."
+        luck = ", but luck can explain the difference" if metrics.accuracy > metrics.baseline_accuracy + 0.03 else ""
+        return f"This model is no better than guessing. It is right {right}; {guessing}{luck}."
     if rare and rare.better_than_chance:
         return (
             f"The likeliest 10% of rows hold {_in_100(rare.top_tenth_recall)}% of all {quoted(rare.positive)}, "

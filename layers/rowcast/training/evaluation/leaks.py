@@ -16,10 +16,13 @@ from rowcast.tables.values import Values
 from rowcast.training.fitting.folds import sample_rows
 
 _LEAST_ROWS, _SAMPLE_ROWS, _COLUMNS, _DATES = 30, 3000, 100, 5
-_DECISIVE = 0.15  # The disorder below which one column nearly decides the class.
+# The disorder below which one column nearly decides the class. Kinds of things often differ plainly in one measure.
+_DECISIVE, _DECISIVE_OF_MANY = 0.15, 0.05
 _LEANED_ON = 0.1  # The least importance, together, of columns that are worth a doubt.
 _MARKED_BY_ONE, _MARKED_BY_ALL, _MARKED_BY_DATE = 0.08, 0.3, 0.5  # Shares of a class.
-_NEARLY_PERFECT = 0.1  # Of the errors of guessing.
+_SPELLED = 0.8  # The share of a class that a code must mark, to be one of a set that spells the label.
+_FEW_VALUES = 12
+_NEARLY_PERFECT = 0.04  # Of the errors of guessing.
 
 
 def suspects(examples: Examples, uses: list[ColumnUse], metrics: Metrics) -> list[str]:
@@ -33,7 +36,7 @@ def suspects(examples: Examples, uses: list[ColumnUse], metrics: Metrics) -> lis
     if sum(use.importance for use in uses if use.name in found) < _LEANED_ON:
         found = set()
     if not found and 1 - metrics.accuracy < _NEARLY_PERFECT * (1 - metrics.baseline_accuracy):
-        found = _few_that_do_it_all(uses, examples.classes)
+        found = _few_that_do_it_all(uses, sample)
     return [name for name in tried if name in found]
 
 
@@ -54,22 +57,31 @@ def _plain(values: Values) -> np.ndarray:
 
 def _decisive(sample: Examples) -> Iterator[str]:
     for field, values in zip(sample.fields, sample.values, strict=True):
-        if disorder(_plain(values), sample.y) < _DECISIVE:
+        if disorder(_plain(values), sample.y) < (_DECISIVE if sample.classes == 2 else _DECISIVE_OF_MANY):
             yield field.name
 
 
 def _markers(sample: Examples) -> list[str]:
     """Columns that leave their usual value, or are blank or zero, for one class only: a refund, a one-hot label."""
     y, totals = sample.y, np.bincount(sample.y, minlength=sample.classes)
-    names, marked = [], np.zeros(sample.rows, dtype=bool)
+    names, codes, marked, by_code = [], [], *np.zeros((2, sample.rows), dtype=bool)
     for field, values in zip(sample.fields, sample.values, strict=True):
         for rows in _marks(values):
             label = only_class(rows, y, totals)
-            if label is not None and rows.sum() >= _MARKED_BY_ONE * totals[label]:
-                names.append(field.name)
-                marked |= rows
-    of_a_class = (np.bincount(y[marked], minlength=sample.classes) / np.maximum(1, totals)).max()
-    return names if min(of_a_class, marked.sum() / (sample.rows - totals.max() or 1)) >= _MARKED_BY_ALL else []
+            if label is None or rows.sum() < _MARKED_BY_ONE * totals[label]:
+                continue
+            # Among many classes, one often has a trait of its own: only birds have feathers.
+            is_trait = sample.classes > 2 and 0 < field.variety <= _FEW_VALUES and not values.missing()[~rows].all()
+            (codes if is_trait else names).append(field.name)
+            (by_code if is_trait else marked)[rows] = True
+    shares, by_codes = (
+        np.bincount(y[rows], minlength=len(totals)) / np.maximum(1, totals) for rows in (marked, by_code)
+    )
+    enough = min(shares.max(), marked.sum() / (sample.rows - totals.max() or 1)) >= _MARKED_BY_ALL
+    spelled = (
+        np.count_nonzero((by_codes < _SPELLED) & (totals >= _LEAST_ROWS / 3)) <= 1 and len(set(codes)) <= sample.classes
+    )
+    return (names if enough else []) + (codes if spelled and len(set(codes)) >= sample.classes - 1 else [])
 
 
 def _marks(values: Values) -> Iterator[Mask]:
@@ -106,7 +118,9 @@ def _has_pure_end(moments: np.ndarray, y: Integers) -> bool:
     return False
 
 
-def _few_that_do_it_all(uses: list[ColumnUse], classes: int) -> set[str]:
-    """Of a nearly perfect model, such as one that has found `paid == total`."""
+def _few_that_do_it_all(uses: list[ColumnUse], sample: Examples) -> set[str]:
+    """Two amounts, as in `paid == total`, or a few codes that spell the label together. A leak makes no mistakes."""
     needed = 1 + int(np.searchsorted(np.cumsum([use.importance for use in uses]), 0.9))
-    return {use.name for use in uses[:needed]} if needed <= min(max(4, classes), 2 * len(uses) / 3) else set()
+    coded = all(len(np.unique(values.array)) <= _FEW_VALUES for values in sample.values[:needed])
+    most = min(max(4, sample.classes) if coded else 2, 2 * len(uses) / 3)
+    return {use.name for use in uses[:needed]} if needed <= most else set()

@@ -16,7 +16,10 @@ from rowcast.training.evaluation import leaks, scoring
 from rowcast.training.evaluation.alternatives import Refit, score_doubts
 from rowcast.training.evaluation.headline import headline
 from rowcast.training.evaluation.importance import column_uses
+from rowcast.training.evaluation.scoring import HeldOut
 from rowcast.training.fitting.trials import Fitted
+
+_FORWARD = "The latest {:,} rows were scored by models that had seen only earlier ones (forward validation)."
 
 
 def assemble(
@@ -25,22 +28,27 @@ def assemble(
     settings: Settings,
     latest: LatestPeriod | None = None,
     refit: Refit | None = None,
+    forward: HeldOut | None = None,
 ) -> Model:
-    """With `refit`, the other readings of the table are scored too, if any is in doubt."""
+    """With `refit`, the other readings of the table are scored too, if any is in doubt.
+
+    The `forward` answers of a series are reported in place of the cross-validated ones.
+    """
     examples = fitted.examples
     labels = examples.target.categories
-    probabilities, y, groups = fitted.probabilities, examples.y[fitted.scored], examples.groups[fitted.scored]
+    probabilities, y, groups = forward or held_out(fitted)
     metrics = scoring.metrics(probabilities, y, groups)
     confusion = scoring.confusion(probabilities, y)
-    ranking = ranking_of(prepared, fitted)
-    useful = _is_useful(scoring.beats_guessing(probabilities, y, groups), metrics, ranking)
+    ranking = scoring.ranking(probabilities, y, groups, labels, prepared.positive)
+    useful = claimed = _is_useful(scoring.beats_guessing(probabilities, y, groups), metrics, ranking)
     latest = latest and latest.model_copy(update={"clearly_worse": latest.clearly_worse and useful})
     if latest and latest.clearly_worse and not latest.better_than_guessing:
         useful = False
     if ranking and not useful:
         ranking.better_than_chance = False
     uses = column_uses(fitted)
-    suspects = leaks.suspects(examples, uses, metrics)
+    clock = prepared.time.name if prepared.is_series and prepared.time else None
+    suspects = [name for name in leaks.suspects(examples, uses, metrics) if name != clock] if claimed else []
     doubts = [without_columns(suspects, settings), *prepared.doubts] if suspects else prepared.doubts
     alternatives = score_doubts(doubts, prepared.examples, metrics, ranking, refit) if refit else []
     # Suspects are cleared only by a full fit that does as well without them.
@@ -53,7 +61,7 @@ def assemble(
         method=settings.chosen_method,
         headline="",
         better_than_guessing=useful,
-        validation=" ".join([fitted.validation, *_kept_together(prepared)]),
+        validation=" ".join([_FORWARD.format(len(y)) if forward else fitted.validation, *_kept_together(prepared)]),
         metrics=metrics,
         by_class=scoring.class_scores(confusion, labels),
         confusion=confusion.tolist(),
@@ -97,10 +105,8 @@ def assemble(
     return Model(Contents(manifest, fitted.graph), fitted.predictor.runtime)
 
 
-def ranking_of(prepared: Prepared, fitted: Fitted) -> Ranking | None:
-    examples, rows = fitted.examples, fitted.scored
-    labels = examples.target.categories
-    return scoring.ranking(fitted.probabilities, examples.y[rows], examples.groups[rows], labels, prepared.positive)
+def held_out(fitted: Fitted) -> HeldOut:
+    return HeldOut(fitted.probabilities, fitted.examples.y[fitted.scored], fitted.examples.groups[fitted.scored])
 
 
 def _is_useful(lowers_the_loss: bool, metrics: Metrics, ranking: Ranking | None) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,14 @@ RARE = 0.15
 _Z = 1.96
 _LEAST_TOP_TENTH = 0.15  # Half as many again as chance. A ranking that gives less is not worth acting on.
 _CONFIDENCES = (0, 0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
+
+
+class HeldOut(NamedTuple):
+    """Answers for rows that the answering model had not seen, with those rows' classes and groups."""
+
+    probabilities: Floats
+    y: Integers
+    groups: Integers
 
 
 def losses(probabilities: Floats, y: Integers) -> Floats:
