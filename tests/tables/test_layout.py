@@ -27,6 +27,8 @@ def lines_left_out(table):
         ["Which town?,What did you pay in 2024?,Was it sold?", '"{""id"":""Q1""}","{""id"":""Q2""}","{""id"":""Q3""}"'],
         ["discrete,continuous,no yes", ",,class"],
         ["d,c,d", "meta,,"],
+        [",-,"],
+        ["Where?,On a scale of 1 to 10?,Sold?"],
         ["Response,Open-Ended Response,Response"],
         ["town,Price paid,sold", "---,---,---"],
     ],

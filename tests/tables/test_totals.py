@@ -84,6 +84,12 @@ def test_a_row_of_counts_is_left_out(tmp_path):
     assert left_out(saved(tmp_path, "\n".join([*lines_of(sales(60)), "Count,60,60,60,60"]))) == [62]
 
 
+def test_a_total_is_found_among_words_alone_and_on_a_short_line(tmp_path):
+    frame = sales(60)
+    assert left_out(saved(tmp_path, "\n".join([*lines_of(frame[["shop", "returned"]]), "Total 2024,33"]))) == [62]
+    assert left_out(saved(tmp_path, "\n".join([*lines_of(frame), f"Total sales,,{frame.qty.sum()}"]))) == [62]
+
+
 def test_sums_are_read_as_the_file_spells_and_rounds_them(tmp_path):
     amounts = np.random.default_rng(0).uniform(100, 3000, 50)
     lines = [f"Firm {i};{amount:,.2f} €" for i, amount in enumerate([*amounts, amounts.sum()])]

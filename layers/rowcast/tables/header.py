@@ -15,7 +15,12 @@ from rowcast.tables.table import Origin, name_key
 
 HEADER_WITHIN = 40  # Rows.
 _TOO_UNLIKELY = 0.005
-_ORANGE_ROLES = re.compile(r"(class|meta|ignore|weight|[cmiw])( \S+=\S+)*")
+_SLIP = re.compile(r"(?=\d|.*\d\d)\S+( \S+){0,2}")  # Such as "about 12", in a row of data.
+_NO_UNIT = {"-", "[-]", "\u2013"}
+_ORANGE_LINES = {  # By how many lines are above: types, and roles.
+    1: re.compile("discrete|continuous|string|time"),
+    2: re.compile(r"(class|meta|ignore|weight|[cmiw])( \S+=\S+)*"),
+}
 
 
 class Header(NamedTuple):
@@ -109,7 +114,10 @@ def _continues(lines: Sequence[Sequence[str]], cells: Sequence[Cell], body: Body
     """Whether a row under the header is more of it: units, a question's wording or options, or types and roles."""
     names = lines[0]
     said = {at for at in filled(cells[: len(names)]) if not is_placeholder(cells[at])}
-    if len(lines) == 2 and said and all(_ORANGE_ROLES.fullmatch(written(cells[at])) for at in said):
+    keywords = _ORANGE_LINES.get(len(lines))
+    if keywords and len(said) > (len(lines) == 1) and all(keywords.fullmatch(written(cells[at])) for at in said):
+        return True
+    if {key(cells[at]) for at in filled(cells)} <= _NO_UNIT and set(filled(cells)) <= body.measured:
         return True
     boxes = _grid(names) - body.measured
     options = said & boxes  # A ticked box repeats its option, so these look like data.
@@ -117,8 +125,7 @@ def _continues(lines: Sequence[Sequence[str]], cells: Sequence[Cell], body: Body
     if said - options - repeats - set(body.foreign(cells)):
         return False
     among_values, among_words = said & body.measured, (said & body.closed) - options
-    # One cell such as "about 12" is a slip in a row of data.
-    if any(not re.search(r"\d\d|^\d", written(cells[at])) for at in among_values) or len(among_values) > 1:
+    if len(among_values) > 1 or any(not _SLIP.fullmatch(written(cells[at])) for at in among_values):
         return True
     if body.measured and options and options == boxes and not among_values:
         return True
@@ -143,9 +150,11 @@ def _namings(above: list[str], lines: list[list[str]]) -> list[list[str]]:
     if len(filled(above)) < 2:
         return [_from_both(main, lines[1]), main] if len(lines) > 1 else [main]
     grouped, both = _with_group_names(main, above), _from_both(above, main)
-    # Under questions, the lower line is no list of names by itself: it is blank, or says "Response" again and again.
+    # Under questions, the lower line is no list of names by itself: it is blank, repeats, or just says "Response".
     alone = [main[at] for at in set(filled(above)) - _grid(above)]
-    are_questions = ("" in alone or len(set(alone)) < len(alone)) and not any(map(is_value, above))
+    are_questions = any(name in ("", "Response") or alone.count(name) > 1 for name in alone) and not any(
+        map(is_value, above)
+    )
     return [both, grouped, main] if are_questions else [grouped, both, main]
 
 

@@ -74,6 +74,8 @@ class Layout:
             if len(batch) == batch_rows + TAIL_ROWS:
                 yield from self._batched(batch[:batch_rows])
                 batch = batch[batch_rows:]
+        if batch and width > 1 and self._is_left_out(batch[-1]):  # Full rows were passed with a glance at their start.
+            batch.pop()
         yield from self._batched(batch)
 
     def _batched(self, rows: Sequence[Row]) -> Iterator[Table]:
@@ -141,7 +143,7 @@ class Layout:
         if notes.is_note(cells, self.body, len(self.names), apart):
             return True
         is_slight = after_doubt and (len(positions) <= 2 or notes.says_total(cells))
-        return False if is_slight or notes.may_be_last_name(cells, self.body, len(self.names), apart) else None
+        return False if is_slight or notes.may_be_typed_in(cells, self.body, len(self.names), apart) else None
 
     @cached_property
     def _header_spellings(self) -> list[list[str]]:

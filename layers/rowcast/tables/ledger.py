@@ -97,7 +97,7 @@ class Ledger:
         rows, is_familiar = span[0].max(), row.marked and (row.blanks, row.worded) in self._styles
         if rows < (1 if is_familiar or row.named else 2 if row.marked else _ROWS_FOR_A_PLAIN_TOTAL):
             return False
-        if is_familiar or row.named:
+        if is_familiar or (row.named and (row.at_edge or any(row.blanks))):
             most = 1 if is_familiar and row.named else _IF_NAMED
         elif row.at_edge:
             most = _IF_MARKED if row.marked else _IF_PLAIN

@@ -41,8 +41,9 @@ def is_misfit_total(cells: Sequence[Cell], body: Body, width: int) -> bool:
     counts_words = any(
         at in body.closed and not is_placeholder(cells[at]) and sum(map(is_value, body.seen[at])) <= 1 for at in others
     )
-    is_just_total = bool(JUST_TOTAL.match(written(cells[first])))
-    return first in body.measured or (is_just_total and (len(cells) < width or counts_words))
+    if first in body.measured or (counts_words and first in body.closed):
+        return True
+    return bool(JUST_TOTAL.match(written(cells[first]))) and (len(cells) < width or counts_words)
 
 
 def is_note(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
@@ -66,7 +67,8 @@ def is_note(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
     return is_marked or (apart and (cut_short or len(text.split()) > usual_words + _WORDS_IN_A_NAME))
 
 
-def may_be_last_name(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
-    """Whether a line with too few cells, if it is no note and no data follows it, may be a row that was typed in."""
+def may_be_typed_in(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
+    """Whether a line with too few cells, if it is no note and no data follows it, may be a name or total typed in."""
     positions = filled(cells)
-    return len(cells) < width and body.is_open(positions[0]) and (apart or len(positions) == 1)
+    is_name = body.is_open(positions[0]) and (apart or len(positions) == 1)
+    return len(cells) < width and (is_name or (len(positions) > 1 and says_total(cells)))

@@ -51,7 +51,9 @@ def read_workbook(path: Path, origin: Origin, expected: Sequence[str], sheet: st
         raise InputError(
             f"{origin.name} is damaged, has a password, or is not a table. Unpack it, or save it as xlsx or CSV."
         ) from None
-    totals = {formula.line for formula in formulas if formula.is_total}
+    summing = {formula.line for formula in formulas if formula.is_total}
+    # Such formulas in most rows are a moving sum, and those rows are data.
+    totals = summing if 2 * len(summing) < chosen.cells.height else set()
 
     def rows() -> Iterator[Row]:
         return (row for row in _rows(chosen) if row.line not in totals)
