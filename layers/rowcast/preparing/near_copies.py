@@ -18,9 +18,10 @@ _SHARPENING = 1.15
 _LEAST_ROWS, _LEAST_GROUPS = 60, 12
 _JUMP = 3.0  # One independent row in twenty has a larger one.
 _JUMPING_SHARE = 0.15
-_SHARP_FALL, _CLUMPED = 0.3, 0.9
-_GAIN, _LOOSE_GAIN = 0.27, 0.4  # In kappa. Near rows agree somewhat better than the next ones in any table.
-_LEAF_ROWS, _TREES, _STEPS = 500, 3, 12
+_SHARP_FALL, _CLUMPED = 0.4, 0.92
+_LEAST_DIMENSION = 2.2  # In a plane, rows along a curve look clumped too.
+_GAIN = 0.27  # In kappa. Near rows agree somewhat better than the next ones in any table.
+_LEAF_ROWS, _TREES, _MOST_LINKS = 500, 3, 500_000
 
 
 def find_near_copies(space: Space, y: Integers, known: Integers) -> Integers | None:
@@ -34,8 +35,8 @@ def find_near_copies(space: Space, y: Integers, known: Integers) -> Integers | N
     weights = _weights(points, queries, related)
     neighbours, distances = _neighbours(_distances(points * weights, queries, related))
     alike = y[patch[neighbours]] == y[patch[queries], None]
-    clear = _radius_of_jumps(distances)
-    radius = clear or _radius_of_labels(distances, alike, chance_of_equal(y))
+    fall = _fall(alike, chance_of_equal(y))
+    radius = _radius_of_jumps(distances) or (_radius_of_labels(distances, alike) if fall > _SHARP_FALL else None)
     if radius is None:
         return None
     # The patch is cheap to join, so it is asked first whether the whole table is worth it.
@@ -43,7 +44,7 @@ def find_near_copies(space: Space, y: Integers, known: Integers) -> Integers | N
     # A class may well be a tight cluster or two. Things that were measured again are many to a class.
     if np.count_nonzero(np.bincount(near) > 1) < max(_LEAST_GROUPS, 3 * groups.count(y)):
         return None
-    if not rewards_memory(near, known[patch], y[patch], space.take(patch), [weights], _GAIN if clear else _LOOSE_GAIN):
+    if fall < _SHARP_FALL and not rewards_memory(near, known[patch], y[patch], space.take(patch), [weights], _GAIN):
         return None
     return near if len(patch) == len(y) else _within(space.points(np.arange(len(y))) * weights, radius)
 
@@ -95,25 +96,32 @@ def _radius_of_jumps(nearest: Floats) -> float | None:
     return float(max(np.median(np.sqrt(inside * outside)), np.quantile(inside, 0.8)))
 
 
-def _radius_of_labels(nearest: Floats, alike: Mask, chance: float) -> float | None:
+def _fall(alike: Mask, chance: float) -> float:
+    """In kappa, how much more the nearest neighbour shares a row's label than the farther ones; 0 if they do too."""
+    first, far = (
+        (share - chance) / (1 - chance) for share in (alike[:, 0].mean(), alike[:, alike.shape[1] // 2 :].mean())
+    )
+    is_luck = first * np.sqrt(len(alike) * (1 - chance) / chance) < 4
+    return 0 if is_luck or far > first / 3 else float(first - max(0, far))
+
+
+def _radius_of_labels(nearest: Floats, alike: Mask) -> float | None:
     """For copies so loose that they touch others: the distance at which neighbours stop sharing the label.
 
     A finely patterned rule also holds for the nearest neighbours only, but it does not draw the rows into clumps.
     """
     last, middle = nearest.shape[1], nearest.shape[1] // 2
-    first, far = alike[:, 0].mean(), max(chance, alike[:, middle:].mean())
-    if first - far < _SHARP_FALL * (1 - chance):
-        return None
+    first, far = alike[:, 0].mean(), alike[:, middle:].mean()
     dimension = np.log(last / middle) / max(1e-9, float(np.log(nearest[:, -1] / nearest[:, middle - 1]).mean()))
     room = np.median(last * (nearest[:, 0] / nearest[:, -1]) ** dimension) / np.log(2)  # 1 for independent rows.
-    if room > _CLUMPED:
+    if room > _CLUMPED or dimension < _LEAST_DIMENSION:
         return None
     order = np.argsort(nearest, axis=None)
     return float(nearest.ravel()[order[np.cumsum(alike.ravel()[order] - (far + (first - far) / 4)).argmax()]])
 
 
 def _within(points: Floats, radius: float) -> Integers:
-    """Chains of rows closer than `radius`, or than less wherever that would make a chain too long."""
+    """Chains of rows closer than `radius`. One that is too long is cut at its weakest links."""
     random, found = np.random.default_rng(0), []
     for _ in range(1 if len(points) <= _PATCH_ROWS else _TREES):
         for leaf in _leaves(points, np.arange(len(points)), random):
@@ -122,12 +130,30 @@ def _within(points: Floats, radius: float) -> Integers:
             kept = slice(None, None, 1 + len(one) // (_NEIGHBOURS * len(leaf)))
             found.append((leaf[one[kept]], leaf[other[kept]], distances[one[kept], other[kept]]))
     ones, others, lengths = map(np.concatenate, zip(*found, strict=True))
-    near, longest = np.arange(len(points)), max(2 * _NEIGHBOURS, min(len(points) // 20, 500))
-    for reach in radius * 0.9 ** np.arange(_STEPS)[::-1]:
-        short = (lengths < reach**2) & (near[ones] != near[others])
-        wider = groups.connected(groups.count(near), (near[ones[short]], near[others[short]]))[near]
-        near = groups.numbered(np.where(np.bincount(wider)[wider] <= longest, wider, -1 - near))
-    return near
+    longest = int(np.clip(len(points) // 20, _NEIGHBOURS // 2, 500))
+    chains = groups.connected(len(points), (ones, others))
+    too_long = np.bincount(chains)[chains] > max(longest, _NEIGHBOURS)
+    links = np.flatnonzero(too_long[ones])
+    links = links[np.argsort(lengths[links], kind="stable")[:_MOST_LINKS]]
+    parts = _kruskal(len(points), (ones[links], others[links]), longest)
+    return groups.numbered(np.where(too_long, -1 - parts, chains))
+
+
+def _kruskal(nodes: int, edges: groups.Pairs, largest: int) -> Integers:
+    """Each node's root, after joining along the edges in their order wherever the result is not too large."""
+    parents, sizes = list(range(nodes)), [1] * nodes
+
+    def root(node: int) -> int:
+        while parents[node] != node:
+            node = parents[node]
+        return node
+
+    for edge in zip(edges[0].tolist(), edges[1].tolist(), strict=True):
+        small, large = sorted(map(root, edge), key=sizes.__getitem__)
+        if small != large and sizes[small] + sizes[large] <= largest:
+            parents[small] = large
+            sizes[large] += sizes[small]
+    return np.array(list(map(root, range(nodes))))
 
 
 def _leaves(points: Floats, rows: Integers, random: np.random.Generator) -> list[Integers]:

@@ -47,7 +47,7 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
             if any(column is time for column in space.columns) and (drifting or _wanders(y, order)):
                 drifting.append(time.name)
             if drifting:
-                by_class = time.field.kind != "date" and np.count_nonzero(np.diff(y[order])) < groups.count(y)
+                by_class = time.field.kind != "date" and _class_after_class(y[order])
                 blocks = _blocks(time, y, known, count, by_class)
                 if own_neighbours_tell(blocks, known, y, space, space.view(drifting)):
                     return Series(time, drifting, blocks, not by_class)
@@ -68,6 +68,13 @@ def _blocks(time: Typed, y: Integers, known: Integers, count: int, by_class: boo
             own = order[labels == label]
             block[own] = label * count + np.arange(len(own)) * max(5, -(-count // classes)) // max(1, len(own))
     return groups.numbered(block[known])
+
+
+def _class_after_class(labels: Integers) -> bool:
+    """Whether the file is sorted by its label, or so nearly that many rows are of classes that its start lacks."""
+    classes = len(np.unique(labels))
+    unseen = np.mean(~np.isin(labels, labels[: 2 * len(labels) // 5]))
+    return bool(np.count_nonzero(np.diff(labels)) < classes or (classes > 2 and unseen > 0.15))
 
 
 def file_order(rows: int) -> Typed:

@@ -13,7 +13,7 @@ from rowcast.tables.columns import Floats, Integers, Mask
 
 _COLUMNS, _COLUMNS_WEIGHED = 32, 200
 _RANKED_ROWS = 2000
-_COMPARED_ROWS, _QUERIES = 2000, 400
+_COMPARED_ROWS, _QUERIES = 3000, 400
 _LEAST_GAIN = 0.1  # In kappa. With two even classes, that is about three points of accuracy.
 _LEAST_NEIGHBOUR_GAIN = 0.16  # Higher, as taking a whole group away costs a nearest neighbour something in any table.
 
