@@ -4,7 +4,7 @@ from pyspark.sql import SparkSession
 
 from rowcast.aws.bucket import SCRATCH, S3Files
 from rowcast.mapreduce.spark import train_on_spark
-from rowcast.service import layout, steps, store
+from rowcast.service import layout, steps, traces
 from rowcast.service.ports import Service
 from rowcast.service.records import Job
 from rowcast.service.stepping import Progress, step, unless_stopped
@@ -28,7 +28,7 @@ def train(service: Service, job: Job) -> Job:
     finally:
         files.delete(table)
     with unless_stopped(service, job):
-        store.write_json(files, layout.job_file(job.id, "run.json"), trained.run)
+        traces.keep_run(files, job, trained.run)
         with files.write(layout.version_file(job.model, job.id, "model.rowcast")) as file:
             file.write(trained.model.to_bytes())
     return steps.adopt(service, job.id)
