@@ -7,12 +7,12 @@ from functools import cached_property
 from typing import ClassVar
 
 from rowcast.columns.base import LEAST_HOLDERS, Conventions, Field, Slot, Typed
-from rowcast.columns.contacts import without_contacts
 from rowcast.columns.sample import Sample
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.tables.cells import Cell, has_no_value, tidy
 from rowcast.tables.columns import Column
+from rowcast.tables.contacts import without_contacts
 from rowcast.tables.parsing.words import words_of
 from rowcast.tables.values import BLANK, UNKNOWN, Bag, Values
 

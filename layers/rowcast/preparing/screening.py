@@ -8,10 +8,10 @@ import numpy as np
 
 from rowcast.columns.base import LEAST_HOLDERS, Typed
 from rowcast.columns.category import CategoryField
-from rowcast.columns.contacts import holds_contacts
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
 from rowcast.tables.cells import key
 from rowcast.tables.columns import Coded, Integers, Mask
+from rowcast.tables.contacts import holds_contacts
 from rowcast.tables.table import name_words
 
 _SLIPS = 0.02  # The share of rows that may break a rule, as some do in any table that people keep.
