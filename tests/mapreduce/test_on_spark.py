@@ -206,6 +206,12 @@ def test_a_batch_that_spans_splits_is_cut_between_them():
     assert [part["cell"].to_pylist() for part in by_split([batch, batch[:1]])] == [[1, 2], [3], [4], [1]]
 
 
+def test_a_named_code_page_is_used(spark, tmp_path):
+    path = saved(tmp_path, ("niño,b\n" + "1,x\n2,y\n" * 5).encode("cp850"))
+    header = SparkTable(spark, str(path), path.name, encoding="cp850").header
+    assert (header.names, header.origin.warnings) == (["niño", "b"], [])
+
+
 def test_cells_of_several_lines_are_not_cut(spark, tmp_path):
     path = saved(tmp_path, customers(300).assign(plan="one\n" * 30))
     assert sampling.scan(SparkTable(spark, str(path), path.name, split_bytes=10_000)).rows == 300

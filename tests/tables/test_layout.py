@@ -7,6 +7,7 @@ import pytest
 import xlsxwriter
 
 from rowcast import InputError
+from rowcast.tables import delimited
 from rowcast.tables.reading import read_table
 from tests.samples import cells, saved
 from tests.tables.test_reading import CLEAN, HEADER, RIGHT, ROWS, workbook
@@ -103,6 +104,15 @@ def test_a_last_name_without_separators_is_a_row(tmp_path):
 def test_a_note_is_known_by_its_shape(tmp_path, end):
     table = read_table(saved(tmp_path, FIRMS + end))
     assert (table.rows, len(table.origin.left_out)) == (30, 1)
+
+
+@pytest.mark.parametrize("name", ["#", "Größe (m²) [a|b]*", "order_id", "two\nlines\t\\"])
+def test_a_repeated_header_is_found_in_a_large_file_whatever_its_first_name(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(delimited, "_WORTH_ARROW", 100)
+    monkeypatch.setattr(delimited, "_WORTH_IMPORTING_ARROW", 100)
+    block = f'"{name}",price,sold\n' + CLEAN.partition("\n")[2] * 20
+    assert read_table(saved(tmp_path, block)).rows == 240
+    assert read_table(saved(tmp_path, f"{block}\ufeff{block}" if "\n" not in name else 2 * block)).rows == 480
 
 
 def test_quotes_round_every_label_are_not_part_of_it(tmp_path):

@@ -171,7 +171,7 @@ class SparkTable:
         counts = self._count(split_bytes, quotes, is_utf8)
         if any(count.quotes % 2 for count in counts.values()):  # A cut may have fallen inside a cell of several lines.
             counts = self._count(_WHOLE_FILES, quotes, is_utf8)
-        encodings, told = dict.fromkeys(self._files.addresses, encoding or "utf-8"), Origin(quoted(self._name))
+        encodings, told = {file: encoding or "utf-8" for file, _ in counts}, Origin(quoted(self._name))
         if not encoding and (others := {file for (file, _), count in counts.items() if not count.is_utf8}):
             encodings |= dict.fromkeys(others, encoding_of(self._blocks(min(others), counts), told))
         lines = Counter[str]()
@@ -179,7 +179,7 @@ class SparkTable:
             lines[file] += count.lines
         leading = max(lines, key=lambda file: min(lines[file], _HEAD_LINES))
         head = head if leading == first else self._files.head(leading, _HEAD_LINES)
-        dialect = Dialect.of(head, encodings.get(leading, "utf-8"), self._file_name(leading), expected)
+        dialect = Dialect.of(head, encodings[leading], self._file_name(leading), expected)
         origin = replace(dialect.layout.origin, name=told.name, warnings=told.warnings + dialect.layout.origin.warnings)
         self.header = Table(dialect.layout.names, [], 0, origin)
         self.lines, places = self._places(counts, leading, dialect.layout.header.first_line - 1, encodings)

@@ -53,8 +53,8 @@ class Layout:
     @cached_property
     def special_start(self) -> re.Pattern[str]:
         """Matches the first filled cell of every row that `tables` might leave out, other than a note."""
-        starts = [line[at].strip() for line in self.header.lines for at in filled(line)[:1]]
-        names = "|".join(re.sub(r"[\W_]+", r"[\\W_]*", start.strip(_BYTE_ORDER_MARK)) for start in starts)
+        starts = [line[at].strip().strip(_BYTE_ORDER_MARK) for line in self.header.lines for at in filled(line)[:1]]
+        names = "|".join("[ _-]+".join(map(re.escape, re.split("[ _-]+", start))) for start in starts)
         return re.compile(
             rf'{notes.JUST_TOTAL.pattern}|^{_BYTE_ORDER_MARK}?[\s"]*({names}|{notes.RULE})?[\s"]*$', re.IGNORECASE
         )

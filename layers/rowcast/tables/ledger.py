@@ -26,7 +26,7 @@ class Suspect(NamedTuple):
     blanks: tuple[bool, ...]  # Which labels it lacks.
     worded: bool  # A label has a word such as "total".
     named: bool  # A label is just such a word, and either unusual in its column or beside a blank.
-    marked: bool  # It is worded, or a label is blank or unlike the rest of its column.
+    marked: bool  # It is worded, or has a blank, or a label unlike the rest of its column.
     at_edge: bool  # It is the table's first row, or among its last.
 
 

@@ -11,7 +11,7 @@ from rowcast.tables.cells import Cell, is_placeholder, key, written
 from rowcast.tables.rows import Body, filled, is_value
 
 RULE_REASON, TOTAL_REASON = "a rule between rows", "a totals row"
-RULE = "[-=_*~+:\u2013\u2014 ]{2,}"
+RULE = "[-=_*~+:\u2013\u2014 ]{3,}"
 # A word only makes a row worth a closer look: "Total" is also a brand, and "average" a rating.
 TOTAL_WORDS = ("total", "totaal", "sum", "gesamt", "average", "mean", "合計", "合计", "总计", "итого")
 _TOTAL_WORD = rf"(sub-? ?|grand )?({'|'.join(TOTAL_WORDS)})(s|e|me|summe)?"
@@ -23,8 +23,7 @@ _WORDS_IN_A_NAME = 4
 
 
 def is_rule(cells: Sequence[Cell]) -> bool:
-    texts = [written(cells[index]) for index in filled(cells)]
-    return all(re.fullmatch(RULE, text) for text in texts) and any(len(text.strip()) > 2 for text in texts)
+    return all(re.fullmatch(RULE, written(cells[index]).strip()) for index in filled(cells))
 
 
 def says_total(cells: Sequence[Cell]) -> bool:
@@ -69,6 +68,7 @@ def is_note(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
 
 def may_be_typed_in(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
     """Whether a line with too few cells, if it is no note and no data follows it, may be a name or total typed in."""
-    positions = filled(cells)
-    is_name = body.is_open(positions[0]) and (apart or len(positions) == 1)
-    return len(cells) < width and (is_name or (len(positions) > 1 and says_total(cells)))
+    if len(cells) >= width:
+        return False
+    first, *others = filled(cells)
+    return (body.is_open(first) and (apart or not others)) or (bool(others) and says_total(cells))

@@ -35,7 +35,7 @@ class Formula(NamedTuple):
 
 def check_archive(path: Path, origin: Origin) -> None:
     """Refuse what is no workbook, or would not fit in memory, where each sheet is held as one full rectangle."""
-    if not zipfile.is_zipfile(path):
+    if not _is_zip(path):
         return
     with zipfile.ZipFile(path) as archive, closing(Package(path)) as package:
         if set(_OTHER_DOCUMENTS) & set(archive.namelist()):
@@ -60,7 +60,7 @@ def check_archive(path: Path, origin: Origin) -> None:
 
 def uncalculated(path: Path, sheet: str) -> list[Formula]:
     """A sheet's formulas without a stored result: a program wrote them, and no spreadsheet has saved them since."""
-    if not zipfile.is_zipfile(path):
+    if not _is_zip(path):
         return []
     with closing(Package(path)) as package:
         if not (books := [part for part in package.related("", "officeDocument") if part.endswith(".xml")]):
@@ -77,6 +77,12 @@ def uncalculated(path: Path, sheet: str) -> list[Formula]:
                 elif may_be_stand_ins := may_be_stand_ins and found["value"] == "0":
                     zero.append(_formula(found))
     return empty + zero if may_be_stand_ins else empty
+
+
+def _is_zip(path: Path) -> bool:
+    """`zipfile.is_zipfile` looks at a file's end, where an xls file may hold its theme as a zip."""
+    with path.open("rb") as file:
+        return file.read(2) == b"PK"
 
 
 def _formula(found: re.Match[str]) -> Formula:

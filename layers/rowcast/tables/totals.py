@@ -54,6 +54,7 @@ class Audit:
         columns = range(min(len(layout.names), len(body.seen)))
         usually_filled = [at for at in columns if 2 * body.seen[at].total() > body.rows]
         self.amounts = [at for at in columns if at in body.amounts][:_AMOUNT_COLUMNS]
+        self._usual_amounts = np.isin(self.amounts, usually_filled)
         # The first column names its rows, even if with a number.
         self._labels = [at for at in usually_filled if at not in body.amounts or at == usually_filled[0]]
         self._labels = self._labels[:_LABEL_COLUMNS]
@@ -132,7 +133,8 @@ class Audit:
         called = [at for at, cell in labels.items() if JUST_TOTAL.match(written(cell))]
         named = any(any(blanks) or body.is_rare(at, labels[at]) for at in called)
         line = row if part.lines is None else int(part.lines[row])
-        return Suspect(line, numbers.copy(), blanks, worded, named, worded or any(blanks) or bool(foreign), at_edge)
+        marked = worded or any(blanks) or bool(foreign) or bool(np.isnan(numbers[self._usual_amounts]).any())
+        return Suspect(line, numbers.copy(), blanks, worded, named, marked, at_edge)
 
     def _numbers(self, part: Table, rows: Integers | None = None) -> Floats:
         """Rows by columns of amounts."""
