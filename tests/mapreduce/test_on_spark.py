@@ -118,7 +118,8 @@ def test_the_command_classifies_messy_csv_parts_as_one_machine_does(command, chu
     summary = json.loads(out)["summary"]
     assert (status, summary["counts"], summary["score"]) == (0, expected.counts, pytest.approx(dict(expected.score)))
     written = pd.concat(pd.read_csv(part) for part in (tmp_path / "out").glob("part-*") if part.stat().st_size)
-    alone = pd.read_csv(tmp_path / "alone.csv")
+    written["spend"] = written.spend.str.replace(",", ".").astype(float)
+    alone = pd.read_csv(tmp_path / "alone.csv", sep=";", decimal=",")
     pd.testing.assert_frame_equal(
         *(one.sort_values(["spend", "visits"], ignore_index=True) for one in (written, alone))
     )

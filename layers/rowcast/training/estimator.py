@@ -12,6 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from rowcast import limits
+from rowcast.columns.category import CategoryField
 from rowcast.columns.inference import type_table
 from rowcast.errors import LimitError
 from rowcast.history.store import NoHistory
@@ -102,7 +103,7 @@ def _labels(classes: np.ndarray, codes: Integers) -> Coded:
     names = [str(name) for name in classes.tolist()]
     named = Coded(list(names), codes)
     (typed,) = type_table(Table(["class"], [named], len(codes)), {"class": "category"})
-    if sorted(typed.field.categories) == sorted(names):
+    if isinstance(typed.field, CategoryField) and sorted(typed.field.categories) == sorted(names):
         return named
     return Coded(
         [f"{''.join(filter(str.isalnum, name))} (class {code})".strip() for code, name in enumerate(names)], codes
