@@ -19,7 +19,7 @@ from pathlib import Path
 import rowcast
 from benchmarks import generated
 from rowcast import limits
-from rowcast.preparing.examples import prepare
+from rowcast.preparing.steps import prepare
 from rowcast.settings import Settings
 from rowcast.tables.reading import read_table
 

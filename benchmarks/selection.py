@@ -19,7 +19,7 @@ from rowcast.history.profiles import Run
 from rowcast.history.store import LocalHistory, shipped
 from rowcast.history.suggestions import from_history
 from rowcast.settings import Settings
-from rowcast.training.evaluation import scoring
+from rowcast.tasks.log_loss import LogLoss
 from rowcast.training.fitting.blending import blend
 from rowcast.training.resources import one_thread_each
 from rowcast.training.surveys import portfolios
@@ -48,12 +48,12 @@ def compare(survey: Survey, runs: list[Run]) -> None:
             "the paper's rule": [most_accurate.candidate],
         }
         scores, y = survey.scores(run)
-        shares = (np.bincount(y, minlength=run.traits.classes) + 0.1) / (len(y) + 0.1 * run.traits.classes)
+        loss, ones, bounds = LogLoss(run.traits.classes), np.ones(len(y)), np.linspace(0, len(y), 6).astype(int)
         for way, order in orders.items():
             names = affordable(order, run)
-            blended = blend([scores[name] for name in names], y, np.linspace(0, len(y), 6).astype(int), shares)
+            blended = blend(loss, [scores[name] for name in names], y, ones, bounds, loss.prior(y, ones))
             cpu = sum(one.cpu_seconds for one in run.executions if one.candidate in names)
-            results.setdefault(way, []).append((float(scoring.losses(blended.probabilities, y).mean()), cpu))
+            results.setdefault(way, []).append((float(loss.by_row(blended.answers, y).mean()), cpu))
     for way, figures in results.items():
         logs = np.log([ours[0] / fixed[0] for ours, fixed in zip(figures, results["fixed"], strict=True)])
         cpu = statistics.geometric_mean(seconds for _, seconds in figures)

@@ -6,7 +6,12 @@ from rowcast.messages import Message, Setting
 
 
 class InputError(ValueError):
-    """The input cannot be used. The message names the cause and the remedy, and is safe to show."""
+    """The input cannot be used. The message names the cause and the remedy, and is safe to show.
+
+    >>> rowcast.train(PENGUINS, "specis")
+    Traceback (most recent call last):
+    rowcast.errors.InputError: There is no column "specis" in "penguins.csv". Did you mean "species"?
+    """
 
     def __init__(self, *parts: str | Setting) -> None:
         self.message = Message(*parts)

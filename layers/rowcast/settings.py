@@ -56,6 +56,7 @@ class Settings(BaseModel):
     sheet: _Name = Field(None, description="The workbook's sheet. Default: the largest.")
     encoding: _Name = Field(None, description="A text file's code page, such as windows-1250. Default: found.")
     group: _Column = Field(None, description="A column, such as a customer id, whose rows belong together.")
+    weight: _Column = Field(None, description="The column that says how many cases a row stands for.")
     independent_rows: bool = Field(
         False, description="Each row is a case of its own, however much it resembles others or its neighbours."
     )

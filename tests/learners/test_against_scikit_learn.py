@@ -5,16 +5,17 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
-from rowcast.learners.base import Columns, Fold, log_probabilities
+from rowcast.learners.base import Columns, Fold
 from rowcast.learners.logistic import logistic_path
 from rowcast.learners.neighbours import Neighbours
 from rowcast.learners.svm import SupportVectors
+from rowcast.tasks.log_loss import LogLoss, log_probabilities
 
 
 def fold_of(classes):
     x, y = make_classification(400, 6, n_informative=4, n_classes=classes, random_state=0)
     x, every = x.astype(np.float32), np.arange(6)
-    return Fold(x[:300], y[:300], x[300:], classes, Columns(every, every, every, every, x), 0)
+    return Fold(x[:300], y[:300], x[300:], LogLoss(classes), Columns(every, every, every, every, x), 0)
 
 
 @pytest.mark.parametrize("classes", [2, 4])

@@ -16,6 +16,7 @@ from rowcast.learners.binning import Bins
 from rowcast.learners.landmarks import crowds
 from rowcast.model.runtime import Runtime
 from rowcast.settings import Settings
+from rowcast.tasks.log_loss import LogLoss
 from rowcast.training.fitting.trials import dataset_for, fit_plan
 from rowcast.training.pipeline import load_examples
 from tests.stored.model_1_rows_maker import patients
@@ -137,7 +138,7 @@ def test_a_crowd_is_five_different_rows_of_five_groups():
     random = np.random.default_rng(0)
     x = random.normal(size=(150, 2)).astype(np.float32)[random.integers(0, 150, 400)]
     groups, every = random.geometric(0.15, 400), np.arange(2)
-    found = crowds(Fold(x, groups % 2, x, 2, Columns(every, every, every, every, x), 0, groups=groups))
+    found = crowds(Fold(x, groups % 2, x, LogLoss(2), Columns(every, every, every, every, x), 0, groups=groups))
     assert len(found) > 5 and len(np.unique(x[found.ravel()], axis=0)) == found.size
     assert all(len(set(groups[crowd])) == 5 for crowd in found)
 

@@ -7,12 +7,12 @@ import pytest
 import rowcast
 from rowcast.history.candidates import EVERY
 from rowcast.history.planning import Plan
-from rowcast.learners.base import class_scores, log_probabilities
 from rowcast.learners.boosting import Boosting
 from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, sum_of_trees
 from rowcast.model.runtime import Runtime
 from rowcast.settings import Settings
+from rowcast.tasks.log_loss import class_scores, log_probabilities
 from rowcast.training.fitting.crossval import cross_validate
 from rowcast.training.fitting.trials import dataset_for
 from rowcast.training.pipeline import load_examples

@@ -8,11 +8,12 @@ import pytest
 
 from rowcast.history.candidates import EVERY
 from rowcast.history.planning import Plan
-from rowcast.learners.base import Columns, Fold, log_probabilities
+from rowcast.learners.base import Columns, Fold
 from rowcast.learners.boosting import Boosting
 from rowcast.learners.forest import Forest
 from rowcast.learners.registry import LEARNERS
 from rowcast.settings import Settings
+from rowcast.tasks.log_loss import LogLoss, log_probabilities
 from rowcast.training.fitting.blending import blend
 from rowcast.training.fitting.crossval import cross_validate
 from rowcast.training.fitting.trials import dataset_for
@@ -34,13 +35,15 @@ def two_kinds_of_row(classes):
     heavy = np.arange(ROWS) % 3 == 0
     rising = np.digitize(x[:, 0], [0.1] if classes == 2 else [-0.6, 0.6])
     y, every = np.where(heavy, rising, classes - 1 - rising), np.arange(3)
-    fold = Fold(x, y, x[:60], classes, Columns(every, every, every, every, x), 0, weights=np.where(heavy, 8, 1))
+    fold = Fold(
+        x, y, x[:60], LogLoss(classes), Columns(every, every, every, every, x), 0, weights=np.where(heavy, 8, 1)
+    )
     return fold, rising[:60]
 
 
 def repeated(fold):
     rows = np.repeat(np.arange(ROWS), fold.weights.astype(int))
-    return Fold(fold.x[rows], fold.y[rows], fold.valid, fold.classes, fold.columns, 0)
+    return Fold(fold.x[rows], fold.y[rows], fold.valid, fold.loss, fold.columns, 0)
 
 
 def answers(learner, fold):
@@ -74,7 +77,7 @@ def test_a_weight_acts_as_repeating_the_row(exact, classes):
 )
 def test_learners_that_draw_rows_at_random_side_with_the_heavy_ones(name):
     fold, rising = two_kinds_of_row(2)
-    unweighted = Fold(fold.x, fold.y, fold.valid, 2, fold.columns, 0)
+    unweighted = Fold(fold.x, fold.y, fold.valid, fold.loss, fold.columns, 0)
     with_weights, without = (
         np.mean(answers(learner(name), one).argmax(axis=1) == rising) for one in (fold, unweighted)
     )
@@ -85,12 +88,19 @@ def test_learners_that_draw_rows_at_random_side_with_the_heavy_ones(name):
 def test_the_blend_counts_a_weight_as_repeated_rows(classes):
     fold, _ = two_kinds_of_row(classes)
     rising = fold.x[:, :1] * np.linspace(-1, 1, classes)
-    scores, shares, counts = [rising, -rising], np.ones(classes) / classes, fold.weights.astype(int)
-    weighted = blend(scores, fold.y, np.array([0, ROWS // 2, ROWS]), shares, sample_weight=fold.weights)
+    scores, prior, counts = [rising, -rising], np.zeros(fold.outputs), fold.weights.astype(int)
+    weighted = blend(fold.loss, scores, fold.y, fold.weights, np.array([0, ROWS // 2, ROWS]), prior)
     copies = [np.repeat(one, counts, axis=0) for one in scores]
-    copied = blend(copies, repeated(fold).y, np.array([0, counts.sum() // 2, counts.sum()]), shares)
+    copied = blend(
+        fold.loss,
+        copies,
+        repeated(fold).y,
+        np.ones(counts.sum()),
+        np.array([0, counts.sum() // 2, counts.sum()]),
+        prior,
+    )
     np.testing.assert_allclose(weighted.weights, copied.weights, atol=1e-5)
-    np.testing.assert_allclose(np.repeat(weighted.probabilities, counts, axis=0), copied.probabilities, atol=1e-5)
+    np.testing.assert_allclose(np.repeat(weighted.answers, counts, axis=0), copied.answers, atol=1e-5)
     assert weighted.weights[0] > weighted.weights[1]
 
 

@@ -6,12 +6,10 @@ Once a format has been released, its files must stay as they are; the next forma
 import json
 from pathlib import Path
 
-from rowcast.history.planning import Plan
+from rowcast.history.store import NoHistory
 from rowcast.model.archive import FORMAT
 from rowcast.settings import Settings
-from rowcast.training.evaluation.reporting import assemble
-from rowcast.training.fitting.trials import fit_plan
-from rowcast.training.pipeline import load_examples
+from rowcast.training.pipeline import train_model
 from tests.samples import customers
 
 
@@ -24,9 +22,7 @@ def main():
     )
     table["spend"] = table.spend.map("{:.2f} €".format).str.replace(".", ",")
     settings = Settings(positive="left")
-    prepared = load_examples(table, settings)
-    plan = Plan(["linear_gentle", "boosting_paired", "kernel_small", "network_tiny"], 90, 2, 2)
-    model = assemble(prepared, fit_plan(prepared.examples, plan, 0), settings)
+    model = train_model(table, settings, NoHistory()).model
     path = Path(__file__).with_name(f"model-{FORMAT}.rowcast")
     model.save(path)
     rows = [*table[:3].to_dict("records"), dict.fromkeys(table, "") | {"plan": "gold"}]

@@ -8,7 +8,7 @@ from rowcast.history import planning
 from rowcast.history.candidates import AUTO, CLASSIC, CLASSIC_MODELS
 from rowcast.history.profiles import EVERY_RUN, Traits
 from rowcast.history.store import LocalHistory, NoHistory, shipped
-from rowcast.preparing.examples import prepare
+from rowcast.preparing.steps import prepare
 from rowcast.settings import Settings
 from rowcast.tables.reading import read_table
 from rowcast.training.fitting.dataset import Dataset
@@ -109,7 +109,7 @@ def test_a_run_that_is_out_of_time_still_gives_a_model():
     plan = planning.Plan(["linear_gentle", "boosting_deep", "forest_full"], 300, 5, 5)
     fitted = fit_plan(examples_of(customers()), plan, 0, deadline=0)
     assert fitted.cut_short and "stopped early" in fitted.warnings[0]
-    assert (fitted.probabilities.argmax(axis=1) == fitted.examples.y[fitted.scored]).mean() > 0.6
+    assert (fitted.answers.argmax(axis=1) == fitted.examples.y[fitted.scored]).mean() > 0.6
 
 
 def test_plans_keep_within_their_budget_and_grow_with_it():

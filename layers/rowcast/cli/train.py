@@ -31,10 +31,7 @@ def show_model(model: "Model", output: Path, as_json: bool) -> None:
         print(model.report.model_dump_json(context=spelled(as_option)))
         return
     show_report(model.report)
-    rows = (
-        " It contains some training rows, so share it as you would the table." * model.manifest.contains_training_rows
-    )
-    display.say(f"The model is in {output}.{rows}")
+    display.say(f"The model is in {output}.")
 
 
 def suggest(arguments: Namespace) -> None:

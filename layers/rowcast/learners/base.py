@@ -13,6 +13,7 @@ from rowcast.features.base import Matrix
 from rowcast.history.families import Family
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers
+from rowcast.tasks.base import Loss
 
 T = TypeVar("T")
 CROWD = 5  # What a model says of the rows' values, it says of at least so many rows together.
@@ -50,7 +51,7 @@ class Fold(_Sharing):
     x: Matrix
     y: Integers
     valid: Matrix
-    classes: int
+    loss: Loss
     columns: Columns
     seed: int
     weights: Matrix = field(default_factory=lambda: np.ones(0, np.float32))  # A row of weight 2 counts as two rows.
@@ -81,19 +82,20 @@ class Fold(_Sharing):
         return values if weights is None else values * np.sqrt(weights)[:, None]
 
     @property
+    def classes(self) -> int:
+        return self.loss.width
+
+    @property
     def outputs(self) -> int:
-        """Two classes need one score."""
-        return 1 if self.classes == 2 else self.classes
+        return self.loss.outputs
 
     def targets(self, rows: int | None = None) -> Matrix:
-        """The first rows' labels as 0 and 1: (rows, outputs)."""
-        return np.equal(self.y[:rows, None], np.arange(self.classes)[-self.outputs :]).astype(np.float32)
+        """Of the first rows: (rows, outputs)."""
+        return self.loss.targets(self.y[:rows])
 
     @property
     def prior(self) -> Matrix:
-        """The scores that give each class its share of the rows: (outputs,)."""
-        logs = np.log(np.bincount(self.y, self.weights, self.classes) + 0.5)
-        return np.asarray(logs[1:] - logs[0] if self.classes == 2 else logs - logs.mean(), dtype=np.float32)
+        return self.loss.prior(self.y, self.weights).astype(np.float32)
 
 
 class Stage(NamedTuple):
@@ -115,32 +117,3 @@ class Learner(ABC):
     @abstractmethod
     def export(self, graph: Graph, states: Sequence[Any]) -> str:
         """Add the mean of the folds' scores to the graph, shaped as in `Stage`, and return its name."""
-
-
-def probabilities_of(scores: Floats) -> Floats:
-    """Probabilities in the shape of the scores."""
-    if scores.shape[1] == 1:
-        return np.asarray(0.5 + 0.5 * np.tanh(0.5 * scores))
-    raised = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
-    return np.asarray(raised / raised.sum(axis=1, keepdims=True))
-
-
-def class_scores(scores: Floats) -> Floats:
-    """Scores with one column a class."""
-    return scores * np.array([-0.5, 0.5], dtype=scores.dtype) if scores.shape[1] == 1 else scores
-
-
-def log_probabilities(scores: Floats) -> Floats:
-    """(rows, classes)"""
-    if scores.shape[1] <= 2:  # Reducing over an axis this short is slow.
-        odds = scores[:, -1:] - scores[:, :1] if scores.shape[1] == 2 else scores
-        shared = np.log1p(np.exp(-np.abs(odds)))
-        return np.hstack([-np.maximum(odds, 0) - shared, np.minimum(odds, 0) - shared])
-    by_class = np.ascontiguousarray(scores.T)
-    by_class = by_class - by_class.max(axis=0)
-    return np.asarray((by_class - np.log(np.exp(np.maximum(by_class, -60)).sum(axis=0))).T)
-
-
-def summed_loss(scores: Floats, y: Integers, weights: Floats) -> float:
-    """The rows' log losses, weighted and added up."""
-    return -float((weights * log_probabilities(scores)[np.arange(len(y)), y]).sum(dtype=np.float64))

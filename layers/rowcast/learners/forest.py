@@ -10,7 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 
 from rowcast.features.base import Matrix
 from rowcast.history import families
-from rowcast.learners.base import Fold, Learner, Stage, class_scores, probabilities_of
+from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.binning import binned
 from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, mean_of_leaves
@@ -56,7 +56,7 @@ class Forest(Learner):
                 shares = np.hstack([1 - shares, shares]) if fold.classes == 2 else shares
                 total += shares[tree.tree_.apply(valid)]
                 parts.append(Trees.of_sklearn(tree.tree_, columns, shares.astype(np.float32)))
-        class_shares = probabilities_of(class_scores(fold.prior[None]))[0]
+        class_shares = fold.loss.answers(fold.prior[None])[0]
         floor = (0.004 + 0.02 * class_shares).astype(np.float32) / fold.outputs**0.5
         state = _State(bins.for_exact_values(Trees.joined(parts)), floor)
         yield Stage(np.log(total / self.trees + floor).astype(np.float32), state)

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.linalg
 
 from rowcast.features.base import Matrix
-from rowcast.learners.base import Fold, probabilities_of, summed_loss
+from rowcast.learners.base import Fold
 from rowcast.tables.columns import Floats
 
 _MOST_STEPS = 15
@@ -49,12 +49,12 @@ def logistic_path(
         nonlocal curvature
         single = weights.astype(np.float32)
         scores = (single[:-1].T @ x.T).T + single[-1]  # Class by class in memory, as numpy is slow along a short axis.
-        probabilities = probabilities_of(scores)
+        probabilities = fold.loss.means(scores)
         curvature = float(np.average(probabilities * (1 - probabilities), weights=by_cell)) + 1e-3
         errors = probabilities - targets
         errors *= row_weights[:, None]
         pulled = strength * penalised(weights)
-        loss = summed_loss(scores, y, row_weights) + 0.5 * float(np.vdot(weights, pulled))
+        loss = fold.loss.total(scores, y, row_weights) + 0.5 * float(np.vdot(weights, pulled))
         return loss, np.vstack([(errors.T @ x).T, errors.sum(axis=0)]) + pulled
 
     def inverse_hessian(strength: float) -> Callable[[Floats], Floats]:

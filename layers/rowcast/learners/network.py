@@ -9,9 +9,10 @@ import numpy as np
 
 from rowcast.features.base import Matrix
 from rowcast.history import families
-from rowcast.learners.base import Fold, Learner, Stage, probabilities_of
+from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
+from rowcast.tasks.base import Loss
 
 Layers = list[tuple[Matrix, Matrix]]
 _STAGES = 14
@@ -68,7 +69,9 @@ class Network(Learner):
             for start, offset in random.integers([len(x), 3 * batch], size=(count, 2)).tolist():
                 rows = np.arange(start, start + batch) % len(x)
                 mask = kept[offset : offset + batch] if self.dropout else None
-                _backpropagate(layers, slopes, x.take(rows, 0), targets.take(rows, 0), row_weights.take(rows, 0), mask)
+                _backpropagate(
+                    fold.loss, layers, slopes, x.take(rows, 0), targets.take(rows, 0), row_weights.take(rows, 0), mask
+                )
                 step += 1
                 first += 0.15 * (gradient - first)
                 second += 0.03 * (gradient * gradient + 1e-16 - second)  # The floor keeps float32 off slow subnormals.
@@ -116,10 +119,10 @@ def _forward(layers: Layers, x: Matrix, mask: Matrix | None) -> list[Matrix]:
 
 
 def _backpropagate(
-    layers: Layers, slopes: Layers, x: Matrix, targets: Matrix, row_weights: Matrix, mask: Matrix | None
+    loss: Loss, layers: Layers, slopes: Layers, x: Matrix, targets: Matrix, row_weights: Matrix, mask: Matrix | None
 ) -> None:
     values = _forward(layers, x, mask)
-    errors = (probabilities_of(values[-1]) - targets) * row_weights / np.float32(len(x))
+    errors = (loss.means(values[-1]) - targets) * row_weights / np.float32(len(x))
     ones = np.ones(len(x), dtype=np.float32)
     for depth in reversed(range(len(layers))):
         np.matmul(values[depth].T, errors, out=slopes[depth][0])

@@ -8,8 +8,8 @@ from rowcast.history.planning import Identity, Plan
 from rowcast.history.profiles import Traits, digest
 from rowcast.history.store import History
 from rowcast.mapreduce.cluster import Cluster
-from rowcast.mapreduce.dealing import Dealer
 from rowcast.mapreduce.methods import DeepEnsemble, Portfolio
+from rowcast.mapreduce.partitioning import Partitioner
 from rowcast.mapreduce.sampling import Sample
 from rowcast.preparing.examples import Examples
 from rowcast.settings import Settings
@@ -50,41 +50,47 @@ class Job:
     """`traits`, `settings` and `plan` are those of one partition."""
 
     identity: Identity
-    dealer: Dealer
+    partitioner: Partitioner
     traits: Traits
     settings: Settings
     plan: Plan
+    waves: int  # How many turns the cluster needs for all partitions.
 
     @classmethod
     def of(cls, sample: Sample, settings: Settings, history: History, sizes: Sizes, cluster: Cluster) -> "Job":
         prepared = sample.prepared
         identity = replace(prepared.identity, data_hash=digest(prepared.identity.data_hash, sample.rows))
         width = prepared.traits.width + prepared.traits.classes
-        if any(field.kind == "text" for field in prepared.examples.fields):  # It is dealt as it was written.
+        if any(field.kind == "text" for field in prepared.examples.fields):  # It travels as it was written.
             width = max(width, cluster.row_bytes // _CELL_BYTES)
         held_rows = sizes.on_driver(sizes.held_rows, width)
         rows = min(sizes.cells // width, max(sizes.partition_rows, math.ceil(sample.rows / sizes.partitions)))
-        dealer = Dealer.of(sample, settings.seed, held_rows, rows, sizes.partitions)
-        traits = prepared.traits.model_copy(update={"rows": dealer.partition_rows})
-        own = settings
+        partitioner = Partitioner.of(sample, settings.seed, held_rows, rows, sizes.partitions)
+        traits = prepared.traits.model_copy(update={"rows": partitioner.partition_rows})
+        own, waves = settings, math.ceil(partitioner.partitions / cluster.cores)
         if settings.budget:
-            waves = math.ceil(dealer.partitions / cluster.cores)
             own = settings.model_copy(update={"budget": _TRAINING_SHARE * settings.budget / waves})
         plan = planning.plan(traits, own, history, identity, 1)
         if plan.rows < traits.rows and settings.method != "deep":
-            dealer = Dealer.of(sample, settings.seed, held_rows, plan.rows, dealer.partitions)
-        return cls(identity, dealer, traits, own, plan)
+            partitioner = Partitioner.of(sample, settings.seed, held_rows, plan.rows, partitioner.partitions)
+        return cls(identity, partitioner, traits, own, plan, waves)
 
-    def teacher(self, sample: Examples, structure: Structure | None) -> Portfolio | DeepEnsemble:
-        """`sample` must hold no held-out row: the encoding may depend on its labels."""
+    def for_sample(self, sample: Sample) -> Plan | None:
+        """The plan that the report's further fits copy."""
+        rows = self.plan.rows if self.settings.budget else sample.prepared.examples.rows
+        return None if self.settings.method == "deep" else Plan([], rows, _TRIAL_FOLDS, _TRIAL_FOLDS)
+
+    def trainer(self, sample: Examples, structure: Structure | None, time_left: float) -> Portfolio | DeepEnsemble:
+        """`sample` must hold no held-out row: the encoding may depend on its labels. `time_left` is a share."""
         settings = self.settings
+        seconds = settings.budget and time_left * settings.budget
         if settings.method == "deep":
             budget = deep_planning.budget_seconds(self.traits, settings)
-            return DeepEnsemble(deep_encoding(sample, structure), structure, budget, settings.budget)
-        if self.dealer.partitions == 1:
-            return Portfolio(dataset_for(sample, self.plan, settings.seed).encoding, self.plan, settings.budget)
+            return DeepEnsemble(deep_encoding(sample, structure), structure, budget, seconds)
+        if self.partitioner.partitions == 1:
+            return Portfolio(dataset_for(sample, self.plan, settings.seed).encoding, self.plan, seconds)
         # Partitions take the place of folds. A trial on the sample spares them the candidates that add nothing.
         trial = try_plan(sample, replace(self.plan, folds=_TRIAL_FOLDS, fitted_folds=1), settings.seed)
         leaders = useful_members(trial.executions())[:_CANDIDATES]
         plan = replace(self.plan, candidates=leaders, folds=_FOLDS, fitted_folds=1)
-        return Portfolio(trial.dataset.encoding, plan, settings.budget)
+        return Portfolio(trial.dataset.encoding, plan, seconds)

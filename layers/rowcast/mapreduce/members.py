@@ -20,11 +20,12 @@ from rowcast.history.candidates import Candidate
 from rowcast.history.profiles import Execution
 from rowcast.learners.graph import Graph
 from rowcast.mapreduce.cluster import Cluster
-from rowcast.mapreduce.dealing import Rows
+from rowcast.mapreduce.partitioning import Rows
 from rowcast.model.report import EnsembleSummary, Resources
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats
+from rowcast.tables.hashing import Hashes, of_rows
 from rowcast.training.fitting.blending import blend
 from rowcast.training.fitting.folds import assign_folds
 from rowcast.training.fitting.trials import Fitted, execution
@@ -45,7 +46,7 @@ class Member(NamedTuple):
     holds_rows: bool
 
 
-class Lesson(NamedTuple):
+class PartitionModel(NamedTuple):
     """What a method made of one partition."""
 
     members: list[Member]
@@ -59,24 +60,33 @@ class Lesson(NamedTuple):
         return sum(len(member.graph) for member in self.members) + sum(one.nbytes for one in self.tables.values())
 
 
-class Learned(NamedTuple):
-    lesson: Lesson
+class PartitionResult(NamedTuple):
+    model: PartitionModel
     rows: int  # Not counting those that an earlier partition also had.
     used: Resources
+    hashes: Hashes  # Of its rows' inputs.
 
 
-Teacher = Callable[[Examples, int], Lesson]  # From a partition's examples and a seed.
+Trainer = Callable[[Examples, int], PartitionModel]  # From a partition's examples and a seed.
 Gather = Callable[[Iterable[Rows]], tuple[Examples, int]]
 
 
-def learn_partition(
-    gather: Gather, teach: Teacher, inputs: Sequence[int], seed: int, room: int, partition: int, pieces: Iterable[Rows]
-) -> Learned | None:
-    """None for a later partition if so many lessons of its size would pass `room` bytes."""
+def train_partition(
+    gather: Gather,
+    trainer: Trainer,
+    inputs: Sequence[int],
+    seed: int,
+    room: int,
+    partition: int,
+    pieces: Iterable[Rows],
+) -> PartitionResult | None:
+    """None for a later partition if so many models of its size would pass `room` bytes."""
     with Meter() as meter, one_thread_each():
         examples, rows = gather(pieces)
-        lesson = teach(examples.only(inputs), seed + 20 * partition)
-        return None if partition > max(1, room // max(1, lesson.size)) else Learned(lesson, rows, meter.reading())
+        model = trainer(examples := examples.only(inputs), seed + 20 * partition)
+        if partition > max(1, room // max(1, model.size)):
+            return None
+        return PartitionResult(model, rows, meter.reading(), of_rows(examples.values))
 
 
 class _Outer(Graph):
@@ -118,24 +128,25 @@ class Merger:
     rates: Floats  # For each class, the share of its rows that a partition got.
     seed: int
 
-    def merge(self, lessons: Sequence[Lesson], cluster: Cluster) -> Fitted:
+    def merge(self, models: Sequence[PartitionModel], cluster: Cluster) -> Fitted:
         by_name: dict[str, list[Member]] = {}
-        for member in (member for lesson in lessons for member in lesson.members):
+        for member in (member for model in models for member in model.members):
             by_name.setdefault(member.candidate.name, []).append(member)
         if not by_name:
-            raise InputError("No model could be fitted to the table's values. Train it without --spark.")
+            raise InputError("No model could be fitted to the table's values. Train it on one machine.")
         width = self.encoding.width
         means = [_averaged(members, width, self.rates) for members in by_name.values()]
-        tables = {index: np.mean([one.tables[index] for one in lessons], axis=0) for index in lessons[0].tables}
+        tables = {index: np.mean([one.tables[index] for one in models], axis=0) for index in models[0].tables}
         encoding = self.encoding.with_tables(tables)
-        fold_of = assign_folds(self.held_out.y, self.held_out.groups, _BLENDING_FOLDS, self.seed)
+        fold_of = assign_folds(self.held_out.strata, self.held_out.groups, _BLENDING_FOLDS, self.seed)
         scored = np.argsort(fold_of, kind="stable")
-        matrix, y = encoding.matrix(self.held_out.values)[scored], self.held_out.y[scored]
-        chunks = np.array_split(matrix, min(_SCORING_TASKS, len(lessons), len(matrix)))
+        rows, task = self.held_out.take(scored), self.held_out.task
+        matrix = encoding.matrix(rows.values)
+        chunks = np.array_split(matrix, min(_SCORING_TASKS, len(models), len(matrix)))
         answers = cluster.map(partial(_scores, [mean.graph for mean in means]), chunks)
         scores = [np.concatenate(parts) for parts in zip(*answers, strict=True)]
-        counts = np.array(self.held_out.target.counts) + 0.1
-        blended = blend(scores, y, np.cumsum([0, *np.bincount(fold_of)]), counts / counts.sum())
+        bounds, prior = np.cumsum([0, *np.bincount(fold_of)]), task.loss.prior(rows.y, rows.weights)
+        blended = blend(task.loss, scores, rows.y, rows.weights, bounds, prior)
         weights = blended.weights.tolist()
         kept = [pair for pair in zip(means, weights, strict=True) if pair[1] > 0] or [(means[0], 0.0)]
         graph = _Outer(width)
@@ -145,10 +156,10 @@ class Merger:
             encoding=encoding,
             graph=graph.finish(output, self.held_out.classes),
             scored=scored,
-            probabilities=blended.probabilities,
-            executions=[execution(*one, y) for one in zip(means, scores, weights, strict=True)],
+            answers=blended.answers,
+            executions=[execution(*one, rows) for one in zip(means, scores, weights, strict=True)],
             holds_rows=any(mean.holds_rows for mean, _ in kept),
             validation=f"{len(scored):,} rows were held out and scored. The others were trained on in "
-            f"{counted(len(lessons), 'partition')}.",
+            f"{counted(len(models), 'partition')}.",
             warnings=[],
         )

@@ -8,7 +8,7 @@ from rowcast.features.encoding import Encoding
 from rowcast.history.candidates import EVERY, Candidate
 from rowcast.history.planning import Plan
 from rowcast.learners.graph import Graph
-from rowcast.mapreduce.members import Lesson, Member, as_scores
+from rowcast.mapreduce.members import Member, PartitionModel, as_scores
 from rowcast.preparing.examples import Examples
 from rowcast.training.fitting.crossval import cross_validate
 from rowcast.training.fitting.dataset import Dataset
@@ -22,9 +22,10 @@ class Portfolio:
     plan: Plan
     seconds: float | None  # Only a budget that the user gave lets the clock step in.
 
-    def __call__(self, examples: Examples, seed: int) -> Lesson:
+    def __call__(self, examples: Examples, seed: int) -> PartitionModel:
         deadline, plan = time.monotonic() + (self.seconds or math.inf), self.plan
-        dataset = Dataset(examples, self.encoding, assign_folds(examples.y, examples.groups, plan.folds, seed), seed)
+        fold_of = assign_folds(examples.strata, examples.groups, plan.folds, seed)
+        dataset = Dataset(examples, self.encoding, fold_of, seed)
         candidates = [EVERY[name] for name in plan.candidates]
         result = cross_validate(dataset, candidates, plan.fitted_folds, deadline, at_once=1)
         members = []
@@ -32,7 +33,7 @@ class Portfolio:
             graph, outputs = Graph(self.encoding.width), one.scores.shape[1]
             scores = graph.finish(one.learner.export(graph, one.states), outputs)
             members.append(Member(one.candidate, scores, outputs, one.seconds, one.cpu_seconds, one.learner.holds_rows))
-        return Lesson(members, dataset.encoding.tables, result.cut_short)
+        return PartitionModel(members, dataset.encoding.tables, result.cut_short)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class DeepEnsemble:
     budget: float
     seconds: float | None
 
-    def __call__(self, examples: Examples, seed: int) -> Lesson:
+    def __call__(self, examples: Examples, seed: int) -> PartitionModel:
         from rowcast.training.deep.ensemble import fit_deep
 
         deadline = time.monotonic() + (self.seconds or math.inf)
@@ -56,4 +57,4 @@ class DeepEnsemble:
             sum(one.cpu_seconds for one in fitted.executions),
             fitted.holds_rows,
         )
-        return Lesson([member], fitted.encoding.tables, bool(fitted.warnings), fitted.executions, deep.summary)
+        return PartitionModel([member], fitted.encoding.tables, fitted.cut_short, fitted.executions, deep.summary)

@@ -11,25 +11,27 @@ from rowcast.errors import quoted
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
 from rowcast.mapreduce.draws import fractions
 from rowcast.model.report import LeftOutRows, left_out_lines
-from rowcast.preparing.examples import Prepared, prepare
+from rowcast.preparing.examples import Prepared
+from rowcast.preparing.steps import prepare
 from rowcast.settings import Settings
 from rowcast.tables.cells import Cell, key
 from rowcast.tables.columns import Coded, Integers
 from rowcast.tables.reading import no_rows, without_unused_columns
 from rowcast.tables.scanner import Scan, sample_size, scan_sample
 from rowcast.tables.table import Table
+from rowcast.tasks.classification import Classification
 
-WITNESSES = 5  # Rows of each label that the sample holds, however rare the label is.
+LEAST_OF_A_CLASS = 5  # Rows of each label that the sample holds, however rare the label is.
 _MOST_LABELS = 10 * limits.CLASSES + 1  # The core refuses so many, so there is no need to count more.
 _RUNS = 1000  # A sample is runs of consecutive rows: ids that count up and customers' rows show only in those.
 
 
 @dataclass
-class Census:
+class Counts:
     rows: int = 0
     drawn: list[tuple[Integers, Table]] = field(default_factory=list)  # With the rows' positions.
     labels: Counter[Cell] = field(default_factory=Counter)
-    witnesses: dict[Cell, list[tuple[int, list[Cell]]]] = field(default_factory=dict)  # By label: position and cells.
+    exemplars: dict[Cell, list[tuple[int, list[Cell]]]] = field(default_factory=dict)  # By label: position and cells.
     left_out: list[LeftOutRows] = field(default_factory=list)
 
 
@@ -45,59 +47,60 @@ class Draw:
         return fractions(positions // self.run, 0, "sample") < self.share
 
 
-def count_split(draw: Draw, split: Split) -> Census:
-    census = Census()
+def count_split(draw: Draw, split: Split) -> Counts:
+    found = Counts()
     for positions, table in split.blocks():
-        census.rows += table.rows
+        found.rows += table.rows
         if len(taken := np.flatnonzero(draw.takes(positions))):
-            census.drawn.append((positions[taken], table.take(taken)))
+            found.drawn.append((positions[taken], table.take(taken)))
         if draw.target is not None:
-            _count_labels(census, table.columns[draw.target].coded(), positions, table)
-    census.left_out = left_out_lines(split.origin)
-    return census
+            _count_labels(found, table.columns[draw.target].coded(), positions, table)
+    found.left_out = left_out_lines(split.origin)
+    return found
 
 
-def _count_labels(census: Census, labels: Coded, positions: Integers, table: Table) -> None:
+def _count_labels(found: Counts, labels: Coded, positions: Integers, table: Table) -> None:
     wanted: list[int] = []
     for code, (label, count) in enumerate(zip(labels.values, labels.counts().tolist(), strict=True)):
-        if count and (label in census.labels or len(census.labels) < _MOST_LABELS):
-            if (lacking := WITNESSES - census.labels[label]) > 0:
+        if count and (label in found.labels or len(found.labels) < _MOST_LABELS):
+            if (lacking := LEAST_OF_A_CLASS - found.labels[label]) > 0:
                 wanted += np.flatnonzero(labels.codes == code)[:lacking].tolist()
-            census.labels[label] += count
+            found.labels[label] += count
     rows = np.sort(np.array(wanted, dtype=np.intp))
     cells = zip(*(column.coded().cells() for column in table.take(rows).columns), strict=True) if wanted else ()
-    for row, found in zip(rows.tolist(), cells, strict=True):
-        census.witnesses.setdefault(labels.values[labels.codes[row]], []).append((int(positions[row]), list(found)))
+    for row, own in zip(rows.tolist(), cells, strict=True):
+        found.exemplars.setdefault(labels.values[labels.codes[row]], []).append((int(positions[row]), list(own)))
 
 
-def merge_counts(one: Census, other: Census) -> Census:
+def merge_counts(one: Counts, other: Counts) -> Counts:
     labels = Counter(dict((one.labels + other.labels).most_common(_MOST_LABELS)))
-    witnesses = {
-        label: sorted(one.witnesses.get(label, []) + other.witnesses.get(label, []))[:WITNESSES] for label in labels
+    exemplars = {
+        label: sorted(one.exemplars.get(label, []) + other.exemplars.get(label, []))[:LEAST_OF_A_CLASS]
+        for label in labels
     }
     left_out = merged_left_out(one.left_out + other.left_out)
-    return Census(one.rows + other.rows, one.drawn + other.drawn, labels, witnesses, left_out)
+    return Counts(one.rows + other.rows, one.drawn + other.drawn, labels, exemplars, left_out)
 
 
-def _census(cluster: Cluster, draw: Draw) -> tuple[Census, Integers, Table]:
-    census = cluster.reduce(partial(count_split, draw), merge_counts)
-    if not census.rows:
+def _counted(cluster: Cluster, draw: Draw) -> tuple[Counts, Integers, Table]:
+    found = cluster.reduce(partial(count_split, draw), merge_counts)
+    if not found.rows:
         raise no_rows(cluster.header.origin)
-    parts = sorted(census.drawn, key=lambda drawn: drawn[0][0])
-    witnesses = sorted(row for rows in census.witnesses.values() for row in rows)
-    if undrawn := [row for row in witnesses if not draw.takes(np.array(row[:1]))[0]]:
+    parts = sorted(found.drawn, key=lambda drawn: drawn[0][0])
+    exemplars = sorted(row for rows in found.exemplars.values() for row in rows)
+    if undrawn := [row for row in exemplars if not draw.takes(np.array(row[:1]))[0]]:
         positions, rows = zip(*undrawn, strict=True)
         parts.append((np.array(positions), Table([], list(map(Coded.of, zip(*rows, strict=True))), len(rows))))
     table = Table.joined([table for _, table in parts])
     target = [] if draw.target is None else [cluster.header.names[draw.target]]
     table = without_unused_columns(replace(cluster.header, columns=table.columns, rows=table.rows, lines=None), target)
-    return census, np.concatenate([positions for positions, _ in parts]), table
+    return found, np.concatenate([positions for positions, _ in parts]), table
 
 
 def scan(cluster: Cluster) -> Scan:
-    census, _, drawn = _census(cluster, Draw(1.1 * sample_size(cluster.lines) / max(1, cluster.lines)))
-    rows = np.random.default_rng(0).permutation(drawn.rows)[: sample_size(census.rows)]
-    return scan_sample(drawn.take(np.sort(rows)), census.rows)
+    found, _, drawn = _counted(cluster, Draw(1.1 * sample_size(cluster.lines) / max(1, cluster.lines)))
+    rows = np.random.default_rng(0).permutation(drawn.rows)[: sample_size(found.rows)]
+    return scan_sample(drawn.take(np.sort(rows)), found.rows)
 
 
 @dataclass(frozen=True)
@@ -108,6 +111,8 @@ class Sample:
     table: Table
     prepared: Prepared
     keys: list[str]  # The columns whose repeats mark rows that belong together, the surest first.
+    is_whole: bool
+    independent: bool  # Whether the user said that the rows are.
 
     @property
     def rows(self) -> int:
@@ -118,27 +123,29 @@ class Sample:
 def take_sample(cluster: Cluster, settings: Settings, rows: int) -> Sample:
     header = cluster.header
     position = len(header.names) - 1 if settings.target is None else header.position(settings.target)
-    census, positions, table = _census(cluster, Draw(rows / max(1, cluster.lines), max(1, rows // _RUNS), position))
+    found, positions, table = _counted(cluster, Draw(rows / max(1, cluster.lines), max(1, rows // _RUNS), position))
     prepared = prepare(table, settings)
     target = prepared.examples.target
     counts = [0] * len(target.categories)
-    for label, count in census.labels.items():
+    for label, count in found.labels.items():
         if (code := target.code_of(label)) >= 0:
             counts[code] += count
-    left_out = merged_left_out(census.left_out)
-    if unlabelled := census.rows - sum(counts):
+    left_out = merged_left_out(found.left_out)
+    if unlabelled := found.rows - sum(counts):
         left_out.append(LeftOutRows(reason=f"no value in {quoted(target.name)}", count=unlabelled))
-    examples = replace(prepared.examples, target=target.model_copy(update={"counts": counts}))
+    examples = replace(prepared.examples, task=Classification(target.model_copy(update={"counts": counts})))
     prepared = replace(prepared, examples=examples, left_out=left_out)
     group = settings.group and header.names[header.position(settings.group)]
     keys = sorted(prepared.keys, key=lambda name: name != group)
-    if table.rows < census.rows:
+    if table.rows < found.rows:
         chosen = {header.names[header.position(name)] for name in settings.exclude} | set(keys)
+        chosen |= {prepared.weighting.field.name} if prepared.weighting else set()
         screened = [column.name for column in prepared.excluded if column.name not in chosen]
-        keys += [name for name in screened if _repeats_seldom(table.columns[table.position(name)].coded())]
+        if not settings.independent_rows:
+            keys += [name for name in screened if _repeats_seldom(table.columns[table.position(name)].coded())]
         note = f"Columns were judged, and odd cells and repeats counted, in a sample of {table.rows:,} rows."
         prepared = replace(prepared, warnings=[*prepared.warnings, note] if screened or prepared.warnings else [])
-    return Sample(positions, table, prepared, keys)
+    return Sample(positions, table, prepared, keys, table.rows >= found.rows, settings.independent_rows)
 
 
 def _repeats_seldom(cells: Coded) -> bool:

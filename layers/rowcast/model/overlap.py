@@ -29,21 +29,17 @@ class RowFilter(BaseModel):
     bits: NDArray[np.uint8] = Field(default_factory=lambda: np.zeros(0, np.uint8), exclude=True)
 
     @classmethod
-    def empty(cls, hashes: Hashes, groups: Integers, rows: int | None = None) -> Self:
-        """For a table of so many rows, of which these are all or a sample."""
-        _, different = np.unique(hashes, return_inverse=True)
-        _, pairs = np.unique(mixed(hashes, groups), return_index=True)
-        holders = np.bincount(different[pairs])  # Of each row, the groups that have it.
-        coincidence = float(np.mean(holders[different] > 1))
-        expected = len(holders) + (1 - coincidence) * ((rows or len(hashes)) - len(hashes))
-        size = max(_LEAST_BYTES, round(_BITS_A_ROW * expected / 8))
-        return cls(size=size, coincidence=coincidence, bits=np.zeros(size, np.uint8))
-
-    def holding(self, hashes: Hashes) -> Self:
-        bits = self.bits.copy()
-        for byte, bit in self._places(hashes):
-            np.bitwise_or.at(bits, byte, bit)
-        return self.model_copy(update={"bits": bits})
+    def of(cls, hashes: Hashes, groups: Integers) -> Self:
+        different, row_of = np.unique(hashes, return_inverse=True)
+        coincidence = 0.0
+        if len(different) < len(hashes):
+            _, pairs = np.unique(mixed(hashes, groups), return_index=True)
+            coincidence = float(np.mean(np.bincount(row_of[pairs])[row_of] > 1))  # Another group has the row too.
+        size = max(_LEAST_BYTES, round(_BITS_A_ROW * len(different) / 8))
+        learned = cls(size=size, coincidence=coincidence, bits=np.zeros(size, np.uint8))
+        for byte, bit in learned._places(different):
+            np.bitwise_or.at(learned.bits, byte, bit)
+        return learned
 
     def hits(self, hashes: Hashes) -> Mask:
         return np.asarray(np.all([self.bits[byte] & bit for byte, bit in self._places(hashes)], axis=0))

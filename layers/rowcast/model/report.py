@@ -152,9 +152,16 @@ class Resources(BaseModel):
 
 
 class Report(BaseModel):
+    """How good a model is. docs/report.md explains each field.
+
+    >>> model.report.headline
+    'Right about ... times in 100; always guessing "Adelie" gets 44.'
+    """
+
     target: str
     classes: list[str]
     rows: int  # Those that were learned from.
+    weight: str | None = None  # The column that says how many cases a row stands for.
     method: Method
     headline: Sentence
     better_than_guessing: bool

@@ -103,6 +103,5 @@ def _others(table: Table, target: CategoryField) -> str:
         if name != target.name
         and 2 <= len({key(cell) for cell in column.coded().values} - {""}) <= min(20, start.rows / 2)
     ]
-    if fitting:
-        return f"Choose another column to predict: {listed(fitting, 'or', 4)}."
-    return Message("Choose another column to predict, with ", Setting("target"), ".")
+    choices = f": {listed(fitting, 'or', 4)}." if fitting else "."
+    return Message("Choose another column to predict, with ", Setting("target"), choices)

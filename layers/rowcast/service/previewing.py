@@ -4,7 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from rowcast.errors import InputError
-from rowcast.preparing.examples import Prepared, prepare
+from rowcast.preparing.examples import Prepared
+from rowcast.preparing.steps import prepare
 from rowcast.service import describing, jobs, layout, store
 from rowcast.service.ports import Service
 from rowcast.service.records import Job

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
 from rowcast.history.suggestions import from_history
-from rowcast.preparing.examples import prepare
+from rowcast.preparing.steps import prepare
 from rowcast.service import (
     choosing,
     describing,

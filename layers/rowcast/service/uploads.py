@@ -56,7 +56,7 @@ class Options(Settings):
             target = name_key(self.target)
             kept["positive"] = None
             kept["exclude"] = [name for name in earlier.exclude if name_key(name) != target]
-            kept |= {role: None for role in ("group", "time") if name_key(kept[role] or "") == target}
+            kept |= {role: None for role in ("group", "time", "weight") if name_key(kept[role] or "") == target}
         if "method" in given:
             kept["model"] = None
         return Settings(**kept | given)

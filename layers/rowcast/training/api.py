@@ -1,12 +1,14 @@
 """The functions that Python users call. They use the local history."""
 
 import sqlite3
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rowcast.history.store import LocalHistory
 from rowcast.history.suggestions import Suggestions
 from rowcast.model.model import Model
-from rowcast.settings import Settings
+from rowcast.settings import ClassicModel, Method, Settings
+from rowcast.tables.parsing.dates import DateOrder
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.scanner import Scan, scan_table
 from rowcast.training.fitting.trials import Progress
@@ -14,14 +16,59 @@ from rowcast.training.pipeline import Trained, load_examples, train_model
 from rowcast.training.probing import suggestions_for
 
 
-def train(table: Source, target: str | None = None, *, progress: Progress = lambda *_: None, **settings: Any) -> Model:
-    """Train a classifier for `target` (default: the last column) on a path, a DataFrame or a list of dicts.
+def train(
+    table: Source,
+    target: str | None = None,
+    *,
+    method: Method = "auto",
+    model: ClassicModel | None = None,
+    budget: float | None = None,
+    seed: int = 0,
+    exclude: str | Sequence[str] = (),
+    positive: str | float | bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    group: str | None = None,
+    weight: str | None = None,
+    independent_rows: bool = False,
+    time: str | None = None,
+    types: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    select_features: bool | None = None,
+    structure: str | None = None,
+    progress: Progress = lambda *_: None,
+) -> Model:
+    """Trains a classifier, and adds the run to the history.
 
-    `settings` are those of `rowcast.settings.Settings`: method, budget, seed, exclude, positive, sheet and so on.
-    Raises `InputError`, with the cause and the remedy, if the table or a setting cannot be used.
+    Args:
+        table: A path, a DataFrame or a list of dicts.
+        target: The column to predict. Default: the last.
+        method: "auto", "classic" or "deep".
+        model: One of the five classic models; implies method "classic".
+        budget: The most seconds to take. Without it, the clock has no say in the model.
+        seed: The same table, settings and seed give the same model.
+        exclude: Columns to leave out.
+        positive: The outcome to rank and flag rows by. Default: a rare one, if there is one.
+        sheet: A workbook's sheet. Default: the largest.
+        encoding: A text file's code page. Default: found.
+        group: A column, such as a customer id, whose rows belong together. Default: found.
+        weight: The column that says how many cases a row stands for. Default: found in a table of counts.
+        independent_rows: Each row is a case of its own, however much it resembles others.
+        time: The column that puts the rows in time order. Default: found.
+        types: By column, what it holds, such as "number", "category", "date" or "text". Default: found.
+        date_order: "dmy" or "mdy", where no date in the table shows the order.
+        select_features: Search for the fewest columns that do as well. Default: for "deep", and where it pays.
+        structure: For "deep": "columns", "image", "image:28x28", "sequence" or "sequence:6". Default: found.
+        progress: Called with the share done and what is being done. It may raise to stop the run.
+
+    Raises:
+        InputError: The table or a setting cannot be used. The message has the cause and the remedy.
+
+    >>> rowcast.train(PENGUINS, "species", exclude=["island"]).report.better_than_guessing
+    True
     """
-    history = LocalHistory()
-    return remembered(train_model(table, Settings.checked(target=target, **settings), history, progress), history)
+    settings, history = _settings(locals()), LocalHistory()
+    return remembered(train_model(table, settings, history, progress), history)
 
 
 def remembered(trained: Trained, history: LocalHistory) -> Model:
@@ -32,12 +79,44 @@ def remembered(trained: Trained, history: LocalHistory) -> Model:
     return trained.model
 
 
-def suggest(table: Source, target: str | None = None, **settings: Any) -> Suggestions:
-    """What the history suggests for the table, with the accuracy, time and memory to expect."""
-    checked = Settings.checked(target=target, **settings)
-    return suggestions_for(load_examples(table, checked), checked, LocalHistory())
+def suggest(
+    table: Source,
+    target: str | None = None,
+    *,
+    method: Method = "auto",
+    model: ClassicModel | None = None,
+    budget: float | None = None,
+    seed: int = 0,
+    exclude: str | Sequence[str] = (),
+    positive: str | float | bool | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    group: str | None = None,
+    weight: str | None = None,
+    independent_rows: bool = False,
+    time: str | None = None,
+    types: Mapping[str, str] | None = None,
+    date_order: DateOrder | None = None,
+    select_features: bool | None = None,
+    structure: str | None = None,
+) -> Suggestions:
+    """What the history suggests for the table, with the accuracy, time and memory to expect. Takes what `train` does.
+
+    >>> rowcast.suggest(PENGUINS, "species").auto.expected_accuracy > 0.9
+    True
+    """
+    settings = _settings(locals())
+    return suggestions_for(load_examples(table, settings), settings, LocalHistory())
 
 
-def scan(table: Source, *, sheet: str | None = None) -> Scan:
-    """Each column's type, scale and formats, and the dataset profile."""
-    return scan_table(read_table(table, sheet))
+def scan(table: Source, *, sheet: str | None = None, encoding: str | None = None) -> Scan:
+    """Each column's type, scale and formats, and the dataset profile. The parameters are those of `train`.
+
+    >>> rowcast.scan(PENGUINS).rows
+    344
+    """
+    return scan_table(read_table(table, sheet, encoding=encoding))
+
+
+def _settings(arguments: Mapping[str, Any]) -> Settings:
+    return Settings.checked(**{name: arguments[name] for name in Settings.model_fields})

@@ -18,12 +18,14 @@ from rowcast.errors import LimitError
 from rowcast.history.store import NoHistory
 from rowcast.settings import Settings
 from rowcast.tables.cells import written
-from rowcast.tables.columns import Coded, Integers
+from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric
+from rowcast.tables.hashing import of_texts
 from rowcast.tables.memory import ArrowFrame, table_of_frame
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Table
 from rowcast.training.pipeline import train_model
 
+_FEW_CASES = 100  # Also too few to be taken for a series, so their order says nothing.
 _SPARSE_CELLS = 500_000_000  # Written out, that is 4 GB.
 
 
@@ -33,6 +35,17 @@ class RowcastClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     `X` is an array of numbers, all of whose columns are used, a sparse matrix, or a DataFrame of pandas or polars,
     which may hold text and dates and is screened for ids like any table. All may have gaps. After `fit`, `model_` is
     the `rowcast.Model`, whose classes are those of `classes_` as text.
+
+    Args:
+        method: "auto", "classic" or "deep".
+        budget: The most seconds that a fit may take.
+        random_state: A seed, a `numpy.random.RandomState`, or None for another model each time.
+
+    >>> import pandas as pd
+    >>> birds = pd.read_csv(PENGUINS)
+    >>> X, y = birds.drop(columns="species"), birds.species
+    >>> rowcast.RowcastClassifier().fit(X, y).score(X, y) > 0.95
+    True
     """
 
     def __init__(self, method: str = "auto", budget: float | None = None, random_state: Any = 0) -> None:
@@ -45,7 +58,8 @@ class RowcastClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """`sample_weight` says how many cases each row stands for."""
         table = self._table(X, reset=True)
         if y is None:
             raise ValueError("RowcastClassifier requires y to be passed, but the target y is None.")
@@ -54,7 +68,14 @@ class RowcastClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
         target = "class" + "_" * max(map(len, table.names))
-        labels = _labels(self.classes_, codes)
+        rows, weights = _weighed(table, codes, sample_weight)
+        table, labels = (
+            table if np.array_equal(rows, np.arange(table.rows)) else table.take(rows),
+            _labels(self.classes_, codes),
+        )
+        added: dict[str, Column] = {target: Coded(labels.values, codes[rows])}
+        if weights is not None:
+            added[f"{target} weight"] = Numeric(weights)
         numbers = () if _is_frame(X) else table.names
         is_seed = isinstance(self.random_state, int | np.integer)
         settings = Settings.checked(
@@ -62,17 +83,21 @@ class RowcastClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             budget=self.budget,
             seed=int(self.random_state if is_seed else check_random_state(self.random_state).randint(2**30)) % 2**30,
             types=dict.fromkeys(numbers, "number") | {target: "category"},
+            target=target,
+            weight=None if weights is None else f"{target} weight",
         )
-        labelled = replace(table, names=[*table.names, target], columns=[*table.columns, labels])
+        labelled = replace(table, names=[*table.names, *added], columns=[*table.columns, *added.values()])
         self.model_ = train_model(labelled, settings, NoHistory()).model
         self._names = table.names
-        self._order = [self.model_.classes.index(written(label)) for label in labels.values]
+        self._columns = [labels.values.index(label) for label in self.model_.classes]  # A class may have no weight.
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self, "model_")
         table = replace(self._table(X, reset=False), names=self._names)
-        return self.model_.classify(table).probabilities[:, self._order]
+        probabilities = np.zeros((table.rows, len(self.classes_)))
+        probabilities[:, self._columns] = self.model_.classify(table).probabilities
+        return probabilities
 
     def predict(self, X: Any) -> np.ndarray:
         chosen = self.predict_proba(X).argmax(axis=1)
@@ -92,6 +117,25 @@ class RowcastClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 )
             matrix = matrix.toarray(order="F")
         return table_of_frame(pd.DataFrame(matrix, copy=False))
+
+
+def _weighed(table: Table, y: Integers, sample_weight: Any) -> tuple[Integers, Floats | None]:
+    """The rows to fit on, and their weights unless all are 1.
+
+    With few cases, which fold a row falls in sways the model. So a whole weight is then given as so many rows, in an
+    order that does not depend on the caller's, and it counts exactly as repeating the row would.
+    """
+    given = np.ones(len(y)) if sample_weight is None else sample_weight
+    weights = check_array(
+        given, ensure_2d=False, dtype=np.float64, ensure_non_negative=True, input_name="sample_weight"
+    )
+    if weights.shape != y.shape or not weights.any():
+        raise ValueError(f"sample_weight must have shape {y.shape}, and a weight above zero.")
+    if weights.sum() >= _FEW_CASES or np.any(weights % 1):
+        return np.arange(len(y)), None if sample_weight is None else weights
+    cells = [list(map(written, column.coded().cells())) for column in table.columns]
+    order = np.argsort(of_texts(list(map(repr, zip(*cells, y.tolist(), strict=True)))), kind="stable")
+    return np.repeat(order, weights[order].astype(int)), None
 
 
 def _is_frame(X: Any) -> bool:

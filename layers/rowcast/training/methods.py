@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from rowcast.history import planning
@@ -9,7 +10,8 @@ from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution, Traits
 from rowcast.history.store import History
 from rowcast.messages import Message, Setting
-from rowcast.model.report import EnsembleSummary, Report
+from rowcast.model.overlap import RowFilter
+from rowcast.model.report import EnsembleSummary, Report, Resources
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
@@ -23,6 +25,21 @@ _SELECTION_SHARE = 0.4  # The most of the time left that selection may take.
 _USEFUL_SHARE = 0.05
 
 
+Select = Callable[[Examples, Structure | None, Settings, float], Selection | None]
+
+
+@dataclass(frozen=True)
+class Partitioned:
+    """What only the partitions know, of a table whose prepared rows are a sample."""
+
+    rows: int  # Those that were learned from or scored.
+    table_rows: int
+    data_hash: str  # By which the history knows the table.
+    checksum: str  # Of all its values.
+    learned_rows: RowFilter
+    workers: list[Resources]
+
+
 @dataclass(frozen=True)
 class Result:
     fitted: Fitted
@@ -30,6 +47,7 @@ class Result:
     selection: Selection | None
     plan: Plan | None = None  # For auto and classic.
     ensemble: EnsembleSummary | None = None  # For deep.
+    partitioned: Partitioned | None = None
 
 
 @dataclass(frozen=True)
@@ -52,16 +70,12 @@ class Fitter:
         The `deadline` counts only if the user gave a budget. Otherwise the clock has no say in the model.
         """
         deadline = deadline if self.settings.budget else math.inf
-        settings, traits, selection = self.settings, self.prepared.traits, None
-        if policy.wanted(examples, settings):
-            progress(0, "Choosing columns")
-            now = time.monotonic()
-            selection = select(examples, self.structure, settings, now + _SELECTION_SHARE * (deadline - now))
-        if selection:
-            examples = selection.examples
+        settings, traits = self.settings, self.prepared.traits
+        if selection := self.select(examples, deadline, progress):
+            examples = examples.only(selection.inputs)
             traits = Traits.of(traits.profile, traits.rows, traits.classes, examples.fields)
             if settings.budget:
-                settings = settings.model_copy(update={"budget": (1 - _SELECTION_SHARE) * settings.budget})
+                settings = settings.model_copy(update={"budget": self.left_after(selection) * settings.budget})
         if settings.chosen_method == "deep":
             from rowcast.training.deep.ensemble import fit_deep
 
@@ -71,7 +85,8 @@ class Fitter:
             )
         else:
             if like and like.plan:
-                leaders, folds = useful_members(like.fitted.executions)[:2], min(3, like.plan.fitted_folds)
+                leaders = useful_members(like.fitted.executions)[:2]
+                folds = like.plan.fitted_folds if like.partitioned else min(3, like.plan.fitted_folds)
                 plan = replace(like.plan, candidates=leaders, challengers=[], fitted_folds=folds)
             else:
                 plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
@@ -80,6 +95,20 @@ class Fitter:
         if selection and selection.late:
             return replace(result, fitted=replace(result.fitted, cut_short=True))
         return result
+
+    def select(
+        self, examples: Examples, deadline: float, progress: Progress, search: Select = select
+    ) -> Selection | None:
+        if not policy.wanted(examples, self.settings):
+            return None
+        progress(0, "Choosing columns")
+        now = time.monotonic()
+        return search(examples, self.structure, self.settings, now + _SELECTION_SHARE * (deadline - now))
+
+    @staticmethod
+    def left_after(selection: Selection | None) -> float:
+        """The share of a budget that fitting then has."""
+        return 1 - _SELECTION_SHARE if selection else 1
 
     def describe(self, result: Result, report: Report) -> None:
         """Add what selection and the method have to say."""

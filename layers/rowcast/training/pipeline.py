@@ -1,4 +1,4 @@
-"""One training run, from a source to a model and the run to remember. Every interface comes through here."""
+"""One training run, from a table to a model and the run to remember. Every interface comes through here."""
 
 import secrets
 import time
@@ -12,16 +12,16 @@ from rowcast.history.store import History
 from rowcast.messages import Setting
 from rowcast.model.model import Model
 from rowcast.model.report import Resources
-from rowcast.preparing.examples import Examples, Prepared, prepare, without_gaps
+from rowcast.preparing.examples import Examples, Prepared
+from rowcast.preparing.steps import without_gaps
 from rowcast.settings import Settings
-from rowcast.tables.reading import Source, read_table
+from rowcast.tables.reading import Source
+from rowcast.training.backend import Backend, LocalBackend
 from rowcast.training.deep import planning as deep_planning
-from rowcast.training.evaluation import scoring
-from rowcast.training.evaluation.forward import score_forward
-from rowcast.training.evaluation.latest import latest_period
-from rowcast.training.evaluation.reporting import assemble, held_out
+from rowcast.training.evaluation.checks import check
+from rowcast.training.evaluation.reporting import assemble
 from rowcast.training.fitting.trials import Fitted, Progress
-from rowcast.training.methods import Fitter, useful_members
+from rowcast.training.methods import Fitter, Result, useful_members
 from rowcast.training.resources import Meter, one_thread_each
 from rowcast.training.structure import structure_of
 
@@ -37,8 +37,7 @@ class Trained:
 
 
 def load_examples(source: Source, settings: Settings, name: str | None = None) -> Prepared:
-    expected = [] if settings.target is None else [settings.target]
-    return prepare(read_table(source, settings.sheet, expected, name, encoding=settings.encoding), settings)
+    return LocalBackend(source, name).prepare(settings)
 
 
 def table_name(source: Source, name: str | None = None) -> str:
@@ -48,72 +47,78 @@ def table_name(source: Source, name: str | None = None) -> str:
 def train_model(
     source: Source, settings: Settings, history: History, progress: Progress = lambda *_: None, name: str | None = None
 ) -> Trained:
-    """`name` is what messages and the history call the table."""
+    """On this machine. `name` is what messages and the history call the table."""
+    return train(LocalBackend(source, name), settings, history, progress, table_name(source, name))
+
+
+def check_method(settings: Settings) -> None:
     if settings.model and settings.method == "deep":
-        raise InputError(
-            Setting("model", settings.model),
-            " is a classic model, so it cannot go with ",
-            Setting("method", "deep"),
-            ".",
-        )
-    deep = settings.chosen_method == "deep"
-    if deep:
+        classic, deep = Setting("model", settings.model), Setting("method", "deep")
+        raise InputError(classic, " is a classic model, so it cannot go with ", deep, ".")
+    if settings.chosen_method == "deep":
         deep_planning.require_pytorch()
+
+
+def train(backend: Backend, settings: Settings, history: History, progress: Progress, name: str) -> Trained:
+    check_method(settings)
     with Meter() as meter, one_thread_each():
         progress(0, "Reading the table")
-        prepared = load_examples(source, settings, name)
+        prepared = backend.prepare(settings)
         if settings.chosen_method == "classic":
             prepared = without_gaps(prepared)
-        budget = (deep_planning if deep else planning).budget_seconds(prepared.traits, settings)
+        budget = (deep_planning if settings.method == "deep" else planning).budget_seconds(prepared.traits, settings)
         fitter = Fitter(prepared, settings, history, structure_of(prepared, settings))
         end = meter.started + _FITTING_SHARE * budget
         checks_share = _CHECKS_SHARE * bool(prepared.time or prepared.doubts)
         progress(0.1, "Training")
-        result = fitter.fit(
-            prepared.examples,
+        result = backend.fit(
+            fitter,
             (1 - checks_share) * budget,
             end - checks_share * _FITTING_SHARE * budget,
             lambda done, doing: progress(0.1 + 0.8 * done, doing),
         )
-        progress(0.9, "Writing the report")
-        fitted = result.fitted
 
-        def refit(earlier: Examples) -> Fitted:
-            return fitter.fit(earlier, _CHECKS_SHARE * budget, end, like=result).fitted
+        def refit(rows: Examples) -> Fitted:
+            return fitter.fit(rows, _CHECKS_SHARE * budget, end, like=result).fitted
 
         def refit_otherwise(examples: Examples) -> Fitted:
-            same_columns = len(examples.fields) == len(prepared.examples.fields)
-            other = Fitter(
-                replace(prepared, examples=examples), settings, history, fitter.structure if same_columns else None
-            )
+            structure = fitter.structure if len(examples.fields) == len(prepared.examples.fields) else None
+            other = Fitter(replace(prepared, examples=examples), settings, history, structure)
             in_full = examples.rows <= _ROWS_REFITTED_IN_FULL and not settings.budget
             return other.fit(examples, _CHECKS_SHARE * budget, end, like=None if in_full else result).fitted
 
-        latest = forward = None
-        if prepared.time:
-            forward = score_forward(prepared.examples, prepared.time, refit) if prepared.is_series else None
-            claimed = forward or held_out(fitted)
-            accuracy = scoring.accuracy(claimed.probabilities, claimed.y)
-            ranking = scoring.ranking(*claimed, prepared.examples.target.categories, prepared.positive)
-            latest = latest_period(prepared.examples, prepared.time, accuracy, refit, ranking)
-        model = assemble(prepared, fitted, settings, latest, refit_otherwise, forward)
-        if prepared.time and not latest and settings.budget and time.monotonic() > end:
+        progress(0.9, "Writing the report")
+        checked = check(prepared, result.fitted, refit, is_sample=result.partitioned is not None)
+        model = assemble(prepared, result, settings, checked, refit_otherwise)
+        if prepared.time and not checked.latest and settings.budget and time.monotonic() > end:
             model.report.warnings.append("The time budget left no room to score the latest period.")
         fitter.describe(result, model.report)
-        model.report.resources = used = meter.reading()
-    return Trained(model, run_of(prepared, fitted, settings, table_name(source, name), used, result.expected_seconds))
+        model.report.resources = used = _with_workers(meter.reading(), result)
+    return Trained(model, _run_of(prepared, result, settings, name, used))
 
 
-def run_of(prepared: Prepared, fitted: Fitted, settings: Settings, table: str, used: Resources, expected: float) -> Run:
+def _with_workers(here: Resources, result: Result) -> Resources:
+    """This process's time, its and the workers' CPU, and the peak of the largest of them."""
+    workers = result.partitioned.workers if result.partitioned else []
+    return Resources(
+        seconds=here.seconds,
+        cpu_seconds=round(sum(one.cpu_seconds for one in (here, *workers)), 3),
+        peak_memory_mb=max(one.peak_memory_mb for one in (here, *workers)),
+    )
+
+
+def _run_of(prepared: Prepared, result: Result, settings: Settings, table: str, used: Resources) -> Run:
+    """What a few candidates did on partitions is no advice for one machine, so such a run recommends no portfolio."""
+    executions, whole = result.fitted.executions, result.partitioned
     return Run(
         id=secrets.token_hex(12),
         kind=settings.chosen_method,
         table=table,
-        data_hash=prepared.identity.data_hash,
+        data_hash=whole.data_hash if whole else prepared.identity.data_hash,
         columns_hash=prepared.identity.columns_hash,
-        traits=prepared.traits,
-        executions=[one.model_copy(update={"peak_memory_mb": used.peak_memory_mb}) for one in fitted.executions],
-        portfolio=useful_members(fitted.executions) if settings.chosen_method == "auto" else [],
+        traits=prepared.traits.model_copy(update={"rows": whole.table_rows}) if whole else prepared.traits,
+        executions=[one.model_copy(update={"peak_memory_mb": used.peak_memory_mb}) for one in executions],
+        portfolio=useful_members(executions) if settings.chosen_method == "auto" and not whole else [],
         seconds=used.seconds,
-        expected_seconds=expected,
+        expected_seconds=result.expected_seconds,
     )

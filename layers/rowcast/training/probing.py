@@ -10,10 +10,10 @@ from rowcast.history.planning import Plan
 from rowcast.history.store import History
 from rowcast.history.suggestions import Suggestion, Suggestions, from_history
 from rowcast.model.runtime import cores
-from rowcast.preparing.examples import Prepared, without_gaps
+from rowcast.preparing.examples import Prepared
+from rowcast.preparing.steps import without_gaps
 from rowcast.settings import Settings
-from rowcast.training.evaluation.latest import answers
-from rowcast.training.evaluation.scoring import accuracy
+from rowcast.tasks.class_metrics import accuracy
 from rowcast.training.fitting.trials import fit_plan, try_plan
 from rowcast.training.resources import one_thread_each
 
@@ -40,16 +40,13 @@ def _probe(prepared: Prepared, suggestion: Suggestion, seed: int) -> float | Non
             plan = replace(plan, rows=plan.rows * 3 // 4)
         if examples is every:
             trial = try_plan(examples, plan, seed)
-            return round(accuracy(trial.blend.probabilities, trial.y), 4)
+            return round(accuracy(trial.held_out), 4)
         fitted = fit_plan(examples, plan, seed)
     except InputError:
         return None
     # The rows that the classic method drops must be answered too, and are often the harder ones.
     dropped = every.take(np.flatnonzero(every.has_gap())[:_LEAST_ROWS])
-    scores = (
-        accuracy(fitted.probabilities, fitted.examples.y[fitted.scored]),
-        accuracy(answers(fitted, dropped), dropped.y),
-    )
+    scores = accuracy(fitted.held_out), accuracy(fitted.scored_on(dropped))
     return round(float(np.average(scores, weights=(examples.rows, every.rows - examples.rows))), 4)
 
 

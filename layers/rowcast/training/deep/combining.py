@@ -11,10 +11,9 @@ from typing import ClassVar, Literal, NamedTuple
 import numpy as np
 import scipy.optimize
 
-from rowcast.learners.base import log_probabilities
 from rowcast.learners.graph import FLOAT, Graph
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.evaluation.scoring import losses
+from rowcast.tasks.log_loss import LogLoss, log_probabilities
 from rowcast.training.selection.search import POPULATION, minimise
 
 _EVALUATIONS = 250
@@ -122,7 +121,7 @@ class Calibration:
     def of(cls, scores: Floats, y: Integers, weights: Floats) -> "Calibration":
         def loss(exponent: float) -> float:
             # The square keeps a few easy rows, all answered rightly, from asking for endless confidence.
-            return float((weights * losses(cls(np.exp(exponent), floor).apply(scores), y)).sum()) + exponent**2
+            return float((weights * LogLoss.by_row(cls(np.exp(exponent), floor).apply(scores), y)).sum()) + exponent**2
 
         floor = 0.5 / (float(weights.sum()) + 50)
         return cls(float(np.exp(scipy.optimize.minimize_scalar(loss, bounds=(-4, 2), method="bounded").x)), floor)
@@ -147,7 +146,7 @@ class Answers(NamedTuple):
         return Answers(self.members[:, rows], self.y[rows], self.weights[rows])
 
     def loss(self, rule: Rule) -> float:
-        return float(np.average(losses(rule.combine(self.members), self.y), weights=self.weights))
+        return float(np.average(LogLoss.by_row(rule.combine(self.members), self.y), weights=self.weights))
 
 
 def tuned_rule(answers: Answers, seed: int) -> tuple[Rule, dict[str, float]]:

@@ -14,7 +14,9 @@ from rowcast.learners.graph import Graph
 from rowcast.messages import Message, Setting
 from rowcast.model.report import EnsembleSummary
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats
+from rowcast.tasks import class_metrics
+from rowcast.tasks.base import HeldOut
 from rowcast.training.deep.combining import Answers, Calibration, tuned_rule
 from rowcast.training.deep.device import repeatable, tensors
 from rowcast.training.deep.export import export
@@ -22,7 +24,6 @@ from rowcast.training.deep.inputs import cell_columns, deep_encoding
 from rowcast.training.deep.members import Member
 from rowcast.training.deep.networks import recipes
 from rowcast.training.deep.planning import LEAST_GROUPS, PLANNED_SHARE
-from rowcast.training.evaluation import scoring
 from rowcast.training.fitting.folds import sample_rows
 from rowcast.training.fitting.parts import for_training, split
 from rowcast.training.fitting.trials import STOPPED_EARLY, Fitted, Progress
@@ -74,7 +75,7 @@ def _fit(
 ) -> Deep:
     parts, cells = split(examples, seed), cell_columns(examples, structure, encoding) if structure else None
     fold, encoding = for_training(examples.take(parts.training), encoding, seed)
-    watched = parts.validation[sample_rows(examples.y[parts.validation], _MOST_VALIDATION_ROWS, seed)]
+    watched = parts.validation[sample_rows(examples.strata[parts.validation], _MOST_VALIDATION_ROWS, seed)]
     rows, validation, test = (
         tensors(fold.x, fold.y, fold.weights),
         *(
@@ -117,10 +118,10 @@ def _fit(
         encoding=encoding,
         graph=graph.finish(rule.export(graph, answers), examples.classes),
         scored=parts.test,
-        probabilities=rule.combine(on_test[used]),
+        answers=rule.combine(on_test[used]),
         executions=[
             _execution(
-                one, settings.get(index, {}), spent[index], shares[index], on_test[index], examples.y[parts.test]
+                one, settings.get(index, {}), spent[index], shares[index], examples.held_out(on_test[index], parts.test)
             )
             for index, one in enumerate(members)
         ],
@@ -163,9 +164,7 @@ class _Clock:
         return np.asarray([time.monotonic(), time.process_time()] - started)
 
 
-def _execution(
-    member: Member, settings: dict[str, float], spent: Floats, share: float, probabilities: Floats, y: Integers
-) -> Execution:
+def _execution(member: Member, settings: dict[str, float], spent: Floats, share: float, held_out: HeldOut) -> Execution:
     return Execution(
         candidate=member.recipe.name,
         model=member.recipe.name,
@@ -174,5 +173,5 @@ def _execution(
         cpu_seconds=round(spent[1], 3),
         peak_memory_mb=0,
         weight=max(round(share, 3), 0.001 * bool(share)),
-        **{name: round(value, 4) for name, value in scoring.summary(probabilities, y).items()},
+        **{name: round(value, 4) for name, value in class_metrics.summary(held_out).items()},
     )

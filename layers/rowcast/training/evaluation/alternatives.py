@@ -1,6 +1,6 @@
 """Scoring the readings of a table that its data cannot rule out, so that the report can give both figures."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,12 +9,12 @@ from rowcast.columns.inference import anonymised
 from rowcast.model.report import Alternative, Metrics, Ranking
 from rowcast.preparing.doubts import Doubt
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Floats, Integers
-from rowcast.training.evaluation import scoring
+from rowcast.tasks.base import HeldOut
+from rowcast.tasks.class_metrics import class_shares
+from rowcast.tasks.ranking import top_tenth_recall
+from rowcast.training.evaluation.checks import Refit
 from rowcast.training.evaluation.headline import claim
-from rowcast.training.fitting.trials import Fitted
 
-Refit = Callable[[Examples], Fitted]
 _MOST_FITS = 3
 _POINTS, _TOP_TENTH_POINTS = 0.04, 0.1  # Smaller differences are not worth a user's choice.
 
@@ -26,11 +26,10 @@ def score_doubts(
     rare = ranking if ranking and ranking.rare else None
     alternatives = []
     for doubt in doubts[:_MOST_FITS]:
-        if not (answers := _held_out(_as_if(examples, doubt), refit)):
+        if not (held_out := _held_out(_as_if(examples, doubt), refit)):
             continue
-        probabilities, y = answers
-        figures = scoring.summary(probabilities, y)
-        top_tenth = rare and scoring.top_tenth_recall(probabilities, y, examples.target.categories.index(rare.positive))
+        figures = examples.task.summary(held_out)
+        top_tenth = top_tenth_recall(held_out, examples.target.categories.index(rare.positive)) if rare else None
         moved = abs(figures["accuracy"] - metrics.accuracy) >= min(_POINTS, (1 - metrics.baseline_accuracy) / 4)
         if not moved and not (
             rare and top_tenth is not None and abs(top_tenth - rare.top_tenth_recall) >= _TOP_TENTH_POINTS
@@ -44,7 +43,7 @@ def score_doubts(
                 action=doubt.action,
                 columns=doubt.columns,
                 accuracy=figures["accuracy"],
-                baseline_accuracy=np.bincount(y).max() / len(y),
+                baseline_accuracy=class_shares(held_out).max(),
                 log_loss=figures["log_loss"],
                 top_tenth_recall=top_tenth,
                 summary=f"{doubt.assumed} As it is, {own}. {doubt.otherwise}, {other}.",
@@ -66,10 +65,10 @@ def _as_if(examples: Examples, doubt: Doubt) -> Examples:
     )
 
 
-def _held_out(examples: Examples, refit: Refit) -> tuple[Floats, Integers] | None:
-    """Held-out probabilities and their true classes; None if the time budget spoiled them."""
+def _held_out(examples: Examples, refit: Refit) -> HeldOut | None:
+    """None if the time budget spoiled them."""
     if not examples.fields:
-        shares = np.bincount(examples.y, minlength=examples.classes) / examples.rows
-        return np.tile(shares, (examples.rows, 1)), examples.y
+        loss = examples.task.loss
+        return examples.held_out(loss.answers(np.tile(loss.prior(examples.y, examples.weights), (examples.rows, 1))))
     fitted = refit(examples)
-    return None if fitted.cut_short else (fitted.probabilities, fitted.examples.y[fitted.scored])
+    return None if fitted.cut_short else fitted.held_out

@@ -10,8 +10,7 @@ import numpy as np
 
 from rowcast.columns.base import Typed
 from rowcast.preparing.examples import Examples
-from rowcast.training.evaluation.latest import answers
-from rowcast.training.evaluation.scoring import HeldOut
+from rowcast.tasks.base import HeldOut
 from rowcast.training.fitting.trials import Fitted
 
 _ORIGINS = (0.4, 0.7, 1.0)  # Shares of the blocks: learn from those before one, and score those up to the next.
@@ -30,5 +29,5 @@ def score_forward(examples: Examples, time: Typed, refit: Callable[[Examples], F
         )
         if origin < 2 or not later.rows or (fitted := refit(earlier)).cut_short:
             return None
-        parts.append(HeldOut(answers(fitted, later), later.y, later.groups))
-    return HeldOut(*map(np.concatenate, zip(*parts, strict=True)))
+        parts.append(fitted.scored_on(later))
+    return HeldOut(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))

@@ -15,7 +15,7 @@ _COLUMNS = 60
 def column_uses(fitted: Fitted) -> list[ColumnUse]:
     """The values are shuffled and encoded again, so a feature of two columns counts for both."""
     examples, fields = fitted.examples, len(fitted.examples.fields)
-    sample = examples.take(sample_rows(examples.y, 2000 if fields > _COLUMNS else 200, 0))
+    sample = examples.take(sample_rows(examples.strata, 2000 if fields > _COLUMNS else 200, 0))
     tried = _promising(sample, fitted.encoding) if fields > _COLUMNS else list(range(fields))
     # Rare classes are drawn more often, or a column that only tells them apart would seem not to matter.
     odds = np.bincount(sample.y)[sample.y] ** -0.5

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from rowcast.columns.base import Typed
 from rowcast.columns.quantity import QuantityField
 from rowcast.model.report import LatestPeriod, Ranking
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Coded, Floats, Integers, Mask
-from rowcast.training.evaluation import scoring
+from rowcast.tables.columns import Floats, Integers, Mask
+from rowcast.tasks import class_metrics
+from rowcast.tasks.base import HeldOut
+from rowcast.tasks.ranking import ranks_above_chance, top_tenth_recall
 from rowcast.training.fitting.trials import Fitted
 
 _EARLIER_SHARE = 0.8
@@ -20,24 +23,10 @@ _ROWS_THAT_HIDE_ONE = 5
 _DAY, _MONTH, _YEAR = 10, 7, 4  # Lengths of the start of an ISO date.
 
 
-def answers(fitted: Fitted, others: Examples) -> Floats:
-    """The probabilities for other rows of the table that the model was fitted on."""
-    by_name = {field.name: (field, values) for field, values in zip(others.fields, others.values, strict=True)}
-    values = []
-    for field in fitted.examples.fields:
-        before, given = by_name[field.name]
-        values.append(field.read(given.data) if field is not before and isinstance(given.data, Coded) else given)
-    return fitted.predictor.probabilities(values)
-
-
 def latest_period(
-    examples: Examples,
-    time: Typed,
-    accuracy: float,
-    refit: Callable[[Examples], Fitted],
-    ranking: Ranking | None = None,
+    examples: Examples, time: Typed, claimed: HeldOut, ranking: Ranking | None, refit: Callable[[Examples], Fitted]
 ) -> LatestPeriod | None:
-    """`accuracy` and `ranking` are the cross-validated ones, which the latest rows put to the test.
+    """`claimed` and `ranking` are from all periods mixed, which the latest rows put to the test.
 
     None if the rows cannot be parted in time, or if the time budget cut the fit short.
     """
@@ -52,32 +41,31 @@ def latest_period(
         return None
     if (fitted := refit(earlier)).cut_short:
         return None
-    probabilities = answers(fitted, later)
-    right = probabilities.argmax(axis=1) == later.y
-    # A series has only a block or two here, which is too few to tell how much its errors vary.
-    few = len(np.unique(later.groups)) < _STRETCHES
-    groups = np.arange(later.rows) * _STRETCHES // later.rows if few else later.groups
-    baseline = float(np.mean(later.y == np.bincount(earlier.y).argmax()))
-    worse = accuracy - right.mean() > max(_CLEARLY, 2 * scoring.standard_error(right.astype(float), groups))
-    useful, top_tenth = right.mean() > baseline + _CLEARLY / 2, None
+    scored = fitted.scored_on(later)
+    if len(np.unique(later.groups)) < _STRETCHES:  # A series' block or two cannot tell how much its errors vary.
+        scored = replace(scored, groups=np.arange(later.rows) * _STRETCHES // later.rows)
+    accuracy, error = class_metrics.accuracy(scored), scored.standard_error(class_metrics.right(scored))
+    baseline = scored.mean(later.y == np.bincount(earlier.y, earlier.weights).argmax())
+    worse = class_metrics.accuracy(claimed) - accuracy > max(_CLEARLY, 2 * error)
+    useful, top_tenth = accuracy > baseline + _CLEARLY / 2, None
     if ranking:
         label = examples.target.categories.index(ranking.positive)
-        if (cases := int(np.sum(later.y == label))) >= _LEAST_CASES:
-            top_tenth = scoring.top_tenth_recall(probabilities, later.y, label)
+        if (cases := scored.effective_rows(later.y == label)) >= _LEAST_CASES:
+            top_tenth = top_tenth_recall(scored, label)
             if ranking.rare:
-                worse = _ranks_worse(ranking, top_tenth, cases, float(np.mean(later.y == label)))
-                useful = scoring.ranks_above_chance(top_tenth, cases, z=1)
+                worse = _ranks_worse(ranking, top_tenth, cases, scored.mean(later.y == label))
+                useful = ranks_above_chance(top_tenth, cases, z=1)
     return LatestPeriod(
         column=time.name,
         start=_coarse(time, float(start), known),
         rows=later.rows,
-        accuracy=right.mean(),
-        accuracy_interval=scoring.interval(right, groups),
+        accuracy=accuracy,
+        accuracy_interval=class_metrics.accuracy_interval(scored),
         baseline_accuracy=baseline,
-        log_loss=scoring.losses(probabilities, later.y).mean(),
+        log_loss=scored.mean(class_metrics.losses(scored)),
         top_tenth_recall=top_tenth,
-        better_than_guessing=bool(useful or (not worse and scoring.beats_guessing(probabilities, later.y, groups))),
-        clearly_worse=bool(worse),
+        better_than_guessing=useful or (not worse and class_metrics.beats_guessing(scored)),
+        clearly_worse=worse,
     )
 
 
@@ -92,7 +80,7 @@ def _whole_groups(before: Mask, after: Mask, groups: Integers) -> tuple[Integers
     return np.flatnonzero(before & ~scored[groups]), np.flatnonzero(after & scored[groups])
 
 
-def _ranks_worse(ranking: Ranking, top_tenth: float, cases: int, rate: float) -> bool:
+def _ranks_worse(ranking: Ranking, top_tenth: float, cases: float, rate: float) -> bool:
     """A tenth of the rows cannot hold more than a tenth's worth of cases, however good the ranking."""
     expected = min(ranking.top_tenth_recall, 0.1 / rate)
     error = math.sqrt(max(expected * (1 - expected), 1 / cases) / cases)

@@ -2,45 +2,54 @@
 
 from collections import Counter
 
-from rowcast.errors import listed
+import numpy as np
+
+from rowcast.errors import listed, quoted
 from rowcast.model.archive import Contents, Manifest
 from rowcast.model.model import Model
 from rowcast.model.overlap import RowFilter
-from rowcast.model.report import LatestPeriod, Member, Metrics, Ranking, Report
+from rowcast.model.report import Member, Metrics, Ranking, Report
 from rowcast.preparing.doubts import without_columns
 from rowcast.preparing.examples import Prepared
+from rowcast.preparing.weights import Weighting
 from rowcast.settings import Settings
 from rowcast.tables import hashing
 from rowcast.tables.table import name_key
-from rowcast.training.evaluation import leaks, scoring
-from rowcast.training.evaluation.alternatives import Refit, score_doubts
+from rowcast.tasks import class_metrics
+from rowcast.training.evaluation import leaks
+from rowcast.training.evaluation.alternatives import score_doubts
+from rowcast.training.evaluation.checks import Checked, Refit
 from rowcast.training.evaluation.headline import headline
 from rowcast.training.evaluation.importance import column_uses
-from rowcast.training.evaluation.scoring import HeldOut
-from rowcast.training.fitting.trials import Fitted
-
-_FORWARD = "The latest {:,} rows were scored by models that had seen only earlier ones (forward validation)."
+from rowcast.training.methods import Result
 
 
-def assemble(
-    prepared: Prepared,
-    fitted: Fitted,
-    settings: Settings,
-    latest: LatestPeriod | None = None,
-    refit: Refit | None = None,
-    forward: HeldOut | None = None,
-) -> Model:
-    """With `refit`, the other readings of the table are scored too, if any is in doubt.
+def assemble(prepared: Prepared, result: Result, settings: Settings, checked: Checked, refit: Refit | None) -> Model:
+    """With `refit`, the other readings of the table are scored too, if any is in doubt."""
+    fitted, examples, whole = result.fitted, result.fitted.examples, result.partitioned
+    names = [name_key(prepared.table.origin.doubled.get(name, name)) for name in prepared.table.names]
+    manifest = Manifest(
+        data_hash=whole.checksum if whole else prepared.identity.data_hash,
+        settings=settings,
+        portfolio=[one.candidate for one in fitted.executions],
+        contains_training_rows=fitted.holds_rows,
+        target=examples.target,
+        fields=examples.fields,
+        repeats=[name for name, uses in Counter(names).items() if uses > 1],
+        encoding=fitted.encoding,
+        averages_unknown=fitted.averages_unknown,
+        learned_rows=whole.learned_rows if whole else RowFilter.of(hashing.of_rows(examples.values), examples.groups),
+        report=_report(prepared, result, settings, checked, refit),
+    )
+    return Model(Contents(manifest, fitted.graph), fitted.predictor.runtime)
 
-    The `forward` answers of a series are reported in place of the cross-validated ones.
-    """
-    examples = fitted.examples
-    labels = examples.target.categories
-    probabilities, y, groups = forward or held_out(fitted)
-    metrics = scoring.metrics(probabilities, y, groups)
-    confusion = scoring.confusion(probabilities, y)
-    ranking = scoring.ranking(probabilities, y, groups, labels, prepared.positive)
-    useful = claimed = _is_useful(scoring.beats_guessing(probabilities, y, groups), metrics, ranking)
+
+def _report(prepared: Prepared, result: Result, settings: Settings, checked: Checked, refit: Refit | None) -> Report:
+    fitted, examples, weighting = result.fitted, result.fitted.examples, prepared.weighting
+    labels, held_out, ranking, latest = examples.target.categories, checked.held_out, checked.ranking, checked.latest
+    metrics, confusion = examples.task.metrics(held_out), class_metrics.confusion(held_out)
+    useful = claimed = _is_useful(examples.task.beats_guessing(held_out), metrics, ranking)
+    rows = len(np.unique(prepared.source_rows)) if weighting and weighting.are_counts else examples.rows
     latest = latest and latest.model_copy(update={"clearly_worse": latest.clearly_worse and useful})
     if latest and latest.clearly_worse and not latest.better_than_guessing:
         useful = False
@@ -57,16 +66,17 @@ def assemble(
     report = Report(
         target=examples.target.name,
         classes=labels,
-        rows=examples.rows,
+        rows=result.partitioned.rows if result.partitioned else rows,
+        weight=weighting.field.name if weighting else None,
         method=settings.chosen_method,
         headline="",
         better_than_guessing=useful,
-        validation=" ".join([_FORWARD.format(len(y)) if forward else fitted.validation, *_kept_together(prepared)]),
+        validation=" ".join([checked.validation, *_kept_together(prepared), *_weighed(weighting)]),
         metrics=metrics,
-        by_class=scoring.class_scores(confusion, labels),
-        confusion=confusion.tolist(),
+        by_class=class_metrics.class_scores(confusion, labels),
+        confusion=confusion.round().astype(int).tolist(),
         ranking=ranking,
-        automation=scoring.automation(probabilities, y),
+        automation=class_metrics.automation(held_out),
         latest_period=latest,
         alternatives=alternatives,
         columns=uses,
@@ -88,25 +98,7 @@ def assemble(
         sheet=prepared.table.origin.sheet,
     )
     report.headline = headline(report)
-    names = [name_key(prepared.table.origin.doubled.get(name, name)) for name in prepared.table.names]
-    manifest = Manifest(
-        data_hash=prepared.identity.data_hash,
-        settings=settings,
-        portfolio=[one.candidate for one in fitted.executions],
-        contains_training_rows=fitted.holds_rows,
-        target=examples.target,
-        fields=examples.fields,
-        repeats=[name for name, uses in Counter(names).items() if uses > 1],
-        encoding=fitted.encoding,
-        averages_unknown=fitted.averages_unknown,
-        learned_rows=RowFilter.empty(hashes := hashing.of_rows(examples.values), examples.groups).holding(hashes),
-        report=report,
-    )
-    return Model(Contents(manifest, fitted.graph), fitted.predictor.runtime)
-
-
-def held_out(fitted: Fitted) -> HeldOut:
-    return HeldOut(fitted.probabilities, fitted.examples.y[fitted.scored], fitted.examples.groups[fitted.scored])
+    return report
 
 
 def _is_useful(lowers_the_loss: bool, metrics: Metrics, ranking: Ranking | None) -> bool:
@@ -119,3 +111,7 @@ def _is_useful(lowers_the_loss: bool, metrics: Metrics, ranking: Ranking | None)
 def _kept_together(prepared: Prepared) -> list[str]:
     keys = [f"Rows that share {listed(prepared.keys, 'or')} were held out together."] if prepared.keys else []
     return [*keys, *prepared.findings, *(["Such rows were held out together."] if prepared.findings else [])]
+
+
+def _weighed(weighting: Weighting | None) -> list[str]:
+    return [f"Each row counts by its {quoted(weighting.field.name)}."] if weighting else []

@@ -1,8 +1,8 @@
 """Blending and calibrating in one step: a weighted sum of the members' scores.
 
-Each member says how far a row's log-probabilities lie from the class shares, and the blend adds these up with
+Each member says how far a row's scores lie from the prior, and the blend adds these up with
 weights of at least zero. The weights need not sum to one, so their sum is the calibration's temperature, and members
-that know nothing leave just the class shares. The loss is convex, and Newton's method needs a handful of steps.
+that know nothing leave just the prior. The loss is convex, and Newton's method needs a handful of steps.
 """
 
 from collections.abc import Sequence
@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy.optimize
 
-from rowcast.learners.base import class_scores, log_probabilities, probabilities_of, summed_loss
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers
+from rowcast.tasks.base import Loss
 
 _SPREAD = 0.2  # Before seeing the rows, a weight is expected within this of an equal share ...
 _SUM_SPREAD = 0.5  # ... apart from a shift of all, which moves their sum by about this.
@@ -48,36 +48,19 @@ class Quadratic(NamedTuple):
 
 
 class StackedScores:
-    """The members' held-out scores. `shares` are the classes', or all equal to keep a lone member's choice of class."""
+    """The members' held-out scores, as moves away from the `prior`."""
 
-    def __init__(
-        self, scores: Sequence[Floats], y: Integers, shares: Floats, sample_weight: Floats | None = None
-    ) -> None:
-        self.y, self.sample_weight = y, np.ones(len(y)) if sample_weight is None else sample_weight
-        self.base = self._reduced(np.log(shares)[None])
-        self.moves = np.stack([self._reduced(member) - self.base for member in scores])
-
-    @staticmethod
-    def _reduced(scores: Floats) -> Floats:
-        scores = scores.astype(np.float64)
-        if scores.shape[1] <= 2:
-            return scores if scores.shape[1] == 1 else scores[:, 1:] - scores[:, :1]
-        return np.asarray(scores - scores.mean(axis=1, keepdims=True))
+    def __init__(self, loss: Loss, scores: Sequence[Floats], y: Integers, sample_weight: Floats, prior: Floats) -> None:
+        self.loss, self.y, self.sample_weight, self.prior = loss, y, sample_weight, prior
+        self.moves = np.stack([loss.canonical(member) - prior for member in scores])
 
     def scores(self, weights: Floats, rows: slice = slice(None)) -> Floats:
-        return np.asarray(self.base + np.tensordot(weights, self.moves[:, rows], 1))
+        return np.asarray(self.prior + np.tensordot(weights, self.moves[:, rows], 1))
 
     def expand(self, weights: Floats, rows: slice) -> Quadratic:
-        scores, moves, y = self.scores(weights, rows), self.moves[:, rows], self.y[rows]
-        probabilities, counts = probabilities_of(scores), self.sample_weight[rows]
-        if scores.shape[1] == 1:
-            gradient = moves[:, :, 0] @ (counts * (probabilities[:, 0] - y))
-            spread = moves[:, :, 0] * np.sqrt(counts * (probabilities * (1 - probabilities))[:, 0])
-        else:
-            expected = np.einsum("mnk,nk->mn", moves, probabilities)
-            gradient = (counts * (expected - moves[:, np.arange(len(y)), y])).sum(axis=1)
-            spread = ((moves - expected[:, :, None]) * np.sqrt(counts[:, None] * probabilities)).reshape(len(moves), -1)
-        return Quadratic(weights, summed_loss(scores, y, counts), gradient, spread @ spread.T)
+        scores, y, counts = self.scores(weights, rows), self.y[rows], self.sample_weight[rows]
+        gradient, hessian = self.loss.derivatives(scores, self.moves[:, rows], y, counts)
+        return Quadratic(weights, self.loss.total(scores, y, counts), gradient, hessian)
 
     def optimum(self, members: list[int] | Integers, start: Floats | None = None) -> Quadratic:
         rows = slice(None, None, max(1, self.moves[0].size // _MOST_CELLS))
@@ -97,31 +80,27 @@ class StackedScores:
 
 @dataclass(frozen=True)
 class Blend:
+    loss: Loss
     weights: Floats
-    shares: Floats
-    floor: float  # The part of every answer that is just the class shares: nothing is ever quite certain.
-    probabilities: Floats  # Of the held-out rows, each fold's with weights fitted on the other folds.
+    prior: Floats
+    cases: float
+    answers: Floats  # Of the held-out rows, each fold's with weights fitted on the other folds.
 
     def export(self, graph: Graph, members: Sequence[tuple[str, int, float]]) -> str:
         """Each member is its scores' name, their number of columns, and its weight."""
-        rest = ((1 - sum(weight for _, _, weight in members)) * np.log(self.shares)).astype(np.float32)
-        parts = [
-            graph.op("Mul", name, class_scores(np.full((1, columns), weight, dtype=np.float32)))
-            for name, columns, weight in members
-        ]
-        probabilities = graph.op("Mul", graph.op("Softmax", graph.op("Sum", *parts, rest)), 1 - self.floor)
-        return graph.op("Add", probabilities, (self.floor * self.shares).astype(np.float32))
+        return self.loss.head(graph, members, self.prior, self.cases)
 
 
 def blend(
+    loss: Loss,
     scores: Sequence[Floats],
     y: Integers,
+    sample_weight: Floats,
     bounds: Integers,
-    shares: Floats,
+    prior: Floats,
     least_weight: float = 0,
-    sample_weight: Floats | None = None,
 ) -> Blend:
-    stacked = StackedScores(scores, y, shares, sample_weight)
+    stacked = StackedScores(loss, scores, y, sample_weight, prior)
     everyone = np.arange(len(scores))
     weights = stacked.optimum(everyone).weights
     folds = [slice(start, end) for start, end in pairwise(bounds.tolist())]
@@ -136,6 +115,6 @@ def blend(
     kept = np.flatnonzero(weights >= min(weights.max(), _LEAST_SHARE * weights.sum()))
     if len(kept) < len(weights):
         weights = whole.best(kept)
-    floor = 0.5 / (float(stacked.sample_weight.sum()) + 50)
-    probabilities = (1 - floor) * np.exp(log_probabilities(np.concatenate(held_out))) + floor * shares
-    return Blend(np.maximum(weights, least_weight), shares, floor, probabilities)
+    cases = float(sample_weight.sum())
+    answers = loss.answers(np.concatenate(held_out), prior, cases)
+    return Blend(loss, np.maximum(weights, least_weight), prior, cases, answers)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rowcast.history.candidates import Candidate
-from rowcast.learners.base import Fold, Learner, Stage, summed_loss
+from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.registry import LEARNERS
 from rowcast.model.runtime import cores
 from rowcast.tables.columns import Floats, Integers
@@ -104,7 +104,7 @@ def _drive(
             return None
         started = time.thread_time(), time.monotonic()
         stage = next(stages, None)
-        result = stage and (stage, summed_loss(stage.scores, *labels[index]))
+        result = stage and (stage, folds[index].loss.total(stage.scores, *labels[index]))
         cpu[index] += time.thread_time() - started[0]
         wall[index] += time.monotonic() - started[1]
         return result

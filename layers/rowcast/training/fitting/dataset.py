@@ -34,7 +34,7 @@ class Dataset:
     def fold(self, index: int) -> Fold:
         """With an index past the last fold, every row is for training."""
         examples, seed = self.examples, self.seed + index
-        train, valid = mixed(np.flatnonzero(self.fold_of != index), examples.y, seed), self.held_out(index)
+        train, valid = mixed(np.flatnonzero(self.fold_of != index), examples.strata, seed), self.held_out(index)
         valid = valid if len(valid) else train[:1]
         x, x_valid = self.matrix[train], self.matrix[valid]
         for position, feature in self.encoding.supervised():
@@ -44,4 +44,4 @@ class Dataset:
             columns = self.encoding.spans[position]
             x[:, columns], x_valid[:, columns] = encoded[train], encoded[valid]
         weights, groups = examples.weights[train].astype(np.float32), examples.groups[train]
-        return Fold(x, examples.y[train], x_valid, examples.classes, self.columns, seed, weights, groups)
+        return Fold(x, examples.y[train], x_valid, examples.task.loss, self.columns, seed, weights, groups)

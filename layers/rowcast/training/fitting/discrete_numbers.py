@@ -6,7 +6,6 @@ from rowcast.columns.base import LEAST_HOLDERS
 from rowcast.features.encoding import Encoding
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
-from rowcast.training.fitting.features import target_encoding
 
 _ROWS = 50_000
 _MOST_FIELDS = 80
@@ -35,7 +34,7 @@ def with_discrete_numbers(encoding: Encoding, examples: Examples, fold_of: Integ
             )
             named = levels[np.bincount(codes) >= LEAST_HOLDERS].tolist()
             if named and all(_is_rough(counts.sum(axis=0) - held_out) for held_out in counts):
-                found.append(target_encoding(examples, index, len(named), levels=named))
+                found.append(examples.task.target_encoding(index, len(named), levels=named))
     return Encoding(features=encoding.features + found)
 
 

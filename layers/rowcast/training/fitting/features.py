@@ -11,14 +11,12 @@ from rowcast.columns.category import CategoryField
 from rowcast.columns.inference import anonymised
 from rowcast.features.base import Feature, Matrix, SupervisedFeature
 from rowcast.features.encoding import Encoding
-from rowcast.features.target_encoding import TargetEncoding
 from rowcast.learners.base import Columns
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded
 
 _SAMPLE_ROWS = 20_000
 _ONE_HOT_COLUMNS = 500  # Over all inputs.
-_ENCODED_CLASSES = 5
 
 
 def auto_encoding(examples: Examples) -> Encoding:
@@ -29,7 +27,8 @@ def auto_encoding(examples: Examples) -> Encoding:
     room = max(8, _ONE_HOT_COLUMNS // max(1, itemised))
     features: list[Feature] = []
     for index, field in enumerate(examples.fields):
-        features += field.features(Slot(index, sample, examples.rows, room, partial(target_encoding, examples, index)))
+        slot = Slot(index, sample, examples.rows, room, partial(examples.task.target_encoding, index))
+        features += field.features(slot)
     kinds = [field.kind for field in examples.fields]
     for _, feature in sorted(Feature.kinds().items()):
         features += feature.propose(kinds, sample)
@@ -40,14 +39,6 @@ def side_by_side(features: Sequence[Feature]) -> Encoding:
     """Alike beside alike, since those are written together."""
     ordered = sorted(features, key=lambda one: (not one.is_continuous, isinstance(one, SupervisedFeature)))
     return Encoding(features=[feature for feature in ordered if feature.width])
-
-
-def target_encoding(
-    examples: Examples, position: int, count: int, most_classes: int = _ENCODED_CLASSES, **options: object
-) -> Feature:
-    commonest = np.argsort(np.negative(examples.target.counts), kind="stable").tolist()
-    classes = [1] if examples.classes == 2 else commonest[:most_classes]
-    return TargetEncoding.model_validate({"inputs": [position], "count": count, "classes": classes, **options})
 
 
 def for_classic(examples: Examples) -> tuple[Examples, Encoding]:

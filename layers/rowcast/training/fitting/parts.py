@@ -24,12 +24,12 @@ class Parts(NamedTuple):
 
 
 def split(examples: Examples, seed: int) -> Parts:
-    share = assign_folds(examples.y, examples.groups, _SHARES, seed)
+    share = assign_folds(examples.strata, examples.groups, _SHARES, seed)
     last = share.max()
     return Parts(np.flatnonzero(share < last - 1), np.flatnonzero(share == last - 1), np.flatnonzero(share == last))
 
 
 def for_training(examples: Examples, encoding: Encoding, seed: int) -> tuple[Fold, Encoding]:
     """All the rows, shuffled and encoded without their own labels; and the encoding for other rows."""
-    dataset = Dataset(examples, encoding, assign_folds(examples.y, examples.groups, _ENCODING_FOLDS, seed), seed)
+    dataset = Dataset(examples, encoding, assign_folds(examples.strata, examples.groups, _ENCODING_FOLDS, seed), seed)
     return dataset.fold(dataset.folds), dataset.encoding

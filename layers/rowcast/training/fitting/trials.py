@@ -15,14 +15,14 @@ from rowcast.history.candidates import CLASSIC, EVERY, Candidate
 from rowcast.history.families import Family
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution
-from rowcast.learners.base import CROWD, log_probabilities
+from rowcast.learners.base import CROWD
 from rowcast.learners.graph import Graph
 from rowcast.messages import Message, Setting
 from rowcast.model.predictor import Predictor
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Floats, Integers, Mask
-from rowcast.training.evaluation import scoring
+from rowcast.tables.columns import Coded, Floats, Integers, Mask
+from rowcast.tasks.base import HeldOut
 from rowcast.training.fitting.blending import Blend, blend
 from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
 from rowcast.training.fitting.dataset import Dataset
@@ -46,13 +46,26 @@ class Fitted:
     encoding: Encoding
     graph: bytes
     scored: Integers  # Rows of `examples` ...
-    probabilities: Floats  # ... and the answers of models that had not seen them.
+    answers: Floats  # ... and the answers of models that had not seen them.
     executions: list[Execution]
     holds_rows: bool
     validation: str
     warnings: list[str]
     cut_short: bool = False  # The clock stopped it, so it says little about what the table allows.
     averages_unknown: bool = True  # The classic method takes the typical value instead.
+
+    @property
+    def held_out(self) -> HeldOut:
+        return self.examples.held_out(self.answers, self.scored)
+
+    def scored_on(self, others: Examples) -> HeldOut:
+        """Its answers for other rows of the table that it was fitted on."""
+        by_name = {field.name: (field, values) for field, values in zip(others.fields, others.values, strict=True)}
+        values = []
+        for field in self.examples.fields:
+            before, given = by_name[field.name]  # The classic method has made categories of text.
+            values.append(field.read(given.data) if field is not before and isinstance(given.data, Coded) else given)
+        return others.held_out(self.predictor.probabilities(values))
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -71,27 +84,26 @@ class Trial:
     @classmethod
     def of(cls, dataset: Dataset, result: Outcomes, classic: bool) -> "Trial":
         """A classic model is only calibrated, and keeps its own choice of class."""
-        examples = dataset.examples
-        counts = np.bincount(examples.y, examples.weights, examples.classes) + 0.1
-        counts, least = (np.ones_like(counts), 0.01) if classic else (counts, 0)
-        scores, held_out = [outcome.scores for outcome in result.outcomes], result.rows
-        y, weights = examples.y[held_out], examples.weights[held_out]
-        return cls(dataset, result, blend(scores, y, result.bounds, counts / counts.sum(), least, weights))
+        examples, loss, rows = dataset.examples, dataset.examples.task.loss, result.rows
+        prior, least = (np.zeros(loss.outputs), 0.01) if classic else (loss.prior(examples.y, examples.weights), 0)
+        scores = [outcome.scores for outcome in result.outcomes]
+        blended = blend(loss, scores, examples.y[rows], examples.weights[rows], result.bounds, prior, least)
+        return cls(dataset, result, blended)
 
     @property
-    def y(self) -> Integers:
-        return self.dataset.examples.y[self.result.rows]
+    def held_out(self) -> HeldOut:
+        return self.dataset.examples.held_out(self.blend.answers, self.result.rows)
 
     def beats(self, other: "Trial") -> bool:
         """Whether its held-out loss is lower by more than luck explains."""
-        gains = scoring.losses(other.blend.probabilities, self.y) - scoring.losses(self.blend.probabilities, self.y)
-        gains *= self.dataset.examples.weights[self.result.rows]
-        groups = self.dataset.examples.groups[self.result.rows]
-        return bool(gains.mean() > _CLEARLY * scoring.standard_error(gains, groups))
+        loss, own = self.dataset.examples.task.loss, self.held_out
+        gains = loss.by_row(other.blend.answers, own.y) - loss.by_row(own.answers, own.y)
+        return own.mean(gains) > _CLEARLY * own.standard_error(gains)
 
     def executions(self, counted: Mask | slice = slice(None)) -> list[Execution]:
+        rows = self.dataset.examples.only([]).take(self.result.rows[counted])
         return [
-            execution(one, one.scores[counted], weight, self.y[counted])
+            execution(one, one.scores[counted], weight, rows)
             for one, weight in zip(self.result.outcomes, self.blend.weights.tolist(), strict=True)
         ]
 
@@ -102,8 +114,8 @@ def is_classic(plan: Plan) -> bool:
 
 def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
     if plan.rows < examples.rows:
-        examples = examples.take(sample_rows(examples.y, plan.rows, seed))
-    fold_of = assign_folds(examples.y, examples.groups, plan.folds, seed)
+        examples = examples.take(sample_rows(examples.strata, plan.rows, seed))
+    fold_of = assign_folds(examples.strata, examples.groups, plan.folds, seed)
     if not is_classic(plan):
         return Dataset(examples, with_discrete_numbers(auto_encoding(examples), examples, fold_of), fold_of, seed)
     return Dataset(*for_classic(examples), fold_of, seed)
@@ -174,7 +186,7 @@ def fit_plan(
         encoding=dataset.encoding,
         graph=graph.finish(trial.blend.export(graph, exported), examples.classes),
         scored=scored,
-        probabilities=trial.blend.probabilities[counted],
+        answers=trial.blend.answers[counted],
         executions=trial.executions(counted),
         holds_rows=any(_holds_rows(family, dataset.examples) for family in families),
         validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation).",
@@ -207,8 +219,8 @@ class Timed(Protocol):
     def cpu_seconds(self) -> float: ...
 
 
-def execution(member: Timed, scores: Floats, weight: float, y: Integers) -> Execution:
-    figures = scoring.summary(np.exp(log_probabilities(scores)), y)
+def execution(member: Timed, scores: Floats, weight: float, rows: Examples) -> Execution:
+    figures = rows.task.summary(rows.held_out(rows.task.loss.answers(scores)))
     return Execution(
         candidate=member.candidate.name,
         model=member.candidate.family,

@@ -1,11 +1,13 @@
 """Feature selection on one machine: partition the rows, map, reduce, and check the result."""
 
 import time
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rowcast.features.encoding import Encoding
 from rowcast.learners.base import Fold
 from rowcast.model.report import ExcludedColumn, SelectionSummary
 from rowcast.model.runtime import cores
@@ -25,24 +27,27 @@ _CHECK_ROWS, _CHECK_TREES = 2500, 40
 
 @dataclass(frozen=True)
 class Selection:
-    examples: Examples  # All the rows, with the inputs that were kept.
+    inputs: list[int]  # Those that were kept.
     dropped: list[ExcludedColumn]
-    seen: Integers  # The groups whose rows the choice was made on. They must not be scored.
     summary: SelectionSummary
     late: bool  # The time ran out, so all were kept.
+    seen: Integers | None = None  # The groups whose rows the choice was made on. They must not be scored.
+
+
+def free_inputs(examples: Examples, structure: Structure | None) -> list[int]:
+    """An image or a sequence is kept whole."""
+    return [index for index, field in enumerate(examples.fields) if not structure or field.name not in structure.names]
 
 
 def select(examples: Examples, structure: Structure | None, settings: Settings, deadline: float) -> Selection | None:
     """Reads the training part only. None if it has too few rows, or too few columns outside the structure."""
-    whole, seed = structure.names if structure else set(), settings.seed
-    free = np.array([index for index, field in enumerate(examples.fields) if field.name not in whole], dtype=np.intp)
+    free, seed = free_inputs(examples, structure), settings.seed
     rows = split(examples, seed).training
     if len(free) < 2 or len(rows) < LEAST_ROWS:
         return None
-    rows = rows[sample_rows(examples.y[rows], _PARTITION_ROWS * _MOST_PARTITIONS, seed)]
-    sample = examples.only(free.tolist()).take(rows)
-    encoding = auto_encoding(sample)
-    fold, _ = for_training(sample, encoding, seed)
+    rows = rows[sample_rows(examples.strata[rows], _PARTITION_ROWS * _MOST_PARTITIONS, seed)]
+    sample = examples.only(free).take(rows)
+    fold, encoding = for_training(sample, auto_encoding(sample), seed)
     count = max(1, round(len(rows) / _PARTITION_ROWS))
 
     def search(index: int) -> Verdict | None:
@@ -52,16 +57,30 @@ def select(examples: Examples, structure: Structure | None, settings: Settings, 
         return search_partition(x, y, encoding.inputs, len(free), seed + index, seconds, weights)
 
     with ThreadPoolExecutor(cores()) as pool:
-        kept = merge_verdicts(list(pool.map(search, range(count))), len(free))
-    late, asked = time.monotonic() > deadline, bool(settings.select_features)
-    if not kept.all() and (late or loses_something(fold, encoding.columns_of(kept), asked)):
+        verdicts = list(pool.map(search, range(count)))
+    selection = concluded(examples, free, verdicts, len(rows), fold, encoding, settings, deadline)
+    return replace(selection, seen=np.unique(sample.groups))
+
+
+def concluded(
+    examples: Examples,
+    free: Sequence[int],
+    verdicts: Sequence[Verdict | None],
+    rows: int,
+    fold: Fold,
+    encoding: Encoding,
+    settings: Settings,
+    deadline: float,
+) -> Selection:
+    """From the partitions' verdicts on so many rows. `fold` has some of them, with the `free` inputs encoded."""
+    kept, late = merge_verdicts(verdicts, len(free)), time.monotonic() > deadline
+    if not kept.all() and (late or loses_something(fold, encoding.columns_of(kept), bool(settings.select_features))):
         kept[:] = True
-    dropped = free[~kept].tolist()
+    dropped = np.array(free)[~kept].tolist()
     return Selection(
-        examples=examples.only(sorted(set(range(len(examples.fields))) - set(dropped))),
+        inputs=sorted(set(range(len(examples.fields))) - set(dropped)),
         dropped=[ExcludedColumn(name=examples.fields[index].name, reason=DROPPED) for index in dropped],
-        seen=np.unique(sample.groups),
-        summary=SelectionSummary(considered=len(free), kept=int(kept.sum()), rows=len(rows), partitions=count),
+        summary=SelectionSummary(considered=len(free), kept=int(kept.sum()), rows=rows, partitions=len(verdicts)),
         late=late,
     )
 

@@ -35,7 +35,7 @@ def noise_shares(examples: Examples, seed: int) -> tuple[float, float]:
     Like selection itself, this reads the training part only.
     """
     rows = split(examples, seed).training
-    rows = rows[sample_rows(examples.y[rows], _SAMPLE_ROWS, seed)]
+    rows = rows[sample_rows(examples.strata[rows], _SAMPLE_ROWS, seed)]
     chosen = np.random.default_rng(seed).permutation(len(examples.fields))[:_SAMPLE_COLUMNS]
     x = np.array([examples.values[index].array[rows] for index in chosen], dtype=np.float64)
     x = np.nan_to_num(x).clip(-1e100, 1e100)

@@ -12,6 +12,7 @@ from rowcast.history import costs
 from rowcast.history.planning import usual_cpu_seconds
 from rowcast.history.profiles import Run, Traits
 from rowcast.tables.columns import Floats, Integers
+from rowcast.tasks.log_loss import LogLoss
 from rowcast.training.fitting.blending import Quadratic, StackedScores
 
 _LENGTH = 14
@@ -34,10 +35,12 @@ class Replay:
 
     @classmethod
     def of(cls, run: Run, scores: Mapping[str, Floats], y: Integers) -> "Replay":
-        shares = (np.bincount(y, minlength=run.traits.classes) + 0.1) / (len(y) + 0.1 * run.traits.classes)
-        stacked = StackedScores(list(scores.values()), y, shares)
+        loss, ones = LogLoss(run.traits.classes), np.ones(len(y))
+        stacked = StackedScores(loss, list(scores.values()), y, ones, loss.prior(y, ones))
         quadratic = stacked.expand(stacked.optimum(np.arange(len(scores))).weights, slice(None))
-        return cls(run, list(scores), len(y), quadratic, float(-np.log(shares[y]).mean()))
+        return cls(
+            run, list(scores), len(y), quadratic, loss.total(np.tile(stacked.prior, (len(y), 1)), y, ones) / len(y)
+        )
 
     def loss(self, chosen: Sequence[str]) -> float:
         """The logarithm of the loss, in units of how much the choice of model matters on this table.

@@ -21,7 +21,8 @@ from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution, Run, RunKind, columns_topic, digest
 from rowcast.history.store import History
 from rowcast.model.runtime import cores
-from rowcast.preparing.examples import Prepared, without_gaps
+from rowcast.preparing.examples import Prepared
+from rowcast.preparing.steps import without_gaps
 from rowcast.settings import Settings
 from rowcast.tables.columns import Floats, Integers
 from rowcast.tables.reading import Source
@@ -156,7 +157,7 @@ def explore(
 
 
 def _sample(prepared: Prepared, rows: int) -> Prepared:
-    return replace(prepared, examples=prepared.examples.take(sample_rows(prepared.examples.y, rows, 0)))
+    return replace(prepared, examples=prepared.examples.take(sample_rows(prepared.examples.strata, rows, 0)))
 
 
 def _affordable(prepared: Prepared) -> int:

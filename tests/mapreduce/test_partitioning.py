@@ -6,7 +6,7 @@ import pytest
 
 from rowcast.errors import InputError
 from rowcast.mapreduce.cluster import InProcess
-from rowcast.mapreduce.dealing import HELD_OUT, Dealer, Rows, gather_held_out, training_examples
+from rowcast.mapreduce.partitioning import HELD_OUT, Partitioner, Rows, gather_held_out, training_examples
 from rowcast.mapreduce.sampling import scan, take_sample
 from rowcast.settings import Settings
 from rowcast.tables.reading import read_table, stream_file
@@ -16,15 +16,16 @@ from tests.samples import customers, noise, saved
 
 
 def dealt(frame, partition_rows=2000, most=32, **settings):
-    """The dealer, the held-out examples, and each partition's."""
+    """The partitioner, the held-out examples, and each partition's."""
     cluster = InProcess(read_table(frame), 1700)
-    dealer = Dealer.of(take_sample(cluster, Settings(**settings), 1000), 0, 600, partition_rows, most)
-    shuffled = cluster.shuffle(dealer.deal, dealer.partitions + 1)
+    partitioner = Partitioner.of(take_sample(cluster, Settings(**settings), 1000), 0, 600, partition_rows, most)
+    shuffled = cluster.shuffle(partitioner.assign, partitioner.partitions + 1)
     [(held, _)] = shuffled.map(gather_held_out, [HELD_OUT])
     parts = shuffled.map(
-        lambda _, pieces: training_examples(dealer.reader, held.links, pieces)[0], range(1, dealer.partitions + 1)
+        lambda _, pieces: training_examples(partitioner.reader, held.links, pieces)[0],
+        range(1, partitioner.partitions + 1),
     )
-    return dealer, dealer.reader.examples(held), parts
+    return partitioner, partitioner.reader.examples(held), parts
 
 
 def seen(name, *examples):
@@ -116,14 +117,14 @@ def test_rows_that_coincide_by_chance_are_held_out_one_by_one():
 def test_a_rare_class_reaches_every_partition():
     frame = noise(10_000)
     frame.loc[:3, "label"] = "rare"
-    dealer, _, parts = dealt(frame)
-    rare = dealer.reader.target.categories.index("rare")
+    partitioner, _, parts = dealt(frame)
+    rare = partitioner.reader.task.target.categories.index("rare")
     assert [int(np.sum(one.y == rare)) for one in parts] == [4] * 5
 
 
 def test_the_order_in_which_pieces_arrive_changes_nothing():
     cluster = InProcess(read_table(customers(3000)), 500)
-    dealer = Dealer.of(take_sample(cluster, Settings(), 1000), 0, 300, 1000, 32)
-    pieces = [piece for split in cluster.splits() for partition, piece in dealer.deal(split) if partition == 1]
+    partitioner = Partitioner.of(take_sample(cluster, Settings(), 1000), 0, 300, 1000, 32)
+    pieces = [piece for split in cluster.splits() for partition, piece in partitioner.assign(split) if partition == 1]
     forward, backward = Rows.joined(pieces), Rows.joined(pieces[::-1])
     assert forward.positions.tolist() == backward.positions.tolist() == sorted(forward.positions)

@@ -1,6 +1,6 @@
-"""The second pass: read every row with the sample's fields, and deal it to the held-out rows or to a partition.
+"""The second pass: read every row with the sample's fields, and assign it to the held-out rows or to a partition.
 
-A group (one key's rows, or the copies of one row) is held out whole or not at all. The other rows are dealt at random
+A group (one key's rows, or the copies of one row) is held out whole or not at all. The others are assigned at random
 one by one, so partitions are alike and equally large however the file is sorted and however large a group is.
 """
 
@@ -11,17 +11,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rowcast.columns.base import Field
-from rowcast.columns.category import CategoryField
 from rowcast.mapreduce.cluster import Split
-from rowcast.mapreduce.draws import fractions, of_keys
-from rowcast.mapreduce.sampling import WITNESSES, Sample
+from rowcast.mapreduce.draws import fractions
+from rowcast.mapreduce.links import Link, links_of
+from rowcast.mapreduce.sampling import LEAST_OF_A_CLASS, Sample
 from rowcast.preparing.examples import Examples
 from rowcast.preparing.groups import copy_groups
+from rowcast.preparing.weights import checked_weights
 from rowcast.tables import hashing
 from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.tables.hashing import Hashes
 from rowcast.tables.table import Table
 from rowcast.tables.values import Values
+from rowcast.tasks.classification import Classification
 from rowcast.training.deep.planning import LEAST_GROUPS
 
 HELD_OUT = 0  # The partitions that train are numbered from 1.
@@ -36,6 +38,7 @@ _MOST_PURGED_SHARE = 0.5
 class Rows:
     values: list[Values]
     y: Integers
+    weights: Floats
     positions: Integers
     links: Hashes  # (rows, ways of belonging together). The first way is the group.
     counted: Mask  # False in every copy of a row but one.
@@ -45,7 +48,9 @@ class Rows:
 
     def take(self, rows: Integers) -> "Rows":
         values = [one.take(rows) for one in self.values]
-        return Rows(values, self.y[rows], self.positions[rows], self.links[rows], self.counted[rows])
+        return Rows(
+            values, self.y[rows], self.weights[rows], self.positions[rows], self.links[rows], self.counted[rows]
+        )
 
     @classmethod
     def joined(cls, pieces: Iterable["Rows"]) -> "Rows":
@@ -54,6 +59,7 @@ class Rows:
         return cls(
             [Values.joined(parts) for parts in zip(*(piece.values for piece in ordered), strict=True)],
             np.concatenate([piece.y for piece in ordered]),
+            np.concatenate([piece.weights for piece in ordered]),
             np.concatenate([piece.positions for piece in ordered]),
             np.concatenate([piece.links for piece in ordered]),
             np.concatenate([piece.counted for piece in ordered]),
@@ -63,36 +69,45 @@ class Rows:
 @dataclass(frozen=True)
 class Reader:
     fields: list[Field]
-    target: CategoryField
-    keys: list[str]
+    task: Classification
+    weight: Field | None
+    links: list[Link]
     twins: bool  # Whether rows with the same inputs belong together, as they do unless they coincide by chance.
 
     @classmethod
     def of(cls, sample: Sample) -> "Reader":
-        examples = sample.prepared.examples
+        examples, weighting = sample.prepared.examples, sample.prepared.weighting
         different = len(np.unique(hashing.of_rows(examples.values)))
-        twins = copy_groups(examples.values, examples.y).max() < different
-        return cls(examples.fields, examples.target, sample.keys, bool(twins))
+        twins = not sample.independent and copy_groups(examples.values, examples.y).max() < different
+        twins = twins or (weighting is not None and weighting.are_counts)
+        return cls(
+            examples.fields, examples.task, weighting.field if weighting else None, links_of(sample), bool(twins)
+        )
 
     def read(self, positions: Integers, table: Table) -> tuple[Rows, int]:
-        """The rows that have a label, and a sum of their hashes."""
-        y = self.target.read(table.columns[table.position(self.target.name)]).array.astype(np.int16)
-        if len(labelled := np.flatnonzero(y >= 0)) < len(y):
-            table, positions, y = table.take(labelled), positions[labelled], y[labelled]
+        """The rows that have a label and some weight, and a sum of their hashes."""
+        y, usable = self.task.read(table.columns[table.position(self.task.target.name)])
+        weights = np.ones(len(y), dtype=np.float32)
+        if self.weight:
+            given = self.weight.read(table.columns[table.position(self.weight.name)]).array
+            weights[usable] = checked_weights(self.weight, given[usable])
+        if len(kept := np.flatnonzero(usable & (weights > 0))) < len(y):
+            table, positions, y, weights = table.take(kept), positions[kept], y[kept], weights[kept]
         values = [field.read(table.columns[table.position(field.name)]) for field in self.fields]
         contents = hashing.of_rows(values)
-        links = [of_keys(table.columns[table.position(name)].coded(), positions) for name in self.keys]
+        links = [link.hashes(positions, table) for link in self.links]
         links = [*links, contents] if self.twins else links or [hashing.mixed(positions, 0)]
-        rows = Rows(values, y, positions, np.column_stack(links), np.ones(len(y), dtype=bool))
+        rows = Rows(values, y, weights, positions, np.column_stack(links), np.ones(len(y), dtype=bool))
         return rows, int(hashing.mixed(contents, y).sum())
 
     def examples(self, rows: Rows) -> Examples:
         groups = np.unique(rows.links[:, 0], return_inverse=True)[1]
-        return Examples(self.fields, rows.values, self.target, rows.y.astype(np.intp), groups)
+        weights = rows.weights / rows.weights.mean(dtype=np.float64)
+        return Examples(self.fields, rows.values, self.task, rows.y.astype(np.intp), groups, weights)
 
 
 @dataclass(frozen=True)
-class Dealer:
+class Partitioner:
     reader: Reader
     seed: int
     held_below: float  # Groups whose fraction is less are held out ...
@@ -102,7 +117,7 @@ class Dealer:
     partition_rows: int
 
     @classmethod
-    def of(cls, sample: Sample, seed: int, held_rows: int, partition_rows: int, most_partitions: int) -> "Dealer":
+    def of(cls, sample: Sample, seed: int, held_rows: int, partition_rows: int, most_partitions: int) -> "Partitioner":
         reader = Reader.of(sample)
         drawn, _ = reader.read(sample.positions, sample.table)
         draws = fractions(drawn.links[:, 0], seed, "hold out")
@@ -114,37 +129,42 @@ class Dealer:
         needed = max(1.0, (sample.rows - held) / partition_rows)
         partitions = min(most_partitions, math.ceil(needed))
         step = 1 / max(partitions, needed)
-        kept = min(1.0, 1.25 * held_rows / held)
+        kept = min(1.0, 1.25 * held_rows / max(held, below * sample.rows))  # Either estimate may be short.
         return cls(reader, seed, float(below), kept, partitions, step, max(1, round(step * (sample.rows - held))))
+
+    @property
+    def numbers(self) -> range:
+        """Of the partitions that train."""
+        return range(1, self.partitions + 1)
 
     @property
     def rates(self) -> Floats:
         """For each class, the share of its training rows that one partition gets."""
-        counts = np.maximum(1, self.reader.target.counts)
-        least = max(WITNESSES, min(_CLASS_ROWS, _COPIED_SHARE * self.partition_rows / len(counts)))
+        counts = np.maximum(1, self.reader.task.target.counts)
+        least = max(LEAST_OF_A_CLASS, min(_CLASS_ROWS, _COPIED_SHARE * self.partition_rows / len(counts)))
         return np.asarray(np.clip(least / counts, self.step, 1))
 
     def holds_out(self, rows: Rows) -> Mask:
         """A class of a few rows cannot spare one: held out, it might never be learned."""
-        can_spare = np.array(self.reader.target.counts) >= WITNESSES
+        can_spare = np.array(self.reader.task.target.counts) >= LEAST_OF_A_CLASS
         return np.asarray((fractions(rows.links[:, 0], self.seed, "hold out") < self.held_below) & can_spare[rows.y])
 
     def training_part(self, sample: Sample) -> Examples:
         rows, _ = self.reader.read(sample.positions, sample.table)
         return self.reader.examples(rows.take(np.flatnonzero(~self.holds_out(rows))))
 
-    def deal(self, split: Split) -> Iterator[tuple[int, Rows | tuple[Rows, int]]]:
+    def assign(self, split: Split) -> Iterator[tuple[int, Rows | tuple[Rows, int]]]:
         rates = self.rates
         for positions, table in split.blocks():
             rows, checksum = self.reader.read(positions, table)
-            held, draws = self.holds_out(rows), fractions(rows.positions, self.seed, "deal")
+            held, draws = self.holds_out(rows), fractions(rows.positions, self.seed, "assign")
             yield HELD_OUT, (rows.take(np.flatnonzero(held & (draws < self.held_kept))), checksum)
-            rate, dealt = np.where(held, 0, rates[rows.y]), np.zeros(len(rows), dtype=bool)
+            rate, assigned = np.where(held, 0, rates[rows.y]), np.zeros(len(rows), dtype=bool)
             for index in range(self.partitions):
                 taken = np.flatnonzero((draws - index * self.step) % 1 < rate)
                 if len(taken):
-                    yield index + 1, replace(rows.take(taken), counted=~dealt[taken])
-                    dealt[taken] = True
+                    yield index + 1, replace(rows.take(taken), counted=~assigned[taken])
+                    assigned[taken] = True
 
 
 def gather_held_out(_: int, pieces: Iterable[tuple[Rows, int]]) -> tuple[Rows, int]:

@@ -1,0 +1,122 @@
+"""What a task is."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from rowcast.columns.base import Field
+from rowcast.features.base import Feature, Matrix
+from rowcast.model.report import Metrics
+from rowcast.tables.columns import Column, Floats, Integers, Mask
+
+
+class GraphBuilder(Protocol):
+    def op(self, operator: str, /, *inputs: Any) -> str: ...
+
+
+class Loss(ABC):
+    """Learners give `scores` (rows, outputs), which are blended and become the model's `answers` (rows, width)."""
+
+    outputs: int
+    width: int
+
+    @abstractmethod
+    def targets(self, y: Integers) -> Matrix:
+        """(rows, outputs): what `means` would be for a perfect model."""
+
+    @abstractmethod
+    def means(self, scores: Floats) -> Floats:
+        """The inverse link, in the shape of the scores. Less the targets, it is the loss's gradient."""
+
+    @abstractmethod
+    def prior(self, y: Integers, weights: Floats) -> Floats:
+        """(outputs,): the best scores for a model with no inputs."""
+
+    @abstractmethod
+    def total(self, scores: Floats, y: Integers, weights: Floats) -> float:
+        """The rows' losses, weighted and added up."""
+
+    @abstractmethod
+    def by_row(self, answers: Floats, y: Integers) -> Floats:
+        """Each row's loss, from finished answers."""
+
+    @abstractmethod
+    def canonical(self, scores: Floats) -> Floats:
+        """Any learner's scores in one form, in which they can be added."""
+
+    @abstractmethod
+    def derivatives(self, scores: Floats, moves: Floats, y: Integers, weights: Floats) -> tuple[Floats, Floats]:
+        """The gradient and Hessian of `total`, as the scores change along each of `moves` (members, rows, outputs)."""
+
+    @abstractmethod
+    def answers(self, scores: Floats, prior: Floats | None = None, cases: float = np.inf) -> Floats:
+        """`cases` is how many the scores were calibrated on. The fewer, the more is left to the prior."""
+
+    @abstractmethod
+    def head(self, graph: GraphBuilder, members: Sequence[tuple[str, int, float]], prior: Floats, cases: float) -> str:
+        """`answers` in the graph, for a blend. Each member is its scores' name, their columns, and its weight."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """The answers of models that had not seen these rows."""
+
+    answers: Floats
+    y: Integers
+    groups: Integers
+    weights: Floats
+
+    def take(self, rows: Integers | Mask | slice) -> "HeldOut":
+        return replace(
+            self, answers=self.answers[rows], y=self.y[rows], groups=self.groups[rows], weights=self.weights[rows]
+        )
+
+    def mean(self, values: np.ndarray) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    def standard_error(self, values: np.ndarray) -> float:
+        """Of `mean`, allowing for the rows of one group erring together."""
+        by_group = np.bincount(self.groups, self.weights * (values - self.mean(values)))
+        return float(np.sqrt(np.square(by_group).sum()) / self.weights.sum())
+
+    def effective_rows(self, rows: Mask | slice = slice(None)) -> float:
+        """How many rows of equal weight would say as much as these, by Kish's formula."""
+        weights = self.weights[rows]
+        return float(weights.sum() ** 2 / np.square(weights).sum()) if len(weights) else 0.0
+
+
+class Task(ABC):
+    name: ClassVar[str]  # As in a family's `tasks`.
+
+    @property
+    @abstractmethod
+    def target(self) -> Field: ...
+
+    @property
+    @abstractmethod
+    def loss(self) -> Loss: ...
+
+    @abstractmethod
+    def read(self, column: Column) -> tuple[Integers, Mask]:
+        """Each row's target, and which rows have one."""
+
+    @abstractmethod
+    def strata(self, y: Integers) -> Integers:
+        """Classes of rows, from 0, that folds and samples should each have their share of."""
+
+    @abstractmethod
+    def target_encoding(self, position: int, count: int, **options: Any) -> Feature:
+        """The feature by which an input's `count` items tell about the target."""
+
+    @abstractmethod
+    def summary(self, held_out: HeldOut) -> dict[str, float]:
+        """The few figures that the history keeps of each member."""
+
+    @abstractmethod
+    def metrics(self, held_out: HeldOut) -> Metrics: ...
+
+    @abstractmethod
+    def beats_guessing(self, held_out: HeldOut) -> bool: ...

@@ -1,0 +1,34 @@
+"""Where a run's rows are: here, or spread over partitions. `pipeline.train` does the rest, alike for both."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from rowcast.preparing.examples import Prepared
+from rowcast.preparing.steps import prepare
+from rowcast.settings import Settings
+from rowcast.tables.reading import Source, read_table
+from rowcast.training.fitting.trials import Progress
+from rowcast.training.methods import Fitter, Result
+
+
+class Backend(Protocol):
+    def prepare(self, settings: Settings) -> Prepared:
+        """The table's examples, or a sample of them."""
+
+    def fit(self, fitter: Fitter, budget: float, deadline: float, progress: Progress) -> Result:
+        """Selects and fits on all the rows. The `fitter` can do so on the prepared ones."""
+
+
+@dataclass(frozen=True)
+class LocalBackend:
+    source: Source
+    name: str | None = None  # What messages call the table.
+
+    def prepare(self, settings: Settings) -> Prepared:
+        expected = [] if settings.target is None else [settings.target]
+        return prepare(
+            read_table(self.source, settings.sheet, expected, self.name, encoding=settings.encoding), settings
+        )
+
+    def fit(self, fitter: Fitter, budget: float, deadline: float, progress: Progress) -> Result:
+        return fitter.fit(fitter.prepared.examples, budget, deadline, progress)
