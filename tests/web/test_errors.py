@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from tests.local.server import upload
 from tests.samples import customers, noise
 from tests.web.using import api, button, job_of
 
@@ -75,3 +76,26 @@ def test_a_failed_rollback_and_a_damaged_address_say_so_in_view(page, server):
         expect(page.get_by_role("alert")).to_contain_text("has no version")
         page.get_by_role("link", name="Open the version in use").click()
         expect(button(page, "Classify")).to_be_visible()
+
+
+def test_a_column_that_may_give_the_answer_away_is_left_out_in_one_step(page, server):
+    table = customers(200).assign(refund=lambda rows: (rows["churned"] == "left") * 50 + rows["visits"])
+    (alternative,) = job_of(server, table, "leaky.csv", target="churned", budget=None)["report"]["alternatives"]
+    page.goto(f"{server.url}/#/models/leaky")
+    button(page, alternative["action"]).click()
+    expect(page.get_by_role("region", name="Left out of training")).to_contain_text('"refund"')
+
+
+def test_a_file_that_cannot_be_read_offers_its_code_page(page, server):
+    content = customers(60).replace("basic", "žlutý kůň").to_csv(index=False).encode("cp1250")
+    error = open_job(page, server, content, "czech.csv", encoding="utf-8")
+    error.get_by_label("Text encoding").select_option("Central European")
+    button(error, "Try again").click()
+    expect(page.get_by_label("plan")).to_contain_text("žlutý kůň")
+
+    with server.client() as client:
+        scoring = upload(client, content, "new.csv", "/v1/models/czech/files", encoding="utf-8")
+    page.goto(f"{server.url}/#/jobs/{scoring}")
+    error.get_by_label("Text encoding").select_option("Central European")
+    button(error, "Read it that way").click()
+    expect(page.get_by_text("rows answered")).to_be_visible()

@@ -14,7 +14,7 @@ export const SETTING_LABELS = {
   select_features: "Keep only the columns that help",
   group: "Rows that belong together",
   independent_rows: "Each row is a case of its own",
-  weight: "Cases that a row stands for",
+  weight: "How many cases a row stands for",
   time: "Time order",
   date_order: "Date order",
   encoding: "Text encoding",
@@ -25,6 +25,7 @@ export const SETTING_LABELS = {
 /** By setting, where its values are not the user's own words: their labels. */
 export const VALUE_LABELS = {
   method: { auto: "Automatic blend", classic: "One classic model", deep: "Deep networks" },
+  structure: { columns: "Ordinary columns", image: "The pixels of an image", sequence: "A sequence of readings" },
   date_order: { dmy: "Day first", mdy: "Month first" },
 };
 

@@ -24,7 +24,8 @@ export async function upload(files, { path, optionsFor, destinationOf }) {
   const origin = location.hash;
   const earlier = kept("upload");
   if (earlier?.cancel) {
-    const message = `${quoted(file.name)} was not taken, as ${quoted(earlier.name)} is still being sent. Wait for it, or cancel it.`;
+    const message = `${quoted(file.name)} was not taken, as ${quoted(earlier.name)} is still being sent. ` +
+      "Wait for it, or cancel it.";
     return change({ error: new Error(message), refused: file.name });
   }
   if (files.length > 1) {

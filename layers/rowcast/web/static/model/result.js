@@ -14,13 +14,13 @@ import { TryIt } from "./form.js";
 export function ResultTab({ name, version, form, to, reload }) {
   const { report } = version;
   const useful = report.better_than_guessing; // Otherwise, what it leans on and is sure of is noise.
-  const ranks = useful && report.ranking && report.ranking.better_than_chance !== false;
+  const ranks = useful && report.ranking?.better_than_chance;
   const save = (cutoff) => put(["models", name, "cutoff"], { cutoff, version: version.number }).then(reload);
   const retrain = html`<a href=${to(["data"])}>Change the settings and train again</a>`;
   return html`
     <${Verdict} report=${report} />
     ${!useful && html`<${OtherTarget} version=${version} />`}
-    ${report.alternatives?.map((one) => html`<${Alternative} version=${version} alternative=${one} />`)}
+    ${report.alternatives.map((one) => html`<${Alternative} version=${version} alternative=${one} />`)}
     ${ranks && html`<${Cutoff} version=${version} save=${save} />`}
     <${Warnings} title="Before you rely on it" warnings=${report.warnings}>${retrain}<//>
     <${Warnings} title="Worth a try" kind="info" warnings=${report.advice}>${retrain}<//>

@@ -35,7 +35,8 @@ export function VersionsTab({ name, version, current, latest, options, to, reloa
       <${More} list=${list} />
       <p class="hint">
         Download saves the model itself, as a backup or for use without this server: <code>rowcast predict</code> and
-        Python's <code>rowcast.load</code> open it. For answers in a spreadsheet, use <a href=${to(["file"])}>the Whole file tab</a>.
+        Python's <code>rowcast.load</code> open it. For answers in a spreadsheet, use${" "}
+        <a href=${to(["file"])}>the Whole file tab</a>.
       </p>
     <//>
     ${other && html`<${Card} title="Compare" about="What the newer version changed is in bold.">
@@ -64,7 +65,8 @@ function Version({ name, version, current, onChange }) {
       ${held && html`<span class="badge warn">Waiting for you</span>`}
       <p>${version.headline}</p>
       <p class="hint">
-        Predicts ${quoted(version.target)}${method && ` with ${method}`}. From ${version.filename}, ${moment(version.created)}. ${held}
+        Predicts ${quoted(version.target)}${method && ` with ${method}`}.
+        ${` From ${version.filename}, ${moment(version.created)}. `}${held}
       </p>
     </div>
     <div class="row">

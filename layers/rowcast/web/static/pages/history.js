@@ -3,7 +3,7 @@
 import { html } from "../lib/html.js";
 import { useList } from "../lib/loading.js";
 import { link } from "../lib/place.js";
-import { counted, duration, familyName, moment, percent, quoted } from "../lib/words.js";
+import { counted, duration, familyName, in100, moment, percent, quoted } from "../lib/words.js";
 import { Card, Figures, More, Pending, Title } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 
@@ -37,13 +37,14 @@ export function HistoryPage({ options }) {
 /** A run has a `version` while the service still has the job that made it. */
 function ownRow(run) {
   const { version } = run;
-  const name = version ? html`<a href=${link(["models", version.model], { version: version.number })}>${run.table}</a>` : run.table;
+  const address = version && link(["models", version.model], { version: version.number });
+  const name = address ? html`<a href=${address}>${run.table}</a>` : run.table;
   const about = `${version ? `Version ${version.number}, predicts ${quoted(version.target)}. ` : ""}${size(run)}. ` +
     `Best model: ${familyName(best(run).model)}. Took ${duration(run.seconds)}, ${moment(run.created)}.`;
   return [
     html`${name} <div class="hint">${about}</div>`,
-    percent(version?.accuracy ?? best(run).accuracy),
-    version ? percent(version.baseline_accuracy) : "not kept",
+    `${in100(version?.accuracy ?? best(run).accuracy)}%`,
+    version ? `${in100(version.baseline_accuracy)}%` : "not kept",
   ];
 }
 

@@ -59,11 +59,14 @@ function KeyList({ list }) {
         <strong>${key.name}</strong> <code>${start(key)}</code>${" "}
         ${!key.active && html`<span class="badge warn">No longer works</span>`}
         <p class="hint">
-          ${key.model ? html`Can ask <a href=${link(["models", key.model, "api"])}>${key.model}</a>` : "Can do everything, with all models"}
+          ${key.model
+            ? html`Can ask <a href=${link(["models", key.model, "api"])}>${key.model}</a>`
+            : "Can do everything, with all models"}
           ${`. Made ${moment(key.created)}. `}${expiry(key)}
         </p>
       </div>
-      <${Delete} what="the key ${key.name} (${start(key)})" consequence="Programs that use it, or a key made with it, stop getting answers."
+      <${Delete} what="the key ${key.name} (${start(key)})"
+        consequence="Programs that use it, or a key made with it, stop getting answers."
         onDelete=${() => remove(["keys", key.id]).then(list.reload)} />
       ${secrets[key.id] && html`<div class="stack close whole">
         <p class="notice info">

@@ -14,7 +14,9 @@ export function SignInPage({ error, onDone }) {
     if (hasProvider()) return signIn();
     action.run(async () => {
       // A browser refuses to send any other character in a header.
-      if (!/^[ -~]+$/.test(token.trim())) throw new Error("That token is not valid. It has only plain letters, digits and signs.");
+      if (!/^[ -~]+$/.test(token.trim())) {
+        throw new Error("That token is not valid. A token has only plain letters, digits, signs and spaces.");
+      }
       await checkToken(token.trim());
       keepToken(token.trim());
       onDone();

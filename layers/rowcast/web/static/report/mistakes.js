@@ -1,6 +1,6 @@
 // The confusion matrix; where there are too many classes to draw one, the commonest mistakes.
 
-import { html } from "../lib/html.js";
+import { html, useLayoutEffect, useRef, useState } from "../lib/html.js";
 import { counted, percent, quoted, whole } from "../lib/words.js";
 import { Card, Scroll } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
@@ -8,7 +8,8 @@ import { Bars } from "../parts/charts.js";
 const CLASSES_IN_A_MATRIX = 10;
 const MISTAKES_LISTED = 8;
 const MOST_MISTAKES = 100;
-const CHARACTERS_ACROSS = 24; // Of names, in a matrix as wide as a phone.
+const CHARACTER_PIXELS = 8;
+const CELL_PADDING_PIXELS = 15;
 
 export function Mistakes({ report }) {
   const { classes, confusion } = report;
@@ -30,7 +31,20 @@ export function Mistakes({ report }) {
   <//>`;
 }
 
+/** The width of the table's parent, which is 0 until it has been drawn. */
+function useRoom(table) {
+  const [room, setRoom] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([{ contentRect }]) => setRoom(contentRect.width));
+    observer.observe(table.current.parentElement);
+    return () => observer.disconnect();
+  }, []);
+  return room;
+}
+
 function Matrix({ classes, confusion }) {
+  const table = useRef(null);
+  const room = useRoom(table);
   const cells = (counts, row) => {
     const total = counts.reduce((sum, count) => sum + count) || 1;
     return counts.map((count, column) => html`<td
@@ -39,12 +53,13 @@ function Matrix({ classes, confusion }) {
       title="${percent(count / total)} of ${quoted(classes[row])}">${whole(count)}</td>`);
   };
   // Where the names would not fit across, letters stand for them. Each row spells its own out, on a line above it.
-  const lengths = classes.map((label) => Math.max(label.length, 2));
-  const lettered = lengths.reduce((sum, length) => sum + length, Math.max(...lengths)) > CHARACTERS_ACROSS;
+  const digits = whole(Math.max(...confusion.flat())).length;
+  const widths = classes.map((label) => CHARACTER_PIXELS * Math.max(label.length, digits) + CELL_PADDING_PIXELS);
+  const lettered = room > 0 && widths.reduce((sum, width) => sum + width, Math.max(...widths)) > room;
   const letter = (position) => lettered && html`<span class="letter">${String.fromCharCode(65 + position)}</span>${" "}`;
   const heading = (label, position) => html`${letter(position)}<span class=${lettered ? "unseen" : ""}>${label}</span>`;
   return html`<${Scroll} label="Rows by their real outcome and the model's answer">
-    <table class="matrix ${lettered ? "lettered" : ""}" style=${{ "--classes": classes.length }}>
+    <table ref=${table} class="matrix ${lettered ? "lettered" : ""}" style=${{ "--classes": classes.length }}>
       <thead>
         <tr><td /><th scope="colgroup" colspan=${classes.length}>The model said</th></tr>
         <tr>

@@ -8,7 +8,8 @@ export function Verdict({ report }) {
   const { better_than_guessing: useful, latest_period: latest, ranking } = report;
   // The picture shows the same figures as the sentence, which training chose in this order.
   const scores = useful && latest?.clearly_worse ? latest : report.metrics;
-  const ranked = useful && scores === report.metrics && ranking?.rare;
+  const found = (scores === latest ? latest : ranking)?.top_tenth_recall;
+  const ranked = useful && ranking?.rare && ranking.better_than_chance && found != null;
   const [low, high] = scores.accuracy_interval.map((share) => Math.round(100 * share));
   let meaning = `On new rows like these, expect between ${low} and ${high} right in 100.`;
   if (ranked) meaning = `${quoted(ranking.positive)} is rare, so use the model to decide which rows to look at first.`;
@@ -23,7 +24,7 @@ export function Verdict({ report }) {
         ${meaning} Learned from ${counted(report.rows, "row")}, and tested only on rows it had not seen.
       </p>
     </div>
-    <${Hundred} parts=${ranked ? casesFound(ranking) : timesRight(scores, useful)} />
+    <${Hundred} parts=${ranked ? casesFound(found) : timesRight(scores, useful)} />
   </section>`;
 }
 
@@ -37,8 +38,8 @@ function timesRight(scores, useful) {
   ];
 }
 
-function casesFound(ranking) {
-  const found = in100(ranking.top_tenth_recall);
+function casesFound(share) {
+  const found = in100(share);
   return [
     { tone: "right", size: found, label: `In the likeliest tenth: ${counted(found, "case")} in 100` },
     { tone: "rest", size: 100 - found, label: `Elsewhere: ${100 - found}` },

@@ -62,7 +62,8 @@ const MAIN = {
 
 const MORE = {
   method: ({ service, stored }) => ({
-    options: Object.entries(VALUE_LABELS.method).filter(([one]) => one !== "deep" || service.deep !== false || stored.method === one),
+    options: Object.entries(VALUE_LABELS.method)
+      .filter(([one]) => one !== "deep" || service.deep !== false || stored.method === one),
     hint: "The blend suits most tables. Deep networks suit images and sequences, and take longer.",
     usual: "auto",
   }),
@@ -72,7 +73,7 @@ const MORE = {
   structure: ({ settings, set }) => {
     const [shape, size = ""] = (settings.structure ?? "").split(":");
     return settings.method === "deep" && {
-      options: [FOUND, ["columns", "Ordinary columns"], ["image", "The pixels of an image"], ["sequence", "A sequence of readings"]],
+      options: [FOUND, ...Object.entries(VALUE_LABELS.structure)],
       value: shape,
       beside: SIZES[shape] && html`<${Field} ...${SIZES[shape]} value=${size} hint="Leave it blank to have it worked out."
         onValue=${(value) => set("structure", value ? `${shape}:${value}` : shape)} />`,

@@ -19,7 +19,7 @@ export function Setup({ job, draft }) {
   // A file that could not be read at all may have been read the wrong way.
   const reading = hasTable || draft.loading ? [] : ["sheet", "encoding"].filter((name) => job.settings?.[name]);
   const mending = [...new Set([...named.map(({ setting }) => setting), ...reading])].filter((name) => hasControl(name, draft));
-  const columns = draft.columns.filter(({ name }) => named.some((part) => columnsNamed(part).includes(name)));
+  const columns = draft.columns.filter(({ name }) => named.some((part) => columnsNamed(part, job.settings).includes(name)));
   const mendsTarget = columns.some(({ name }) => name === draft.target?.name);
   const rest = (names) => names.filter((name) => !mending.includes(name));
   const submit = (event) => {
@@ -39,8 +39,10 @@ export function Setup({ job, draft }) {
     <${Problem} error=${job.status === "failed" && { message: job.error }}>
       ${mending.length + columns.length > 0 && html`
         <${Controls} names=${mending} draft=${draft}>
-          ${columns.filter(({ name }) => name !== draft.target?.name).map((column) => html`<${Field} label="How to use ${column.name}"
-            options=${usesOf(column, draft)} value=${column.use} onValue=${(use) => draft.setUse(column.name, use)} />`)}
+          ${columns.filter(({ name }) => name !== draft.target?.name).map((column) => html`
+            <${Field} label="How to use ${column.name}" options=${usesOf(column, draft)} value=${column.use}
+              onValue=${(use) => draft.setUse(column.name, use)} />
+          `)}
         <//>
         ${mendsTarget && html`<${Codes} draft=${draft} />`}
         ${train("Try again with this")}
@@ -65,9 +67,10 @@ export function Setup({ job, draft }) {
   </form>`;
 }
 
-function columnsNamed({ setting, value }) {
+/** A message gives `exclude` whole, with the columns that are left out already. */
+function columnsNamed({ setting, value }, { exclude }) {
   if (setting === "types") return Object.keys(value ?? {});
-  return setting === "exclude" ? [value ?? []].flat() : [];
+  return setting === "exclude" ? (value ?? []).filter((name) => !exclude.includes(name)) : [];
 }
 
 function Codes({ draft: { target, setForTarget } }) {
