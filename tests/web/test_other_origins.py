@@ -45,7 +45,7 @@ def test_files_go_to_a_bucket_on_another_origin_and_come_back_from_it(page, home
     files, path_of = bench.service.files, bench.service.files.download
     with in_thread(lambda _: bench.app) as (site, _), in_thread(lambda _: bucket_for(bench, site)) as (origin, bucket):
         files.upload_form = lambda key: UploadForm(url=origin, fields={"key": key, "policy": secrets.token_hex()})
-        files.download = lambda key, name: f"{origin}/{key}?name={name}" if name else path_of(key, name)
+        files.download = lambda key, name, *_: f"{origin}/{key}?name={name}" if name else path_of(key, name)
         mount(bench.app, origins=[origin])
         page.goto(site)
         table = saved(tmp_path, customers(40))
