@@ -79,8 +79,8 @@ def test_a_failed_rollback_and_a_damaged_address_say_so_in_view(page, server):
 
 
 def test_a_column_that_may_give_the_answer_away_is_left_out_in_one_step(page, server):
-    table = customers(200).assign(refund=lambda rows: (rows["churned"] == "left") * 50 + rows["visits"])
-    (alternative,) = job_of(server, table, "leaky.csv", target="churned", budget=None)["report"]["alternatives"]
+    table = noise(200).assign(refund=lambda rows: (rows["label"] == "yes") * 50 + rows["x0"])
+    (alternative,) = job_of(server, table, "leaky.csv", target="label", budget=None)["report"]["alternatives"]
     page.goto(f"{server.url}/#/models/leaky")
     button(page, alternative["action"]).click()
     expect(page.get_by_role("region", name="Left out of training")).to_contain_text('"refund"')

@@ -36,7 +36,7 @@ def choose(service: Service, job_id: str, model: Pick, machine: Machine | None, 
 
 
 def estimate(job: Job) -> Estimate:
-    """From the figures that the user is shown."""
+    """From the figures that the user is shown, less the pace of earlier runs: a slow one must not move this job."""
     file_mb = (job.upload.size if job.upload else 0) / 1e6
     if job.suggestions is None:
         held = _WORKBOOK_GROWTH * file_mb if layout.is_workbook(job.filename) else 0
@@ -50,4 +50,5 @@ def estimate(job: Job) -> Estimate:
 
         deep = expected(job.scanned.traits, job.settings)
         return Estimate(seconds=deep.seconds, memory_mb=deep.memory_mb, file_mb=file_mb)
-    return Estimate(seconds=chosen.expected_seconds, memory_mb=chosen.expected_memory_mb, file_mb=file_mb)
+    seconds = chosen.expected_seconds / job.suggestions.pace
+    return Estimate(seconds=seconds, memory_mb=chosen.expected_memory_mb, file_mb=file_mb)

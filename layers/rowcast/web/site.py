@@ -14,6 +14,9 @@ from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel
 from starlette.types import Scope
 
+from rowcast.history.candidates import CLASSIC_MODELS
+from rowcast.history.families import FAMILIES
+
 _STATIC = Path(__file__).parent / "static"
 
 
@@ -48,6 +51,11 @@ def mount(app: FastAPI, sign_in: SignIn | None = None, origins: Sequence[str] = 
     folder = "static/" + hashlib.sha256(b"".join(path.read_bytes() for path in paths)).hexdigest()[:12]
     index = (_STATIC / "index.html").read_text(encoding="utf-8").replace("{static}", folder)
     modules = [path.relative_to(_STATIC).as_posix() for path in paths if path.suffix == ".js"]
+    families = {
+        name: {"label": family.label, "description": family.description, "classic": name in CLASSIC_MODELS}
+        for name, family in FAMILIES.items()
+    }
+    settings = {"sign_in": sign_in and sign_in.model_dump(), "modules": modules, "families": families}
 
     @app.get("/", include_in_schema=False)
     def page() -> Response:
@@ -55,7 +63,7 @@ def mount(app: FastAPI, sign_in: SignIn | None = None, origins: Sequence[str] = 
 
     @app.get("/config.json", include_in_schema=False)
     def config() -> Response:
-        return JSONResponse({"sign_in": sign_in and sign_in.model_dump(), "modules": modules}, headers=headers)
+        return JSONResponse(settings, headers=headers)
 
     app.mount(f"/{folder}", _Kept(directory=_STATIC), name="static")
 

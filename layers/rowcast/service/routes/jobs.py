@@ -100,10 +100,11 @@ class About(BaseModel):
 
 
 def _view(job: Job, **results: object) -> JobView:
+    pace = job.suggestions.pace if job.suggestions else 1
     derived = {
         "settings": job.settings if job.kind == "train" else None,
         "scoring": job.scoring if job.kind == "classify" else None,
-        "expected_seconds": job.estimate.seconds if job.estimate else None,
+        "expected_seconds": job.estimate.seconds * pace if job.estimate else None,
         "place": job.placement.place if job.placement else None,
     }
     return JobView.model_validate(dict(job) | derived | results).worded()

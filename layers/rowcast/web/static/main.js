@@ -6,6 +6,7 @@ import { html, render, useErrorBoundary, useLayoutEffect, useRef, useState } fro
 import { usePlace } from "./lib/place.js";
 import { hasProvider, isSignedIn, resume, signOut } from "./lib/session.js";
 import { recallCutOff } from "./lib/upload.js";
+import { FAMILIES } from "./lib/words.js";
 import { HistoryPage } from "./pages/history.js";
 import { JobPage } from "./pages/job.js";
 import { KeysPage } from "./pages/keys.js";
@@ -20,6 +21,7 @@ const SECTIONS = { "": "New", models: "Models", history: "History" };
 const ICON = new URL("icon.svg", import.meta.url);
 
 export async function start(config) {
+  Object.assign(FAMILIES, config.families);
   const error = await resume(config.sign_in).catch((failure) => failure);
   recallCutOff();
   render(html`<${App} firstRefusal=${hasProvider() && !isSignedIn() ? { error } : null} />`, document.body);

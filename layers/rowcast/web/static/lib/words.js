@@ -2,28 +2,13 @@
 
 export const KINDS = { number: "Number", category: "Category", date: "Date", text: "Text" };
 
-/** By model family: a name, and how it works. */
+/** By method and by model family: {label, description, classic}. The server's own families are added at the start. */
 export const FAMILIES = {
-  auto: ["Automatic blend", "Trains several models and combines the best."],
-  boosting: ["Boosted trees"],
-  cnn: ["Convolutional network"],
-  dbn: ["Deep belief network"],
-  decision_tree: ["Decision tree", "Asks a series of yes-or-no questions."],
-  deep: ["Deep networks", "Several networks together, for images and sequences."],
-  dnn: ["Deep network"],
-  elm: ["Extreme learning machine"],
-  forest: ["Forest of trees"],
-  kernel: ["Similarity model"],
-  knn: ["Nearest neighbours", "Answers as the most similar rows did."],
-  linear: ["Weighted sum"],
-  lstm: ["Sequence network (LSTM)"],
-  naive_bayes: ["Naive Bayes", "Adds up each column's evidence separately."],
-  network: ["Neural network"],
-  neural_network: ["Neural network", "Learns how the columns work together."],
-  svm: ["Support vector machine", "Draws the widest boundary between outcomes."],
+  auto: { label: "Automatic blend", description: "Trains several models and combines the best." },
+  deep: { label: "Deep networks", description: "Several networks together, for images and sequences." },
 };
 
-export const familyName = (family) => FAMILIES[family]?.[0] ?? family.replaceAll("_", " ");
+export const familyName = (family) => FAMILIES[family]?.label ?? family.replaceAll("_", " ");
 
 /** What a version is made of, to follow "with". Null for the automatic blend. */
 export function methodName({ method, classic_model: family }) {

@@ -66,7 +66,7 @@ function Option({ suggestion, unusable, checked, onPick }) {
     <span>
       <strong>${familyName(model)}</strong>${" "}
       ${model === "auto" && html`<span class="badge good">Recommended</span>`}
-      <span class="hint">${FAMILIES[model]?.[1]}</span>
+      <span class="hint">${FAMILIES[model]?.description}</span>
     </span>
     ${unusable
       ? html`<span class="hint unusable">Cannot learn from this table. A classic model uses only rows with no blank cell.</span>`

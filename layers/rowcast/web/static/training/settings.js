@@ -3,11 +3,10 @@
 
 import { html } from "../lib/html.js";
 import { SETTING_LABELS, VALUE_LABELS } from "../lib/sentences.js";
-import { familyName } from "../lib/words.js";
+import { FAMILIES } from "../lib/words.js";
 import { asOptions, Field } from "../parts/basics.js";
 
 const FOUND = ["", "Work it out"];
-const CLASSIC_MODELS = ["knn", "decision_tree", "neural_network", "svm", "naive_bayes"];
 export const ENCODINGS = Object.entries({
   "utf-8": "Unicode (UTF-8)",
   "windows-1252": "Western European",
@@ -68,7 +67,10 @@ const MORE = {
     usual: "auto",
   }),
   model: ({ settings }) => settings.method === "classic" && {
-    options: [["", "The best on similar tables"], ...CLASSIC_MODELS.map((model) => [model, familyName(model)])],
+    options: [
+      ["", "The best on similar tables"],
+      ...Object.entries(FAMILIES).filter(([, { classic }]) => classic).map(([model, { label }]) => [model, label]),
+    ],
   },
   structure: ({ settings, set }) => {
     const [shape, size = ""] = (settings.structure ?? "").split(":");
