@@ -71,10 +71,10 @@ def test_the_subject_is_found_inside_the_id(pattern):
     assert share_parted(with_first(table, sample=ids)) == 0
 
 
-def test_a_named_key_is_the_same_in_any_letter_case():
+def test_a_named_key_is_the_same_in_any_spelling():
     table = repeated(150, 3, 4, jitter=3)
     names = [f"{'abcdefghijklm'[i % 13]}{'nopqrstuvwxy'[i % 12]} Trading Ltd" for i in table.index]
-    spelled = [name.upper() if row % 2 else name for row, name in enumerate(names)]
+    spelled = [name.upper().replace(" ", ", ") if row % 2 else name for row, name in enumerate(names)]
     assert share_parted(with_first(table, buyer=spelled), group="buyer") == 0
 
 
@@ -84,7 +84,7 @@ def test_copies_that_would_chain_the_keys_together_are_kept_under_one_key():
     assert share_parted(table) == 0
     purged = prepared(table, group="customer_id")
     examples = purged.examples
-    assert pd.Series(examples.groups).groupby(examples.values[0].array).nunique().max() == 1
+    assert pd.Series(examples.groups).groupby([values.array for values in examples.values]).nunique().max() == 1
     assert examples.rows + purged.left_out[0].count == 600
 
 

@@ -7,7 +7,8 @@ import pytest
 import rowcast
 from rowcast.errors import InputError
 from rowcast.settings import Settings
-from rowcast.training.evaluation import scoring
+from rowcast.tasks.base import HeldOut
+from rowcast.tasks.ranking import top_tenth_recall
 from rowcast.training.pipeline import load_examples
 from tests.samples import PENGUINS, customers, noise, saved
 
@@ -21,7 +22,7 @@ COIN = RANDOM.integers(0, 2, ROWS)
 LEAKS = {
     "zero for blank": {"refund": np.where(MOST_LEAVERS, RANDOM.uniform(5, 90, ROWS).round(2), 0)},
     "a word for blank": {"reason": np.where(MOST_LEAVERS, RANDOM.choice(["price", "moved"], ROWS), "still here")},
-    "one-hot": {f"state {state}": (2 * LEFT + COIN == state).astype(int) for state in range(4)},
+    "one-hot": {f"state {state}": (state == 2 * LEFT + COIN).astype(int) for state in range(4)},
     "a date after the outcome": {"last order": DAYS + pd.to_timedelta(np.where(LEFT, 0, 850), unit="D")},
 }
 
@@ -37,7 +38,7 @@ def excluded(table, **settings):
 def test_a_column_filled_for_one_outcome_is_left_out_unless_its_type_is_given():
     table = churn(reason=np.where(MOST_LEAVERS, "price", ""))
     assert 'filled only for "left"' in excluded(table)["reason"]
-    [other] = rowcast.train(table, **FAST).report.alternatives
+    [other] = rowcast.train(table).report.alternatives
     assert other.accuracy > 0.8
     assert not excluded(table, **other.settings)
 
@@ -93,4 +94,4 @@ def test_a_ranking_near_chance_is_no_result_and_flags_nothing():
 
 def test_rows_with_equal_chances_share_the_top_tenth_alike():
     y = (np.arange(200) < 20).astype(int)
-    assert scoring.top_tenth_recall(np.full((200, 2), 0.5), y, 1) == pytest.approx(0.1)
+    assert top_tenth_recall(HeldOut(np.full((200, 2), 0.5), y, np.arange(200), np.ones(200)), 1) == pytest.approx(0.1)

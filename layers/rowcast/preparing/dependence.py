@@ -11,7 +11,7 @@ from rowcast.errors import listed, quoted
 from rowcast.preparing import groups, series
 from rowcast.preparing.agreement import agreement, agreement_within
 from rowcast.preparing.fingerprints import find_edited_copies, find_fingerprint
-from rowcast.preparing.keys import is_shared, key_inside
+from rowcast.preparing.keys import is_shared, key_inside, named_groups
 from rowcast.preparing.near_copies import find_near_copies
 from rowcast.preparing.roles import Roles
 from rowcast.preparing.space import Space, own_neighbours_tell
@@ -38,6 +38,7 @@ class Dependence:
     declared: Integers  # By the user's key alone.
     purged: Mask  # Rows to leave out, because they would tie the groups into one.
     copies: Integers  # The sets of copies that were purged.
+    keys: list[str]  # The key columns whose rows do stay together.
     findings: list[Finding] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     categories: list[Typed] = field(default_factory=list)  # Inputs that might have been keys.
@@ -64,8 +65,8 @@ class Dependence:
 
 
 def declared_only(group: Typed | None, rows: int) -> Dependence:
-    declared = groups.key_groups(group.values) if group else np.arange(rows)
-    return Dependence(declared, declared, np.zeros(rows, dtype=bool), np.arange(rows))
+    declared = named_groups(group) if group else np.arange(rows)
+    return Dependence(declared, declared, np.zeros(rows, dtype=bool), np.arange(rows), [group.name] if group else [])
 
 
 def find_dependence(
@@ -73,7 +74,7 @@ def find_dependence(
 ) -> Dependence:
     """Keys come first, then what the inputs show. Each search looks only for what the earlier ones left."""
     found = declared_only(group, len(y))
-    keys = [(column, groups.key_groups(column.values)) for column in roles.keys if column is not group]
+    keys = [(column, named_groups(column)) for column in roles.keys if column is not group]
     strength = {column.name: agreement_within(same, y) for column, same in keys}
     keys.sort(key=lambda one: -strength[one[0].name].kappa)
     for column, same in keys:
@@ -96,8 +97,8 @@ def find_dependence(
         )
 
     _join_lookalikes(found, space, roles, y)
-    for _, same in keys:  # Those with no bearing on the label give way to all the above.
-        found.join(same)
+    # Keys with no bearing on the label give way to all the above.
+    found.keys += [column.name for column, same in keys if found.join(same)]
     clocks = [time] if time and settings.time else [*_clocks(roles, time)[:_CLOCKS], series.file_order(len(y))]
     _cut_into_blocks(found, space, clocks, y, _BLOCKS_FOR_DEEP if settings.chosen_method == "deep" else _BLOCKS)
     return found

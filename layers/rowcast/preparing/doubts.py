@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rowcast.columns.base import Typed
+from rowcast.columns.inference import anonymised
 from rowcast.errors import listed, quoted
 from rowcast.preparing import groups
 from rowcast.preparing.dependence import Dependence
+from rowcast.preparing.keys import named_groups
 from rowcast.preparing.roles import Roles
 from rowcast.settings import Settings
 from rowcast.tables.columns import Integers
@@ -70,7 +72,7 @@ def _independent(keys: list[Typed], dependence: Dependence, settings: Settings) 
         action="Treat the rows as independent",
         columns=list(dict.fromkeys(columns)),
         settings={"independent_rows": True} | (_types(keys, settings) if keys else {}),
-        added=keys,
+        added=list(map(anonymised, keys)),
         groups=dependence.declared,
     )
 
@@ -78,11 +80,11 @@ def _independent(keys: list[Typed], dependence: Dependence, settings: Settings) 
 def _kept(columns: list[Typed], assumed: str, otherwise: str, settings: Settings) -> Doubt:
     names = [column.name for column in columns]
     action = f"Train with {'it' if len(names) == 1 else 'them'}"
-    return Doubt(assumed, otherwise, action, names, _types(columns, settings), added=columns)
+    return Doubt(assumed, otherwise, action, names, _types(columns, settings), added=list(map(anonymised, columns)))
 
 
 def _as_key(column: Typed, dependence: Dependence) -> Doubt:
-    own = groups.key_groups(column.values)
+    own = named_groups(column)
     both = groups.joined(own, dependence.groups)
     return Doubt(
         assumed=f"{quoted(column.name)} is taken for a category, whose values new rows will share.",

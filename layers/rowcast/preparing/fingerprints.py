@@ -109,4 +109,6 @@ def _identifies(columns: tuple[int, ...], same: Integers, space: Space, y: Integ
         return False
     own = np.isin(np.arange(len(space.arrays)), columns).astype(float)
     views = [own, np.ones(len(own))]
-    return rewards_memory(same, known, y, space, views, _ALONE_KAPPA if alone else _LEAST_KAPPA)
+    return rewards_memory(
+        same, groups.pairs_within(same), known, y, space, views, _ALONE_KAPPA if alone else _LEAST_KAPPA
+    )

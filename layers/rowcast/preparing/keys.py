@@ -1,6 +1,7 @@
 """Keys: columns, or parts of an id, that say whose row it is where one customer or patient has several rows."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -73,6 +74,23 @@ def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | 
     return "possible" if field.kind != "text" and labels.exceeds(0.3) else None
 
 
+def named_groups(column: Typed) -> Integers:
+    """A key's groups, whatever its case, accents, punctuation and leading zeros: "C-007" is "c7"."""
+    if column.field.is_quantity and column.values.unreadable is None:
+        return groups.key_groups(column.values)
+    cells = column.column.coded()
+    texts = [key(cell) for cell in cells.values]
+    plain = Coded.of(_plainly(text) or text for text in texts)
+    blank = np.array([not text for text in texts])
+    return groups.separated(groups.numbered(plain.codes[cells.codes]), blank[cells.codes])
+
+
+def _plainly(text: str) -> str:
+    """Digits stay parted, as 1-12 is not 11-2."""
+    letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+    return "".join(f"{token.lstrip('0')}." if token.isdigit() else token for token in _TOKEN.findall(letters))
+
+
 def is_shared(column: Typed) -> bool:
     return any(_SHARED.match(word) for word in name_words(column.name))
 
@@ -133,7 +151,8 @@ def _is_coded(field: Field) -> bool:
 
 def _in_numbered_runs(data: np.ndarray, y: Integers) -> bool:
     """1, 1, 1, 2, 2, 3: things numbered in turn. A sorted measure looks the same, but its neighbours share labels."""
-    if np.mean(np.diff(data[:2000]) == 0) < 0.4:
+    start = data[:2000]
+    if np.mean(start[1:] == start[:-1]) < 0.4 or np.any(np.abs(data) > 1e15):
         return False
     different = np.unique(data)
     ends = np.flatnonzero(np.diff(data))

@@ -20,7 +20,7 @@ _JUMP = 3.0  # One independent row in twenty has a larger one.
 _JUMPING_SHARE = 0.15
 _SHARP_FALL, _CLUMPED = 0.4, 0.92
 _LEAST_DIMENSION = 2.2  # In a plane, rows along a curve look clumped too.
-_GAIN = 0.27  # In kappa. Near rows agree somewhat better than the next ones in any table.
+_GAIN, _GAIN_OF_NEAREST = 0.27, 0.45  # In kappa. Near rows agree somewhat better than the next ones in any table.
 _LEAF_ROWS, _TREES, _MOST_LINKS = 500, 3, 500_000
 
 
@@ -44,7 +44,12 @@ def find_near_copies(space: Space, y: Integers, known: Integers) -> Integers | N
     # A class may well be a tight cluster or two. Things that were measured again are many to a class.
     if np.count_nonzero(np.bincount(near) > 1) < max(_LEAST_GROUPS, 3 * groups.count(y)):
         return None
-    if fall < _SHARP_FALL and not rewards_memory(near, known[patch], y[patch], space.take(patch), [weights], _GAIN):
+    pairs, least = groups.pairs_within(near), _GAIN
+    if fall > _SHARP_FALL:  # A chain may then run through several things, so each row is paired with its nearest.
+        grouped = np.flatnonzero(np.bincount(near)[near] > 1)
+        squared = _distances(points * weights, grouped, np.equal.outer(known[patch[grouped]], known[patch]))
+        pairs, least = (grouped, squared.argmin(axis=1)), _GAIN_OF_NEAREST
+    if not rewards_memory(near, pairs, known[patch], y[patch], space.take(patch), [weights], least):
         return None
     return near if len(patch) == len(y) else _within(space.points(np.arange(len(y))) * weights, radius)
 

@@ -45,7 +45,7 @@ def assign_roles(
             roles.keys.insert(0, column)
         elif column.name in excluded:
             continue
-        elif column.name in kept and column.values.unreadable is not None and column.values.missing().all():
+        elif column.name in kept and screening.is_misread(column):
             raise InputError(
                 f"No cell of column {quoted(column.name)} is a {column.field.kind}. Give it another kind with ",
                 Setting("types"),

@@ -9,7 +9,7 @@ import numpy as np
 from rowcast.columns.base import LEAST_HOLDERS, Typed
 from rowcast.columns.category import CategoryField
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
-from rowcast.tables.cells import key
+from rowcast.tables.cells import has_no_value, key
 from rowcast.tables.columns import Coded, Integers, Mask
 from rowcast.tables.contacts import holds_contacts
 from rowcast.tables.table import name_words
@@ -28,6 +28,11 @@ def useless(column: Typed) -> str | None:
     if field.is_quantity and not np.isfinite(data).any():
         return "it holds no finite number"
     return None
+
+
+def is_misread(column: Typed) -> bool:
+    """Whether it has filled cells, and yet none that its kind can read."""
+    return bool(column.values.missing().all()) and not all(map(has_no_value, column.column.coded().values))
 
 
 def private(column: Typed) -> str | None:
@@ -119,10 +124,17 @@ def copies_label(column: Typed, target: CategoryField, y: Integers) -> bool:
 
 def filled_only_for(column: Typed, target: CategoryField, y: Integers) -> str | None:
     """The one of two outcomes whose rows alone have a value in the column."""
-    if len(target.categories) != 2 or column.field.filled == 1:
+    if len(target.categories) != 2 or column.field.filled == 1 or _is_tick_box(column):
         return None
     label = only_class(~column.values.missing(), y, np.bincount(y, minlength=2))
     return None if label is None else target.categories[label]
+
+
+def _is_tick_box(column: Typed) -> bool:
+    """A survey's option is answered with the rest. It is named after its question and itself, and holds itself."""
+    field = column.field
+    ticked = field.categories if isinstance(field, CategoryField) else []
+    return len(ticked) == 1 and key(field.name).endswith(f" {key(ticked[0])}")
 
 
 def only_class(chosen: Mask, y: Integers, totals: Integers) -> int | None:

@@ -20,8 +20,8 @@ from rowcast.tables.values import Values
 _LEAST_ROWS, _WINDOW_ROWS = 100, 3000
 _STREAM_COLUMNS, _MOST_STREAMS = 2, 30
 _FAR = 20  # Rows a twentieth of the table apart, which is half a block, count as far.
-_FEW_STEPS = 4
-_LEAST_KAPPA = 0.2
+_VERY_FAR, _FEW_STEPS = 7, 4
+_LEAST_KAPPA, _SLOW_KAPPA = 0.2, 0.75
 _SMOOTH = 0.8  # Of the roughness between far rows, less an allowance for luck.
 
 
@@ -37,19 +37,21 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
     rows = groups.first_rows(known)
     if len(rows) < _LEAST_ROWS:
         return None
-    chance = chance_of_equal(y)
     for time in clocks:
         moments = time.values.array
-        for order in _orders(rows[np.isfinite(moments[rows])], moments, space):
-            if len(order) < _LEAST_ROWS or not agreement(y, _apart(order, 1), chance).exceeds(_LEAST_KAPPA):
+        for index, order in enumerate(_orders(rows[np.isfinite(moments[rows])], moments, space)):
+            persistence = agreement(y, _apart(order, 1))
+            if len(order) < _LEAST_ROWS or not persistence.exceeds(_LEAST_KAPPA):
                 continue
-            drifting = _drifting(order, time, space, y)
+            drifting, is_sorted = _drifting(order, time, space, y)
+            by_class = time.field.kind != "date" and _class_after_class(y[order])
+            # After a slow drift even rows of other blocks give the label away, so the test below would miss it.
+            is_plain = len(drifting) > 1 and persistence.kappa > _SLOW_KAPPA and not (index or is_sorted or by_class)
             if any(column is time for column in space.columns) and (drifting or _wanders(y, order)):
                 drifting.append(time.name)
             if drifting:
-                by_class = time.field.kind != "date" and _class_after_class(y[order])
                 blocks = _blocks(time, y, known, count, by_class)
-                if own_neighbours_tell(blocks, known, y, space, space.view(drifting)):
+                if is_plain or own_neighbours_tell(blocks, known, y, space, space.view(drifting)):
                     return Series(time, drifting, blocks, not by_class)
     return None
 
@@ -111,9 +113,11 @@ def _wanders(y: Integers, order: Integers) -> bool:
     return bool(share_equal(y, near) > by_one_step + 0.03) and agreement(y, near, far).exceeds(_LEAST_KAPPA)
 
 
-def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> list[str]:
-    """The inputs that move up and down, but far less between adjacent rows than between far ones."""
-    lag = len(order) // _FAR
+def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> tuple[list[str], bool]:
+    """The inputs that go up and down, but less between adjacent rows than far ones; and whether one is a sort key."""
+    # A long reach shows a slow drift under much noise, but where classes come in a few runs it shows only the classes.
+    few_runs = np.count_nonzero(np.diff(y[order])) < 5 * groups.count(y)
+    lag = len(order) // (_FAR if few_runs else _VERY_FAR)
     starts = _starts(order, 2 * lag)[::2]
     steps = [0, 1, 2, lag, 2 * lag, _FEW_STEPS, 2 * _FEW_STEPS]
     rows = order[np.add.outer(steps, starts)]
@@ -134,7 +138,7 @@ def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> list[s
     )
     sort_keys = measured & (np.minimum(rises, falls) < 0.15 * (rises + falls))
     ticking = moves.std(axis=1) <= 0.5 * np.abs(moves.mean(axis=1))  # Even steps: it is a clock.
-    if not time.name and np.any(sort_keys & ~ticking):
+    if is_sorted := bool(time.field.kind != "date" and np.any(sort_keys & ~ticking)):
         # Sorted by a measure, which brings like rows together. Only a walk strays further with every step.
         drifts &= (near < 0.65 * soon) & (rises + falls > 0.7)
-    return [space.columns[index].name for index in np.flatnonzero(drifts).tolist()]
+    return [space.columns[index].name for index in np.flatnonzero(drifts).tolist()], is_sorted

@@ -8,7 +8,7 @@ import numpy as np
 
 from rowcast.columns.base import Typed
 from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
-from rowcast.preparing.groups import Pairs, comparable, count, pairs_within, some_groups
+from rowcast.preparing.groups import Pairs, comparable, count, some_groups
 from rowcast.tables.columns import Floats, Integers, Mask
 
 _COLUMNS, _COLUMNS_WEIGHED = 32, 200
@@ -69,15 +69,15 @@ def squared_distances(queries: Floats, points: Floats) -> Floats:
 
 
 def rewards_memory(
-    groups: Integers, known: Integers, y: Integers, space: Space, views: Sequence[Floats], least: float = 0
+    groups: Integers, pairs: Pairs, known: Integers, y: Integers, space: Space, views: Sequence[Floats], least: float
 ) -> bool:
     """Whether a row's own group tells its label clearly better than the nearest row of another group does.
 
     If it does not, a model gains nothing by recognising the group, and the rows can be scored as if there were none.
     Rows that the `known` groups hold together do not count. A view is a weight for each column, to measure nearness by.
-    `least` is the gain in kappa that a grouped row must have.
+    `pairs` are rows with another of their group, and `least` is the gain in kappa that they must show.
     """
-    one, other = pairs_within(groups)
+    one, other = pairs
     pairs = one[known[one] != known[other]], other[known[one] != known[other]]
     if not agreement(y, pairs).exceeds(_LEAST_GAIN):
         return False
@@ -87,6 +87,7 @@ def rewards_memory(
     if not len(queries):
         return False
     points, related = space.points(rows), _related(groups, rows, queries) | _related(known, rows, queries)
+    views = [*views, _relevance(points, y[rows])]
     strangers = max(share_equal(y, _nearest(points * view, rows, queries, related)) for view in views)
     gain, reach = _gain(y, pairs, strangers), grouped.mean() * len(pairs[0]) / len(one)
     return gain > least and bool(reach * gain > _LEAST_GAIN)
@@ -109,6 +110,13 @@ def _nearest(points: Floats, rows: Integers, queries: Integers, barred: Mask) ->
     distances = squared_distances(points[queries], points)
     distances[barred] = np.inf
     return rows[queries], rows[distances.argmin(axis=1)]
+
+
+def _relevance(points: Floats, y: Integers) -> Floats:
+    """A view that favours the columns whose mean differs between the classes, as a model would."""
+    sizes = np.maximum(1, np.bincount(y))
+    between = [(np.bincount(y, column - column.mean()) ** 2 / sizes).sum() for column in points.T]
+    return np.array(between) / len(y)
 
 
 def _gain(y: Integers, pairs: Pairs, strangers: float) -> float:
