@@ -54,6 +54,7 @@ def show_report(report: Report) -> None:
         ],
         words=3,
     )
+    _show_constructed(report)
     _show_ensemble(report)
     say()
     if selection := report.selection:
@@ -81,6 +82,12 @@ def _show_latest(latest: LatestPeriod) -> None:
     )
     if latest.top_tenth_recall is not None:
         say(f"The likeliest 10% of those rows hold {latest.top_tenth_recall:.0%} of the cases.")
+
+
+def _show_constructed(report: Report) -> None:
+    if names := [feature.name for feature in report.constructed_features]:
+        more = [f"and {len(names) - _COLUMNS_SHOWN} more"] if len(names) > _COLUMNS_SHOWN else []
+        table(["Also worked out from the columns"], [(name,) for name in names[:_COLUMNS_SHOWN] + more])
 
 
 def _show_ensemble(report: Report) -> None:

@@ -25,6 +25,7 @@ _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
 _LARGE_TABLE_ROWS = 30_000
 _LEAST_ROWS = 500
 _OWN_RUNS, _OWN_SURVEYS, _OWN_CLASSIC_RUNS = 20, 30, 200
+_CPU_SECONDS_A_SEARCH, _MOST_SEARCH_EFFORT = 5, 9  # A usual search takes up to about a tenth of those seconds.
 _SIMILAR_SIZE = 4  # Times as many rows, or as few.
 
 
@@ -37,6 +38,7 @@ class Plan:
     seconds: float = 0  # Expected, for the whole run.
     memory_mb: float = 0
     challengers: list[str] = field(default_factory=list)  # Trained as well, and used only if they clearly do better.
+    search_effort: float = 0  # For constructed features: 0 is no search, and 1 the usual one.
 
     @property
     def fold_rows(self) -> float:
@@ -66,6 +68,7 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
         return _classic(traits, settings, history, cores)
     surveys = [run for run in shipped().runs if run.portfolio]
     chosen = within_budget(nearest_run(traits, surveys).portfolio, traits, settings, cores)
+    chosen = replace(chosen, search_effort=_search_effort(traits, settings, chosen.rows, cores))
     proposed = [name for name in _own_portfolio(traits, history, identity, surveys) if name not in chosen.candidates]
     room = _worth_spending(traits, settings, chosen.rows, cores)
     if settings.budget:
@@ -146,6 +149,13 @@ def _most_cpu_seconds(traits: Traits, settings: Settings, rows: int, cores: int)
 def _worth_spending(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
     most = _most_cpu_seconds(traits, settings, rows, cores)
     return most if settings.budget else min(most, usual_cpu_seconds(traits))
+
+
+def _search_effort(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
+    if not settings.budget:
+        return 1
+    most = _most_cpu_seconds(traits, settings, rows, cores)
+    return 0 if most < _CPU_SECONDS_A_SEARCH / 2 else min(_MOST_SEARCH_EFFORT, max(1, most / _CPU_SECONDS_A_SEARCH))
 
 
 def _filled(order: Sequence[str], traits: Traits, shape: Plan, cpu_seconds: float) -> list[str]:

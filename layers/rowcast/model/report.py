@@ -40,6 +40,13 @@ class ColumnUse(BaseModel):
     importance: float  # Its share in how far the answers move when one column at a time is shuffled.
 
 
+class ConstructedFeature(BaseModel):
+    """Something that the model works out from its columns, whose importance counts as theirs."""
+
+    name: str  # Such as "debt divided by income".
+    columns: list[str]
+
+
 class ExcludedColumn(BaseModel):
     name: str
     reason: Sentence
@@ -174,6 +181,7 @@ class Report(BaseModel):
     latest_period: LatestPeriod | None = None
     alternatives: list[Alternative] = []
     columns: list[ColumnUse]  # The most important first.
+    constructed_features: list[ConstructedFeature] = []
     excluded_columns: list[ExcludedColumn]
     dropped_rows: int
     left_out_rows: list[LeftOutRows]

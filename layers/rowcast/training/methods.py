@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from rowcast.features.constructed import constructed_in
 from rowcast.history import planning
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution, Traits
@@ -87,7 +88,9 @@ class Fitter:
             if like and like.plan:
                 leaders = useful_members(like.fitted.executions)[:2]
                 folds = like.plan.fitted_folds if like.partitioned else min(3, like.plan.fitted_folds)
-                plan = replace(like.plan, candidates=leaders, challengers=[], fitted_folds=folds)
+                # These rows must find their own constructed features, or the others' labels would have had a say.
+                effort = min(1, like.plan.search_effort) if constructed_in(like.fitted.encoding) else 0
+                plan = replace(like.plan, candidates=leaders, challengers=[], fitted_folds=folds, search_effort=effort)
             else:
                 plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
             fitted = fit_plan(examples, plan, settings.seed, deadline, progress, selection.seen if selection else None)

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from rowcast.features.constructed import constructed_in
 from rowcast.features.encoding import Encoding
-from rowcast.model.report import ColumnUse
+from rowcast.model.report import ColumnUse, ConstructedFeature
 from rowcast.preparing.examples import Examples
 from rowcast.training.fitting.folds import sample_rows
 from rowcast.training.fitting.trials import Fitted
@@ -35,12 +36,21 @@ def column_uses(fitted: Fitted) -> list[ColumnUse]:
     return [ColumnUse(name=examples.fields[i].name, kind=examples.fields[i].kind, importance=shares[i]) for i in order]
 
 
+def constructed_features(fitted: Fitted) -> list[ConstructedFeature]:
+    names = [field.name for field in fitted.examples.fields]
+    return [
+        ConstructedFeature(name=feature.in_words(names), columns=[names[index] for index in feature.inputs])
+        for feature in constructed_in(fitted.encoding)
+    ]
+
+
 def _promising(sample: Examples, encoding: Encoding) -> list[int]:
-    """The inputs whose features' means differ most between the classes. The rest are reported as 0."""
+    """The inputs of constructed features, and those whose means differ most by class. The rest are reported as 0."""
     matrix = encoding.matrix(sample.values)
     members = np.equal.outer(np.unique(sample.y), sample.y).astype(np.float32)
     centred = matrix.astype(np.float64) - matrix.mean(axis=0)
     between = (np.square(members @ centred) / members.sum(axis=1, keepdims=True)).sum(axis=0)
     explained = between / (np.square(centred).sum(axis=0) + 1e-12)
-    strength = sum(np.bincount(inputs, explained, len(sample.fields)) for inputs in encoding.inputs.T)
+    strength = np.sum([np.bincount(inputs, explained, len(sample.fields)) for inputs in encoding.inputs.T], axis=0)
+    strength[[index for feature in constructed_in(encoding) for index in feature.inputs]] = np.inf
     return list(np.argsort(-strength, kind="stable")[:_COLUMNS].tolist())

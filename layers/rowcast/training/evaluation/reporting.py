@@ -20,7 +20,7 @@ from rowcast.training.evaluation import leaks
 from rowcast.training.evaluation.alternatives import score_doubts
 from rowcast.training.evaluation.checks import Checked, Refit
 from rowcast.training.evaluation.headline import headline
-from rowcast.training.evaluation.importance import column_uses
+from rowcast.training.evaluation.importance import column_uses, constructed_features
 from rowcast.training.methods import Result
 
 
@@ -80,6 +80,7 @@ def _report(prepared: Prepared, result: Result, settings: Settings, checked: Che
         latest_period=latest,
         alternatives=alternatives,
         columns=uses,
+        constructed_features=constructed_features(fitted),
         excluded_columns=prepared.excluded,
         dropped_rows=sum(rows.count for rows in prepared.left_out if not rows.lines),
         left_out_rows=prepared.left_out,

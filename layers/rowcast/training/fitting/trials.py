@@ -23,6 +23,7 @@ from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded, Floats, Integers, Mask
 from rowcast.tasks.base import HeldOut
+from rowcast.training.construction.search import with_constructed
 from rowcast.training.fitting.blending import Blend, blend
 from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
 from rowcast.training.fitting.dataset import Dataset
@@ -116,9 +117,10 @@ def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
     if plan.rows < examples.rows:
         examples = examples.take(sample_rows(examples.strata, plan.rows, seed))
     fold_of = assign_folds(examples.strata, examples.groups, plan.folds, seed)
-    if not is_classic(plan):
-        return Dataset(examples, with_discrete_numbers(auto_encoding(examples), examples, fold_of), fold_of, seed)
-    return Dataset(*for_classic(examples), fold_of, seed)
+    if is_classic(plan):
+        return Dataset(*for_classic(examples), fold_of, seed)
+    encoding = with_discrete_numbers(auto_encoding(examples), examples, fold_of)
+    return Dataset(examples, with_constructed(encoding, examples, fold_of, seed, plan.search_effort), fold_of, seed)
 
 
 def try_plan(
