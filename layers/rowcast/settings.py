@@ -62,9 +62,10 @@ class Settings(BaseModel):
     )
     time: _Column = Field(None, description="The column that puts the rows in time order.")
     types: Annotated[dict[str, Kind], Placeholder("COLUMN=KIND")] = Field(
-        {}, description="What a column holds, where Rowcast's reading is wrong, such as number, category, date or text."
+        {},
+        description="What a column holds, where it is misread: number, date, category, choices, tuple or text.",
     )
-    date_order: DateOrder | None = Field(None, description="How to read 01/02/2024, where no date in the file shows.")
+    date_order: DateOrder | None = Field(None, description="How to read 01/02/24, where no date in the file shows.")
     select_features: bool | None = Field(
         None, description="Search for the fewest columns that do as well. Default: for deep, and where it pays."
     )

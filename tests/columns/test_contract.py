@@ -20,10 +20,16 @@ COLUMNS = {
         [f"{i % 90}%" if i % 7 else f"{i % 90}" for i in ROWS],
         [f"{i * 7}" if i % 50 else "7%" for i in ROWS],
         [f"{i % 2}" if i % 100 else "yes" for i in ROWS],
+        [f"{i * 17} g" if i % 3 else f"{i / 50} kg" for i in ROWS],
+        [f"{5 + i / 2}" if i % 4 else ["<5", ">200"][i % 8 // 4] for i in ROWS],
+        [f"(${i * 31.5:,.2f})" if i % 5 else f"${i * 31.5:,.2f}" for i in ROWS],
     ],
     "date": [
         [f"{1 + i % 28:02}/{1 + i % 12:02}/2024" if i % 11 else "" for i in ROWS],
         [f"{i % 24}:{i % 60:02}" if i % 13 else "0.25" for i in ROWS],
+        [f"{23 + i % 2}-{1 + i % 11:02}-{1 + i % 28:02}" for i in ROWS],
+        [f"{1 + i % 28} Mar {(30 + i % 75) % 100:02} 9:30" for i in ROWS],
+        [f"{40 + i % 20}:{i % 60:02}" if i % 3 else f"1:{i % 20:02}:09" for i in ROWS],
     ],
     "category": [
         [["North", "north ", "South", "", "EAST."][i % 5] for i in ROWS],
@@ -31,6 +37,14 @@ COLUMNS = {
         [["Yes", "Y", "no", "N", "true"][i % 5] for i in ROWS],
         [f"{int(i**0.5) ** 2 if i % 3 else i:05}" for i in range(100)] * 3,
         [f"shop-{i % 7 if i % 4 else i}" for i in ROWS],
+    ],
+    "choices": [
+        [";".join(word for bit, word in enumerate(["Email", "Post", "Chat", "Fax"]) if i >> bit & 1) for i in ROWS],
+        [str([f"tag {i % 40}", f"tag {i * 7 % 37}", f"rare {i}"][: 2 + (i % 9 == 0)]) for i in ROWS],
+    ],
+    "tuple": [
+        [f"({40 + i * 7 % 100 / 99:.4f}, {-3 - i % 31 / 32})" if i % 9 else "n/a" for i in ROWS],
+        [f"{100 + i * 7 % 60}/{60 + i % 40} mmHg" for i in ROWS],
     ],
     "text": [[f"parcel {i % 100} was {['late', 'fine', 'lost'][i % 3]}" if i % 10 else "" for i in ROWS]],
 }

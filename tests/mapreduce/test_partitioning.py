@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rowcast.columns.inference import kind_of
 from rowcast.errors import InputError
 from rowcast.mapreduce.cluster import InProcess
 from rowcast.mapreduce.partitioning import HELD_OUT, Partitioner, Rows, gather_held_out, training_examples
@@ -36,13 +37,13 @@ def seen(name, *examples):
 def test_scan_agrees_with_one_machine():
     table = read_table(customers(20_000))
     found = scan(InProcess(table, 3000))
-    assert found == scan_table(table)
+    assert found == scan_table(table, kind_of)
     assert found.sampled_rows == sample_size(20_000)
 
 
 def test_a_blank_margin_is_no_column(tmp_path):
     path = saved(tmp_path, "".join(f",{line}\n" for line in customers().to_csv(index=False).splitlines()))
-    assert scan(InProcess(Table.joined(list(stream_file(path))))) == scan_table(read_table(path))
+    assert scan(InProcess(Table.joined(list(stream_file(path))))) == scan_table(read_table(path), kind_of)
 
 
 def test_sample_is_bounded_but_counts_every_label():

@@ -167,8 +167,8 @@ def test_percentages_match_with_or_without_their_sign():
     assert typed(["12.5", "40"]).field.read(Coded.of(["20%"])).data.tolist() == [20]
 
 
-def test_another_unit_is_not_taken_for_the_learned_one():
-    read = typed(["3 kg", "4 kg"]).field.read(Coded.of(["5", "5kg", "500 g"]))
+def test_a_unit_of_something_else_is_not_taken_for_the_learned_one():
+    read = typed(["3 kg", "4 kg"]).field.read(Coded.of(["5", "5kg", "500 ml"]))
     assert read.unreadable.tolist() == [False, False, True]
 
 

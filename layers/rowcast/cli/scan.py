@@ -3,13 +3,15 @@
 from argparse import Namespace
 
 from rowcast.cli import display
+from rowcast.columns.inference import kind_of
 from rowcast.messages import as_option, spelled
 from rowcast.tables.reading import read_table
 from rowcast.tables.scanner import Scan, scan_table
 
 
 def run(arguments: Namespace) -> None:
-    show_scan(scan_table(read_table(arguments.file, arguments.sheet, encoding=arguments.encoding)), arguments.json)
+    table = read_table(arguments.file, arguments.sheet, encoding=arguments.encoding)
+    show_scan(scan_table(table, kind_of), arguments.json)
 
 
 def show_scan(scan: Scan, as_json: bool) -> None:
@@ -19,7 +21,7 @@ def show_scan(scan: Scan, as_json: bool) -> None:
     for warning in scan.warnings:
         display.say(warning)
     display.say(f"{scan.rows:,} rows, of which {scan.sampled_rows:,} were scanned.")
-    rows = [(column.name, column.type, column.scale, ", ".join(column.formats)) for column in scan.columns]
-    display.table(["Column", "Type", "Scale", "Formats"], rows, words=4)
+    rows = [(one.name, one.kind or "", one.type, one.scale, ", ".join(one.formats)) for one in scan.columns]
+    display.table(["Column", "Kind", "Type", "Scale", "Formats"], rows, words=5)
     display.say()
     display.say("Profile: " + ", ".join(f"{name} {count}" for name, count in scan.profile.items() if count))

@@ -53,6 +53,7 @@ class Control(TypedDict, total=False):
     range: tuple[str, str]
     categories: list[str]
     ordered: bool
+    separator: str  # Between categories, where a cell may hold several.
 
 
 @dataclass(frozen=True)
@@ -180,6 +181,10 @@ class Field(Registered):
 
     def control(self) -> Control:
         return {}
+
+    def reading(self, values: Values) -> str:
+        """One filled row's value, in words that leave no doubt how its cell was read. Empty if there is no doubt."""
+        return ""
 
 
 AnyField = Annotated[SerializeAsAny[Field], BeforeValidator(Field.of_stored)]

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 
@@ -12,13 +12,12 @@ from rowcast.columns.sample import Sample
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.features.numeric import NumericFeature, Ordinal, Part
-from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key, tidy, written
+from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key, label_key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, code_type
 from rowcast.tables.parsing import numbers, ordinals
 from rowcast.tables.scanner import BOOLEANS, GENDERS
 from rowcast.tables.values import BLANK, UNKNOWN, Values
 
-_WORD_FOR = {"y": "yes", "n": "no", "t": "true", "f": "false", "1": "true", "0": "false"}
 _MANY = 6  # From here, a category also enters by target encoding.
 _FEW_TO_NAME = 10  # Up to here, rare categories are choices from a list, and single no one out.
 _MOST_AVERAGED = 12
@@ -35,6 +34,10 @@ class CategoryField(Field):
     case_matters: bool = False  # As in codes that run from a to Z.
     unnamed: tuple[int, int] = (0, 0)  # The categories that were too rare to be named, and their rows.
     by_digits: bool = False  # Whether a code also counts as a number, named or not.
+    yes_or_no: bool = False  # Whether Yes, TRUE, Y and 1 are one category.
+    # Of a target:
+    no_answers: list[str] = []  # Placeholders that count as blank, by their keys.
+    stored_as: Literal["text", "number", "boolean"] = "text"
 
     @classmethod
     def detects(cls, sample: Sample) -> bool:
@@ -51,15 +54,15 @@ class CategoryField(Field):
         pairs = len({tidy(cell) for cell, text in zip(coded.values, keys, strict=True) if len(text) == 1})
         if case_matters := pairs - len({text for text in keys if len(text) == 1}) >= 8:
             keys = [text and tidy(cell) for text, cell in zip(keys, coded.values, strict=True)]
-        if (present := set(keys) - {""}) <= TRUTH.keys():  # Y beside yes, or 1 beside TRUE, is the same answer.
-            keys = [_WORD_FOR[text] if _WORD_FOR.get(text) in present else text for text in keys]
+        yes_or_no = not case_matters and _is_yes_or_no(set(keys) - {""})
+        meanings = keys if case_matters else [_meaning(text, yes_or_no) for text in keys]
         counts = coded.counts().tolist()
         first_rows = np.full(len(keys), len(coded))
         first_rows[coded.codes[::-1]] = np.arange(len(coded))[::-1]
         spellings: dict[str, list[int]] = {}
         for index in np.argsort(first_rows, kind="stable").tolist():
             if keys[index] and counts[index]:
-                spellings.setdefault(keys[index], []).append(index)
+                spellings.setdefault(meanings[index], []).append(index)
         totals = {text: sum(counts[index] for index in indices) for text, indices in spellings.items()}
         ordered = sorted(totals, key=lambda text: -totals[text])
         commonest = [coded.values[max(spellings[text], key=counts.__getitem__)] for text in ordered]
@@ -69,8 +72,9 @@ class CategoryField(Field):
             typical=categories[0] if categories else "",
             categories=categories,
             counts=[totals[text] for text in ordered],
-            ranks=_ranks(ordered),
+            ranks=_ranks([keys[spellings[text][0]] for text in ordered]),
             case_matters=case_matters,
+            yes_or_no=yes_or_no,
         )
 
     def anonymised(self) -> Self:
@@ -89,6 +93,7 @@ class CategoryField(Field):
             counts=self.counts[:named],
             ranks=self.ranks[:named] if self.ranks and not digits else None,
             case_matters=self.case_matters,
+            yes_or_no=self.yes_or_no,
             unnamed=(len(self.counts) - named, sum(self.counts[named:])),
             by_digits=digits,
         )
@@ -145,11 +150,19 @@ class CategoryField(Field):
         """The category's position, BLANK or UNKNOWN."""
         if (code := self._codes.get(cell)) is not None:
             return code
-        if not (text := key(cell)):
+        if not (text := key(cell)) or text in self.no_answers:
             return BLANK
         if (code := self._codes_by_key.get(tidy(cell) if self.case_matters else text)) is not None:
             return code
+        if (code := self._codes_by_meaning.get(_meaning(text, self.yes_or_no))) is not None:
+            return code
         return self._codes_by_number.get(_number_in(text), UNKNOWN)
+
+    def as_stored(self) -> Sequence[str | float]:
+        """The categories in the Python type that the training table had them in."""
+        if self.stored_as == "number":
+            return [int(name) if name.lstrip("-").isdecimal() else float(name) for name in self.categories]
+        return [name == "True" for name in self.categories] if self.stored_as == "boolean" else self.categories
 
     def lacking(self, values: Values) -> Mask:
         """A new category is still a value."""
@@ -189,17 +202,22 @@ class CategoryField(Field):
             categories.sort(key=lambda name: (ranks[name] is None, ranks[name]))
         return {"categories": categories, "ordered": bool(self.ranks)}
 
+    def reading(self, values: Values) -> str:
+        code = int(values.array[0])
+        return self.categories[code] if code >= 0 else ""
+
     @cached_property
     def _codes(self) -> dict[Cell, int]:
         return {name: code for code, name in enumerate(self.categories)}
 
     @cached_property
     def _codes_by_key(self) -> dict[str, int]:
-        codes = {(tidy if self.case_matters else key)(name): code for code, name in enumerate(self.categories)}
-        if codes.keys() <= TRUTH.keys():
-            words = {_WORD_FOR.get(text, text): code for text, code in codes.items()} | codes
-            return {short: words[word] for short, word in _WORD_FOR.items() if word in words} | words
-        return codes
+        return {(tidy if self.case_matters else key)(name): code for code, name in enumerate(self.categories)}
+
+    @cached_property
+    def _codes_by_meaning(self) -> dict[str, int]:
+        named = [] if self.case_matters else list(enumerate(self.categories))
+        return {_meaning(name, self.yes_or_no): code for code, name in reversed(named)}
 
     @cached_property
     def _codes_by_number(self) -> dict[float | None, int]:
@@ -211,6 +229,19 @@ class CategoryField(Field):
         if not all(key(name) in TRUTH or is_placeholder(name) for name in self.categories):
             codes = {n: c for n, c in codes.items() if c < 0 or key(self.categories[c])[:1] not in "tfyn"}
         return codes | {None: UNKNOWN}
+
+
+def _is_yes_or_no(keys: set[str]) -> bool:
+    """Beside other letters or numbers, N and 1 are codes of their own."""
+    if any(len(text) == 1 or _is_digits(text) for text in keys - TRUTH.keys() if not is_placeholder(text)):
+        return False
+    words = {TRUTH[text] for text in keys & TRUTH.keys() if len(text) > 1}
+    return len(words) == 2 or keys >= {"y", "n", "1", "0"} or (bool(words) and keys <= TRUTH.keys())
+
+
+def _meaning(cell: Cell, yes_or_no: bool) -> str:
+    text = label_key(cell)
+    return ("yes" if TRUTH[text] else "no") if yes_or_no and text in TRUTH else text
 
 
 def _is_digits(text: str) -> bool:

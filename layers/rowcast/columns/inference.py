@@ -27,19 +27,18 @@ def type_table(
     table: Table, kinds: Mapping[str, str] | None = None, date_order: DateOrder | None = None
 ) -> list[Typed]:
     """Every column, typed. `kinds` overrules the guess for the columns that it names."""
-    samples = list(map(Sample.of, table.names, table.columns))
+    samples = [Sample.of(name, column, date_order) for name, column in zip(table.names, table.columns, strict=True)]
     conventions = Conventions(
         table.origin.separator,
         sum((sample.decimals for sample in samples if sample.share(sample.numbers) > 0.5), Counter()),
         sum((sample.orders for sample in samples), Counter()),
         date_order,
     )
-    in_turn = sorted(Field.kinds().values(), key=lambda kind: -kind.precedence)
 
     def typed(column: Column, sample: Sample) -> Typed:
         if named := (kinds or {}).get(sample.name):
             return Field.kinds()[named].fit(column, sample, conventions)
-        kind = next(kind for kind in in_turn if kind.detects(sample))
+        kind = _detected(sample)
         if kind is CategoryField and len(column) > _LONG_ROWS and column.different() > 0.98 * len(column):
             codes = np.arange(len(column), dtype=np.int32)
             return Typed(CategoryField(name=sample.name), Values(codes), column, all_different=True)
@@ -49,6 +48,16 @@ def type_table(
         return list(map(typed, table.columns, samples))
     with ThreadPoolExecutor(3) as pool:
         return list(pool.map(typed, table.columns, samples))
+
+
+def kind_of(name: str, column: Column) -> str:
+    """The kind that training would take the column for."""
+    return str(_detected(Sample.of(name, column)).model_fields["kind"].default)
+
+
+def _detected(sample: Sample) -> type[Field]:
+    in_turn = sorted(Field.kinds().values(), key=lambda kind: -kind.precedence)
+    return next(kind for kind in in_turn if kind.detects(sample))
 
 
 def anonymised(typed: Typed) -> Typed:

@@ -1,6 +1,8 @@
-"""Numbers, with a decimal mark and perhaps a unit."""
+"""Numbers, with a decimal mark and perhaps a unit. Other units are converted, and <5 is a little less than 5."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar, Self
@@ -14,9 +16,10 @@ from rowcast.columns.sample import Sample
 from rowcast.errors import quoted
 from rowcast.features.base import Feature
 from rowcast.features.numeric import Number
-from rowcast.tables.cells import TRUTH, Cell, key, written
+from rowcast.tables.cells import TRUTH, Cell, key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
-from rowcast.tables.parsing import numbers
+from rowcast.tables.parsing import numbers, units
+from rowcast.tables.parsing.measures import beyond, spelled_measure
 from rowcast.tables.parsing.numbers import Decimal
 from rowcast.tables.table import Origin, SpellingClues, name_words
 from rowcast.tables.values import Values
@@ -24,6 +27,8 @@ from rowcast.tables.values import Values
 _CODE_WORDS = frozenset({"id", "code", "zip", "zipcode", "postcode", "plz", "sku"})
 _USUAL_DECIMAL: dict[str | None, Decimal] = {";": ",", ",": "."}  # By separator.
 _TAIL_ROWS = 25
+_MOST_LIMITS = 4
+_THOUSANDS = {".": re.compile(r"\d([,' ])\d{3}(?!\d)"), ",": re.compile(r"\d([.' ])\d{3}(?!\d)")}  # By decimal mark.
 
 
 class NumberField(QuantityField):
@@ -32,20 +37,38 @@ class NumberField(QuantityField):
     kind: str = "number"
     decimal: Decimal = "."
     unit: str = ""
+    symbol: str = ""  # The unit as it was written.
+    symbol_first: bool = False
+    thousands: str = ""  # The mark between them, if the column had one.
+    limits: list[tuple[float, int]] = []  # Of the measuring range, each with the side that is beyond it: <5 is (5, -1).
     whole: bool = False  # Whether nearly all training values were whole numbers.
     bounds: tuple[float, float] | None = None  # A value beyond them is unusual.
 
     @classmethod
     def detects(cls, sample: Sample) -> bool:
         found = sample.quantities
-        is_code = bool(_CODE_WORDS.intersection(name_words(sample.name)[-1:]))
-        is_code = is_code and all(one.value(".").is_integer() for one in found)
+        is_code = is_named_as_code(sample.name) and all(one.value(".").is_integer() for one in found)
         padded, repeats = any(one.padded for one in found), len(found) < sum(sample.counts) / 2
         return bool(found) and not ((padded and (repeats or is_code)) or (is_code and repeats))
 
     @classmethod
     def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:
-        return cls(name=sample.name, unit=sample.unit, decimal=_decimal(sample, conventions)).typed(column)
+        field = cls(name=sample.name, decimal=_decimal(sample, conventions))
+        given = [row for row in zip(sample.numbers, sample.cells, sample.counts, strict=True) if row[0]]
+        with_unit = [(tidy(cell), count) for one, cell, count in given if one and one.unit]
+        is_shared = sum(count for _, count in with_unit) >= min(LEAST_HOLDERS, sum(sample.counts) / 3)
+        if is_shared or units.meanings(sample.symbol):  # Any other word beside a number may be somebody's name.
+            field.unit, field.symbol = sample.unit, sample.symbol
+            field.symbol_first = any(text.lstrip("(-").startswith(field.symbol) for text, _ in with_unit[:1])
+        marks = (_THOUSANDS[field.decimal].search(tidy(cell)) for _, cell, _ in given[:100])
+        field.thousands = next((mark[1] for mark in marks if mark), "")
+        limits = Counter[tuple[float, int]]()
+        for one, cell, count in given:
+            if one and one.side and "%" not in (one.unit, field.unit):
+                limits[field._number(one._replace(side=0), cell), one.side] += count
+        common = limits.most_common(_MOST_LIMITS)
+        field.limits = [limit for limit, rows in common if rows >= LEAST_HOLDERS and math.isfinite(limit[0])]
+        return field.typed(column)
 
     def describe(self, ordered: Floats) -> None:
         some = ordered[:: max(1, len(ordered) // 100)]
@@ -84,7 +107,14 @@ class NumberField(QuantityField):
         return (self.unit != "%") in signs
 
     def features(self, slot: Slot) -> Sequence[Feature]:
-        return [Number(inputs=[slot.position]).standardised(slot.sample), *self.blank_indicator(slot)]
+        """With a step at each limit, since a result past it is often another thing than one just within."""
+        inputs = [slot.position]
+        steps = [sorted((limit, beyond(limit, side))) for limit, side in self.limits]
+        return [
+            Number(inputs=inputs).standardised(slot.sample),
+            *(Number(inputs=inputs, low=low, high=high, centre=low, scale=high - low or 1) for low, high in steps),
+            *self.blank_indicator(slot),
+        ]
 
     def read(self, column: Column) -> Values:
         return self._in_bulk(column) or self._by_cell(column.coded())
@@ -93,21 +123,38 @@ class NumberField(QuantityField):
         text = written(float(f"{value * 100 if self.unit == '%' else value:.12g}"))
         return text.replace(".", self.decimal) + ("%" if self.unit == "%" else "")
 
+    def as_in_sheet(self, value: float) -> str:
+        return self._written(value, self.thousands)
+
+    def reading(self, values: Values) -> str:
+        """Without a mark between thousands, which could be taken for a decimal one."""
+        return self._written(float(values.array[0]), "")
+
+    def _written(self, value: float, thousands: str) -> str:
+        if self.unit == "%" or "e" in self.shown(value) or not math.isfinite(value):
+            return self.shown(value)
+        whole, _, fraction = self.shown(abs(value)).partition(self.decimal)
+        symbol = self.symbol or self.unit
+        fraction = fraction.ljust(2, "0") if fraction and numbers.is_money(symbol) else fraction
+        text = f"{int(whole):,}".replace(",", thousands) + (self.decimal + fraction if fraction else "")
+        text = symbol + " " * symbol.isalpha() + text if self.symbol_first else f"{text} {symbol}".rstrip()
+        return "-" * (value < 0) + text
+
     def may_differ(self, origin: Origin) -> bool:
         """Only a file that may have been saved under other regional settings can overrule training's decimal mark."""
         return bool(origin.separator or origin.sheet) and _USUAL_DECIMAL.get(origin.separator) != self.decimal
 
     def gather_clues(self, clues: SpellingClues, column: Column) -> bool:
-        return spelling.gather(clues, column, numbers.spelled_number, needs_proof=False)  # Their size can tell.
+        return spelling.gather(clues, column, spelled_measure, needs_proof=False)  # Their size can tell.
 
     def settled(self, clues: SpellingClues, column: Column) -> Self:
         low, high = (self.quantiles or [0])[0], (self.quantiles or [0])[-1]
 
         def like_training(decimal: Decimal) -> int:
-            values = (one.value(decimal) for one in map(numbers.spelled_number, clues.doubtful) if one)
+            values = (one.value(decimal) for one in map(spelled_measure, clues.doubtful) if one)
             return sum((low <= value <= high) + (self.whole and value.is_integer()) for value in values)
 
-        proof = numbers.spelled_number(clues.proof or "")
+        proof = spelled_measure(clues.proof or "")
         # The first wins a tie. So a proof stands, unless it looks like a slip among cells that fit training's own mark.
         marks: tuple[Decimal, ...] = (proof.shows, self.decimal) if proof and proof.shows else (self.decimal, ".", ",")
         return self.model_copy(update={"decimal": max(marks, key=like_training)})
@@ -116,11 +163,11 @@ class NumberField(QuantityField):
         return values.unreadable if self.filled < 1 else values.missing()
 
     def unusual(self, values: Values) -> list[tuple[Mask, str]]:
-        found = super().unusual(values)
-        if self.bounds:
-            low, high = self._bounds_in_float64
-            found.append(((values.array < low) | (values.array > high), "is outside the training range"))
-        return found
+        return [*super().unusual(values), (self.outside(values.array), "is outside the training range")]
+
+    def outside(self, values: Floats) -> Mask:
+        low, high = self._bounds_in_float64
+        return (values < low) | (values > high)
 
     def histogram(self, values: Values) -> Integers:
         return np.bincount(self._edges.searchsorted(values.array[~values.missing()]), minlength=len(self._edges) + 1)
@@ -140,14 +187,14 @@ class NumberField(QuantityField):
 
     @cached_property
     def _bounds_in_float64(self) -> list[np.float64]:
-        return list(map(np.float64, self.bounds or ()))
+        return list(map(np.float64, self.bounds or (-np.inf, np.inf)))
 
     def _in_bulk(self, column: Column) -> Values | None:
         bulk = None if self.unit == "%" else column.plain_numbers(self.decimal, self.unit)
         if bulk is None or bulk.rest is None or not len(bulk.rest):
             return bulk and Values(bulk.values)
         rest = column.take(bulk.rest).coded()
-        if any(one and one.shows not in (None, self.decimal) for one in map(numbers.spelled_number, rest.values)):
+        if any(one and one.shows not in (None, self.decimal) for one in map(spelled_measure, rest.values)):
             return None  # The other decimal mark casts doubt on the cells that seemed plain.
         read = self._by_cell(rest)
         values, unreadable = bulk.values.copy(), np.zeros(len(bulk.values), dtype=bool)
@@ -156,7 +203,7 @@ class NumberField(QuantityField):
         return Values(values, None if read.unreadable is None else unreadable)
 
     def _by_cell(self, coded: Coded) -> Values:
-        spelled = [numbers.spelled_number(cell) for cell in coded.values]
+        spelled = [spelled_measure(cell) for cell in coded.values]
         contrary = next((i for i, one in enumerate(spelled) if one and one.shows not in (None, self.decimal)), None)
         doubtful = None if contrary is None else next((i for i, s in enumerate(spelled) if s and s.ambiguous), None)
         if contrary is not None and doubtful is not None:
@@ -167,9 +214,14 @@ class NumberField(QuantityField):
     def _number(self, spelled: numbers.Spelled | None, cell: Cell) -> float:
         if spelled is None:
             return TRUTH.get(key(cell), math.nan) if set(self.quantiles) <= {0, 1} and self.quantiles else math.nan
-        if spelled.unit and self.unit and spelled.unit != self.unit and not numbers.same_money(spelled.unit, self.unit):
-            return math.nan
         value = spelled.value(self.decimal)
+        value = beyond(value, spelled.side) if spelled.side else value
+        if spelled.unit and spelled.symbol != self.symbol:
+            own = self.symbol or self.unit or units.in_name(self.name)
+            if (converted := units.converted(value, spelled.symbol, own)) is not None:
+                return converted
+            if self.unit and not numbers.same_money(spelled.unit, self.unit):
+                return math.nan
         if "%" not in (spelled.unit, self.unit):
             return value
         fraction = float(f"{value / 100:.15g}")
@@ -178,6 +230,10 @@ class NumberField(QuantityField):
         # 12.5% is 0.125 in a workbook and 12.5 on a form, so where one side lacks the sign, the nearer reading counts.
         top = max(map(abs, self.quantiles), default=1.0)
         return fraction if (abs(value) > 2 * top if self.unit else top <= 2) else value
+
+
+def is_named_as_code(name: str) -> bool:
+    return bool(_CODE_WORDS.intersection(name_words(name)[-1:]))
 
 
 def _decimal(sample: Sample, conventions: Conventions) -> Decimal:

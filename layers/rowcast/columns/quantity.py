@@ -39,6 +39,10 @@ class QuantityField(Field):
         """As text that `read` takes for the same value."""
         raise NotImplementedError
 
+    def as_in_sheet(self, value: float) -> str:
+        """Likewise, but spelled as the training column was."""
+        return self.shown(value)
+
     def rounded(self, value: float, precision: float, side: int = 0) -> float:
         """To a round figure about `precision` apart from the next: down, to the nearest or up, for -1, 0 and 1."""
         digits = -math.floor(math.log10(precision))
@@ -81,7 +85,7 @@ class QuantityField(Field):
         for step in np.flatnonzero(holders < LEAST_HOLDERS).tolist():
             quantiles[step] = self.rounded(quantiles[step], precisions[step], (step == STEPS) - (step == 0))
         self.quantiles = sorted(quantiles)
-        self.typical = self.shown(self.quantiles[STEPS // 2])
+        self.typical = self.as_in_sheet(self.quantiles[STEPS // 2])
 
     def spread(self, values: list[float], coded: Coded) -> Values:
         """From a value for each different cell to a value for each row."""
@@ -113,7 +117,7 @@ class QuantityField(Field):
     def control(self) -> Control:
         if not self.quantiles:
             return {}
-        low, usual_low, *_, usual_high, high = map(self.shown, self.quantiles)
+        low, usual_low, *_, usual_high, high = map(self.as_in_sheet, self.quantiles)
         return {"usual": (usual_low, usual_high), "range": (low, high)}
 
 

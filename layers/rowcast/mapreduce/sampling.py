@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from rowcast import limits
+from rowcast.columns.inference import kind_of
 from rowcast.errors import quoted
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
 from rowcast.mapreduce.draws import fractions
@@ -100,7 +101,7 @@ def _counted(cluster: Cluster, draw: Draw) -> tuple[Counts, Integers, Table]:
 def scan(cluster: Cluster) -> Scan:
     found, _, drawn = _counted(cluster, Draw(1.1 * sample_size(cluster.lines) / max(1, cluster.lines)))
     rows = np.random.default_rng(0).permutation(drawn.rows)[: sample_size(found.rows)]
-    return scan_sample(drawn.take(np.sort(rows)), found.rows)
+    return scan_sample(drawn.take(np.sort(rows)), found.rows, kind_of)
 
 
 @dataclass(frozen=True)

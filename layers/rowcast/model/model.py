@@ -4,7 +4,7 @@ import io
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -68,13 +68,14 @@ class Model:
     def report(self) -> Report:
         return self.manifest.report
 
-    def predict(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> list[str]:
-        """The most probable class of each row, spelled as in the training table.
+    def predict(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> list[Any]:
+        """The most probable class of each row, as the training table had it: text, or a stored number or boolean.
 
         >>> model.predict(PENGUINS)[:2]
         ['Adelie', 'Adelie']
         """
-        return self.classify(rows, sheet=sheet, encoding=encoding).labels
+        classes = self.manifest.target.as_stored()
+        return [classes[index] for index in self.classify(rows, sheet=sheet, encoding=encoding).chosen.tolist()]
 
     def predict_proba(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> "pd.DataFrame":
         """The probabilities, one column a class. A DataFrame's index is kept.

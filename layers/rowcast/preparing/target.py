@@ -8,7 +8,7 @@ from rowcast import limits
 from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, LimitError, listed, quoted
 from rowcast.messages import Message, Setting
-from rowcast.tables.cells import is_placeholder, key
+from rowcast.tables.cells import TRUTH, is_placeholder, key, label_key
 from rowcast.tables.columns import Coded, Integers
 from rowcast.tables.parsing.numbers import plain_number
 from rowcast.tables.table import Table, doubled_error
@@ -23,10 +23,7 @@ def read_target(table: Table, position: int, is_category: bool = False) -> tuple
     if name in table.origin.doubled or name in table.origin.doubled.values():
         raise doubled_error(table.origin.doubled.get(name, name))
     if len(coded.values) <= 10 * limits.CLASSES:
-        numeric = [plain_number(cell) is not None for cell in coded.values if not is_placeholder(cell)]
-        if len(numeric) > 1 and all(numeric):  # Among 0 and 1, "NA" is no third class.
-            coded = Coded(["" if is_placeholder(cell) else cell for cell in coded.values], coded.codes)
-        field = CategoryField.of(name, coded)
+        field = classes_of(name, coded)
         codes = field.read(coded).array
     else:
         field, codes = CategoryField(name=name, categories=[key(c) for c in coded.values[:200]]), coded.codes
@@ -34,9 +31,30 @@ def read_target(table: Table, position: int, is_category: bool = False) -> tuple
     order = sorted(range(len(field.categories)), key=lambda code: _natural(field.categories[code]))
     renumbered = np.append(np.argsort(order), BLANK)
     classes, counts = [field.categories[code] for code in order], [field.counts[code] for code in order]
-    return CategoryField(name=name, categories=classes, counts=counts, case_matters=field.case_matters), renumbered[
-        codes.astype(np.intp)
-    ]
+    found = {"categories": classes, "counts": counts, "stored_as": _stored_as(table, name, coded)}
+    reading = field.model_dump(include={"name", "case_matters", "yes_or_no", "no_answers"})
+    return CategoryField.model_validate(reading | found), renumbered[codes.astype(np.intp)]
+
+
+def classes_of(name: str, labels: Coded) -> CategoryField:
+    """Among numbers, or yes and no, "N/A" is no further class. Among other words, "None" and "NA" may well be one."""
+    answers = {key(cell) for cell in labels.values if not is_placeholder(cell)}
+    no_answers = {key(cell) for cell in labels.values} - answers - {""}
+    if len(answers) < 2:
+        no_answers = set()
+    elif answers <= TRUTH.keys() and not answers <= {"true", "false", "0", "1"}:
+        no_answers -= {"none", "unknown"}  # People give these as answers.
+    elif not all(text in TRUTH or plain_number(text) is not None for text in answers):
+        no_answers &= {"n/a", "nan", "null", "<na>"} if len(set(map(label_key, answers))) == 2 else set()
+    answered = Coded(["" if key(cell) in no_answers else cell for cell in labels.values], labels.codes)
+    return CategoryField.of(name, answered).model_copy(update={"no_answers": sorted(no_answers)})
+
+
+def _stored_as(table: Table, name: str, labels: Coded) -> str:
+    cells = {cell for cell in labels.values if not is_placeholder(cell)}
+    if cells <= {"True", "False"} and (table.origin.sheet or name in table.origin.booleans):
+        return "boolean"
+    return "number" if all(isinstance(cell, float) for cell in cells) else "text"
 
 
 def class_named(target: CategoryField, label: str) -> str:

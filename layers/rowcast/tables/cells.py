@@ -17,6 +17,7 @@ _EXACT_INTEGERS = 2**53
 _LONGEST_ID = 76  # Digits, as in the widest decimal column.
 _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u200f\u2060\ufeff]")
 _WHOLE_WITH_POINT = re.compile(r"-?\d+\.0+")
+_JOINER = re.compile(r"(?<=[^\W\d_])(?:[ _\u2010-\u2014-]| [\u2013-] |__)(?=[^\W_])|(?<=\d)[ _-](?=[^\W\d_])")
 _QUOTED = re.compile(r"b?'([^']+)'")
 _NO_VALUE = frozenset(
     {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "\\n"}
@@ -78,6 +79,11 @@ def key(cell: Cell) -> str:
     if _WHOLE_WITH_POINT.fullmatch(text):
         return text.partition(".")[0]
     return text[:-1] if text[-1] == "." and text[-2:-1].isalpha() else text
+
+
+def label_key(cell: Cell) -> str:
+    """A key that also ignores how words are joined: "Not paid", "not_paid" and "NotPaid" share one. A- is no A."""
+    return _JOINER.sub("", key(cell))
 
 
 def has_no_value(cell: Cell) -> bool:

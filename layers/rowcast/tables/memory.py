@@ -1,6 +1,6 @@
 """Tables from what a program holds: a DataFrame of pandas, polars or pyarrow, or rows as dicts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
 import numpy as np
@@ -45,7 +45,8 @@ def table_of_records(records: Sequence[Mapping[Any, object]]) -> Table:
     limits.check_columns(len(keys))
     origin = Origin()
     columns: list[Column] = [Coded.of([to_cell(record.get(key)) for record in records]) for key in keys]
-    return Table(unique_names([str(key) for key in keys], origin), columns, len(records), origin)
+    table = Table(unique_names([str(key) for key in keys], origin), columns, len(records), origin)
+    return _with_booleans(table, lambda row, position: records[row].get(keys[position]))
 
 
 def table_of_frame(frame: "pd.DataFrame") -> Table:
@@ -55,7 +56,18 @@ def table_of_frame(frame: "pd.DataFrame") -> Table:
         columns: list[Column] = [Coded.of(map(to_cell, cells)) for cells in frame.to_numpy(dtype=object).T.tolist()]
     else:
         columns = [_column(series) for _, series in frame.items()]
-    return Table(unique_names([str(name) for name in frame.columns.tolist()], origin), columns, len(frame), origin)
+    table = Table(unique_names([str(name) for name in frame.columns.tolist()], origin), columns, len(frame), origin)
+    return _with_booleans(table, lambda row, position: frame.iat[row, position])
+
+
+def _with_booleans(table: Table, value_at: Callable[[int, int], object]) -> Table:
+    """Notes the columns whose "True" and "False" were no text. It takes both to make a column to predict."""
+    for position, column in enumerate(table.columns):
+        if isinstance(column, Coded) and len(column.values) <= 4 and {"True", "False"} <= set(column.values):
+            row = int(np.argmax(column.codes == column.values.index("True")))
+            if not isinstance(value_at(row, position), str):
+                table.origin.booleans.add(table.names[position])
+    return table
 
 
 def _column(series: "pd.Series[Any]") -> Column:

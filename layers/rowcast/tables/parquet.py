@@ -38,4 +38,5 @@ def table_of(table: pa.Table, origin: Origin) -> Table:
         if longest_cell(column):
             raise limits.cell_too_long(f"Column {quoted(name)}")
     names = unique_names(table.column_names, origin)
+    origin.booleans = {name for name, kind in zip(names, table.schema.types, strict=True) if pa.types.is_boolean(kind)}
     return Table(names, [column_of(column) for column in table.columns], table.num_rows, origin)

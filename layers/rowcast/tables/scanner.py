@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -38,6 +39,7 @@ class ColumnScan(BaseModel):
     type: Literal["boolean", "integer", "float", "string"]
     scale: Literal["nominal", "interval", "ratio"]
     formats: list[str]
+    kind: str | None = None  # What training would read it as.
 
 
 class Scan(BaseModel):
@@ -48,22 +50,27 @@ class Scan(BaseModel):
     warnings: list[Sentence] = []
 
 
+KindOf = Callable[[str, Column], str]
+
+
 def sample_size(rows: int) -> int:
     """Rows to scan: 1000 ln N, so a million rows cost 13,816."""
     return rows if rows < 2 else min(rows, math.ceil(1000 * math.log(rows)))
 
 
-def scan_table(table: Table) -> Scan:
+def scan_table(table: Table, kind_of: KindOf | None = None) -> Scan:
     sample = table
     if sample_size(table.rows) < table.rows:
         rows = np.random.default_rng(0).choice(table.rows, sample_size(table.rows), replace=False)
         sample = table.take(np.sort(rows))
-    return scan_sample(sample, table.rows)
+    return scan_sample(sample, table.rows, kind_of)
 
 
-def scan_sample(sample: Table, rows: int) -> Scan:
+def scan_sample(sample: Table, rows: int, kind_of: KindOf | None = None) -> Scan:
     """The scan of a table of so many rows."""
     columns = list(map(_scan_column, sample.names, sample.columns))
+    for scanned, column in zip(columns, sample.columns, strict=True):
+        scanned.kind = kind_of(scanned.name, column) if kind_of else None
     counts = Counter(trait for column in columns for trait in (column.type, column.scale, *column.formats))
     profile = {name: counts[name] for name in PROFILE_KEYS}
     return Scan(rows=rows, sampled_rows=sample.rows, profile=profile, columns=columns, warnings=sample.origin.warnings)

@@ -45,6 +45,7 @@ class Origin:
     header_line: int | None = None  # Where the names stand, in a text file or sheet.
     doubled: dict[str, str] = field(default_factory=dict)  # The name given to a repeat, to the name repeated.
     nameless: set[str] = field(default_factory=set)
+    booleans: set[str] = field(default_factory=set)  # Columns whose "True" and "False" were stored as such.
     left_out: list[tuple[int, str]] = field(default_factory=list)  # A line, and why it is not data.
     warnings: list[str] = field(default_factory=list)
     clues: dict[str, SpellingClues] = field(default_factory=dict)  # By column.

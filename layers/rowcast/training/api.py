@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from rowcast.columns.inference import kind_of
 from rowcast.history.store import LocalHistory
 from rowcast.history.suggestions import Suggestions
 from rowcast.model.model import Model
@@ -55,8 +56,9 @@ def train(
         weight: The column that says how many cases a row stands for. Default: found in a table of counts.
         independent_rows: Each row is a case of its own, however much it resembles others.
         time: The column that puts the rows in time order. Default: found.
-        types: By column, what it holds, such as "number", "category", "date" or "text". Default: found.
-        date_order: "dmy" or "mdy", where no date in the table shows the order.
+        types: By column, what it holds: "number", "date", "category", "choices", "tuple" or "text".
+            Default: found.
+        date_order: "dmy", "mdy" or "ymd", where no date in the table shows the order.
         select_features: Search for the fewest columns that do as well. Default: for "deep", and where it pays.
         structure: For "deep": "columns", "image", "image:28x28", "sequence" or "sequence:6". Default: found.
         progress: Called with the share done and what is being done. It may raise to stop the run.
@@ -115,7 +117,7 @@ def scan(table: Source, *, sheet: str | None = None, encoding: str | None = None
     >>> rowcast.scan(PENGUINS).rows
     344
     """
-    return scan_table(read_table(table, sheet, encoding=encoding))
+    return scan_table(read_table(table, sheet, encoding=encoding), kind_of)
 
 
 def _settings(arguments: Mapping[str, Any]) -> Settings:

@@ -12,10 +12,9 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from rowcast import limits
-from rowcast.columns.category import CategoryField
-from rowcast.columns.inference import type_table
 from rowcast.errors import LimitError
 from rowcast.history.store import NoHistory
+from rowcast.preparing.target import classes_of
 from rowcast.settings import Settings
 from rowcast.tables.cells import written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric
@@ -146,8 +145,7 @@ def _labels(classes: np.ndarray, codes: Integers) -> Coded:
     """The classes by their own names; numbered too if a table would merge two ("a" and "A") or take one for a blank."""
     names = [str(name) for name in classes.tolist()]
     named = Coded(list(names), codes)
-    (typed,) = type_table(Table(["class"], [named], len(codes)), {"class": "category"})
-    if isinstance(typed.field, CategoryField) and sorted(typed.field.categories) == sorted(names):
+    if sorted(classes_of("class", named).categories) == sorted(names):
         return named
     return Coded(
         [f"{''.join(filter(str.isalnum, name))} (class {code})".strip() for code, name in enumerate(names)], codes

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from rowcast.tables.cells import Cell, tidy
 
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 DAY = 86_400
 LONGEST_CLOCK = 10_000 * 3600
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
@@ -50,6 +50,7 @@ _RESPELLINGS = [  # Rarer forms, each into a usual one.
         (r"^(\d+) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3"),
         (r"(?<=[-/.]\d{4})(?::| - )(?=\d\d?:)", " "),
         (r" uhr$", ""),
+        (r"^([0-5]?\d):(\d\d[.,]\d+)$", lambda match: f"0:{match[1]:0>2}:{match[2]}"),  # A stopwatch's 1:02.45.
         (r"(?<=\d\d),? (\d\d?)\.(\d\d)\.(\d\d)", r" \1:\2:\3"),  # 09.30.00, after a date.
         (r"(?<=\d\d),? (\d\d?)[.h](\d\d)\b(?!\.)", r" \1:\2"),
         (r"(?<=\d\d) (\d\d?) ?(?=[ap]m$)", r" \1:00 "),
@@ -60,6 +61,19 @@ _NUMERIC = re.compile(r"(\d{1,4})([-/.]) ?(\d\d?)\2 ?(\d{1,4})\.?")
 _YEAR_MONTH = re.compile(r"((?:19|20)\d\d)[-/](\d\d)|(\d\d?)/((?:19|20)\d\d)")
 _FILLER = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? |(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
+
+
+class ShortYears(NamedTuple):
+    """How to read a year of two digits."""
+
+    first: bool = False  # Whether 24-11-20 is in 2024.
+    since: int = 1950  # The first of the hundred years that it may stand for.
+
+    def full(self, digits: str) -> int:
+        return int(digits) if len(digits) > 2 else self.since + (int(digits) - self.since) % 100
+
+
+_USUAL_YEARS = ShortYears()
 
 
 class Spelled(NamedTuple):
@@ -82,7 +96,7 @@ class Spelled(NamedTuple):
         return math.nan if value is None else value
 
 
-def spelled_date(cell: Cell) -> Spelled | None:
+def spelled_date(cell: Cell, years: ShortYears = _USUAL_YEARS) -> Spelled | None:
     """The date or time of day in a cell, or None if it holds none."""
     if not isinstance(cell, str) or not 4 <= len(cell) <= 80:
         return None
@@ -94,15 +108,15 @@ def spelled_date(cell: Cell) -> Spelled | None:
         except ValueError:
             pass  # Not ISO after all: "2024-01-31 3:00 PM".
     text = tidy(cell).casefold()
-    if spelled := _spelled(text):
+    if spelled := _spelled(text, years):
         return spelled
     respelled = text
     for pattern, usual in _RESPELLINGS:
         respelled = pattern.sub(usual, respelled)
-    return None if respelled == text else _spelled(respelled)
+    return None if respelled == text else _spelled(respelled, years)
 
 
-def _spelled(text: str) -> Spelled | None:
+def _spelled(text: str, years: ShortYears) -> Spelled | None:
     text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", text))
     seconds = 0.0
     if clock := _CLOCK.search(text):
@@ -111,7 +125,7 @@ def _spelled(text: str) -> Spelled | None:
         seconds, text = _seconds(clock), text[: clock.start()] + (clock["year"] or "")
         if not text:
             return Spelled(seconds, seconds)
-    first, second = (None if day is None else day * DAY + seconds for day in _days(text))
+    first, second = (None if day is None else day * DAY + seconds for day in _days(text, years))
     return None if first is None and second is None else Spelled(first, second)
 
 
@@ -123,8 +137,12 @@ def from_number(number: float) -> float:
     if 0 <= number < 1:
         return round(number * DAY)  # A spreadsheet's time of day.
     if 3000 < number < 80_000:
-        return round((number - _SERIAL_OF_EPOCH) * DAY)
+        return from_serial(number)
     return number if 1e8 < number < 5e9 else number / 1000 if 1e11 < number < 5e12 else math.nan
+
+
+def from_serial(days: float) -> float:
+    return round((days - _SERIAL_OF_EPOCH) * DAY)
 
 
 def clock_from_number(number: float) -> float:
@@ -132,9 +150,19 @@ def clock_from_number(number: float) -> float:
     return round(number * DAY) if 0 <= number < 1 else number if 1 <= number < LONGEST_CLOCK else math.nan
 
 
+def moment_of(seconds: float) -> datetime.datetime:
+    return datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=min(max(round(seconds), _FIRST), _LAST))
+
+
 def iso_text(seconds: float) -> str:
-    moment = datetime.datetime(1970, 1, 1) + datetime.timedelta(seconds=min(max(round(seconds), _FIRST), _LAST))
-    return moment.isoformat(" ").removesuffix(" 00:00:00")
+    return moment_of(seconds).isoformat(" ").removesuffix(" 00:00:00")
+
+
+def text_in_words(seconds: float) -> str:
+    """As in "3 November 2024, 09:30", which nobody can take for another day."""
+    moment, time = moment_of(seconds), iso_text(seconds)[11:].removesuffix(":00")
+    month = _MONTH_NAMES[moment.month - 1].split()[0].title()
+    return f"{moment.day} {month} {moment.year}" + (f", {time}" if time else "")
 
 
 def clock_text(seconds: float) -> str:
@@ -153,37 +181,33 @@ def _seconds(clock: re.Match[str]) -> float:
 
 
 @lru_cache(maxsize=20_000)  # Times differ from row to row, but their days repeat.
-def _days(text: str) -> tuple[int | None, int | None]:
+def _days(text: str, years: ShortYears) -> tuple[int | None, int | None]:
     """Days since 1970, read day first and month first."""
     text = _FILLER.sub("", text).strip()
     if numeric := _NUMERIC.fullmatch(text):
         a, mark, b, c = numeric.groups()
-        if len(a) == 4:
-            day = _day(int(a), int(b), int(c))
+        if len(a) == 4 or (years.first and len(a) == 2 and len(c) <= 2):
+            day = _day(years.full(a), int(b), int(c))
             return day, day
         if len(c) not in (2, 4) or (mark == "." and len(a + b + c) < 6):  # 1.2.10 is a version.
             return None, None
-        day_first, month_first = _day(_year(c), int(b), int(a)), _day(_year(c), int(a), int(b))
+        day_first, month_first = _day(years.full(c), int(b), int(a)), _day(years.full(c), int(a), int(b))
         return (day_first, day_first) if mark == "." and day_first is not None else (day_first, month_first)
     if month_only := _YEAR_MONTH.fullmatch(text):
         day = _day(int(month_only[1] or month_only[4]), int(month_only[2] or month_only[3]), 1)
     else:
-        day = _named_month_day(text)
+        day = _named_month_day(text, years)
     return day, day
 
 
-def _named_month_day(text: str) -> int | None:
+def _named_month_day(text: str, years: ShortYears) -> int | None:
     words, numbers = re.findall(r"[^\W\d]+", text), re.findall(r"\d+", text)
     if len(words) != 1 or words[0] not in _MONTHS or not 1 <= len(numbers) <= 2:
         return None
     if len(numbers) == 1:
         return _day(int(numbers[0]), _MONTHS[words[0]], 1) if len(numbers[0]) == 4 else None
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
-    return _day(_year(year), _MONTHS[words[0]], int(day))
-
-
-def _year(digits: str) -> int:
-    return int(digits) + (0 if len(digits) > 2 else 2000 if int(digits) < 50 else 1900)
+    return _day(years.full(year), _MONTHS[words[0]], int(day))
 
 
 def _day(year: int, month: int, day: int) -> int | None:

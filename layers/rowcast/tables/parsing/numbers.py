@@ -42,6 +42,9 @@ class Spelled(NamedTuple):
     unit: str = ""
     padded: bool = False  # Written with leading zeros, as codes are.
     short: bool = False  # Written like 3M, which beside 1Y is no million.
+    symbol: str = ""  # The unit as it was written.
+    is_bound: bool = False  # Written like <5 or 200+.
+    side: int = 0  # -1 if the true value is below this one, and 1 if above.
 
     @property
     def shows(self) -> Decimal | None:
@@ -97,9 +100,15 @@ def spelled_number(cell: Cell) -> Spelled | None:
     )
     if point is None and comma is None:
         return None
-    unit = (unit or match["currency"] or "").rstrip(".").casefold()
+    symbol = (unit or match["currency"] or "").rstrip(".")
     padded = len(digits) > 1 and digits[0] == "0" and digits.isdigit()
-    return Spelled(point, comma, unit.removesuffix("s") if len(unit) > 2 else unit, padded, short)
+    return Spelled(point, comma, unit_key(symbol), padded, short, symbol)
+
+
+def unit_key(symbol: str) -> str:
+    """What "lb" and "LBS" have in common."""
+    unit = symbol.casefold()
+    return unit.removesuffix("s") if len(unit) > 2 else unit
 
 
 def _power(unit: str, is_money: bool, attached: bool) -> int | None:
@@ -119,6 +128,10 @@ def plain_number(cell: Cell) -> float | None:
     """The number in a cell, taking a point as the decimal mark where the spelling leaves it open."""
     spelled = spelled_number(cell)
     return spelled.value(".") if spelled else None
+
+
+def is_money(symbol: str) -> bool:
+    return bool(re.fullmatch(_CURRENCY, symbol, re.IGNORECASE))
 
 
 def same_money(unit: str, other: str) -> bool:

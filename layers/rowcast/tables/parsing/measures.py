@@ -1,0 +1,57 @@
+"""Measurements that are more than one plain number: <5 and 200+, 1h 30m and 5'10", 12 fl oz."""
+
+import re
+
+from rowcast.tables.cells import Cell, tidy
+from rowcast.tables.parsing import units
+from rowcast.tables.parsing.numbers import Spelled, spelled_number, unit_key
+
+_BOUND = re.compile(
+    r"(?:[<>]=|[≤≥~≈]|(?P<below><|(?:less than|under|below) )|(?P<above>>|(?:more than|over|above) )) ?(?P<limit>.+)"
+    r"|(?P<least>[^+]*\d[kK]?)\+(?P<unit> ?[^\d+]*)",
+    re.IGNORECASE,
+)
+_TERM = re.compile(r"(\d+(?:[.,]\d+)?) ?([^\W\d_]+)\.?,? ?")
+_TERMS = re.compile(f"(?:{_TERM.pattern}){{2,4}}")
+_FEET = re.compile(r"(\d+) ?['′] ?-?(?:(\d+(?:\.\d+)?) ?(?:\"|”|''|′′)?)?")
+_SPACED_UNIT = re.compile(r"(.*\d) ?([^\W\d_]+\.?|°) ([^\W\d_]+)\.?")
+_LONGEST = 64
+
+
+def spelled_measure(cell: Cell) -> Spelled | None:
+    """The number in a cell, also where it is a bound or a sum of several units."""
+    if (number := spelled_number(cell)) or not isinstance(cell, str) or len(cell) > _LONGEST:
+        return number
+    if not any(map(str.isdigit, cell)):
+        return None
+    text = tidy(cell)
+    if not (bound := _BOUND.fullmatch(text)):
+        return _in_several_words(text)
+    limit = bound["limit"] or bound["least"] + bound["unit"]
+    number = spelled_number(limit) or _in_several_words(limit)
+    side = bool(bound["above"]) - bool(bound["below"])
+    return number and number._replace(side=side, is_bound=True)
+
+
+def beyond(limit: float, side: int) -> float:
+    """What stands for a value past a limit: half of the limit's last digit further, so <5 is 4.5 and <0.01 is 0.005."""
+    digits, _, exponent = f"{limit:.12g}".partition("e")
+    places = len(digits.partition(".")[2]) - int(exponent or 0)
+    return float(f"{limit + side * 0.5 * 10.0 ** -min(max(places, 0), 300):.15g}")
+
+
+def _in_several_words(text: str) -> Spelled | None:
+    if feet := _FEET.fullmatch(text):
+        text = f"{feet[1]} ft {feet[2] or 0} in"
+    if spaced := _SPACED_UNIT.fullmatch(text):
+        symbol = spaced[2].rstrip(".") + spaced[3]
+        return spelled_number(f"{spaced[1]} {symbol}") if units.meanings(symbol) else None
+    if not _TERMS.fullmatch(text):
+        return None
+    terms = _TERM.findall(text)
+    symbol = terms[0][1]  # The largest, since "h" is plain where "m" is not.
+    sizes = [units.converted(1, own, symbol) or 0 for _, own in terms]
+    if not all(sizes) or sizes != sorted(set(sizes), reverse=True):
+        return None
+    total = sum(float(digits.replace(",", ".")) * size for (digits, _), size in zip(terms, sizes, strict=True))
+    return Spelled(total, total, unit_key(symbol), symbol=symbol)
