@@ -82,4 +82,4 @@ def test_an_amount_taken_for_serial_dates_keeps_its_order(field_of):
 
 @pytest.mark.parametrize("cell", ["23/11/2024", "11/23/2024 09:30", "03.11.2024", "2024-11-03", "09:30", "01:02:03"])
 def test_the_typical_value_is_spelled_as_in_the_sheet(field_of, cell):
-    assert field_of([cell] * 5).typical == cell
+    assert field_of([cell] * 5).control()["written_typical"] == cell

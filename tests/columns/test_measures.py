@@ -85,4 +85,4 @@ def test_steps_and_codes_stay_categories(field_of, steps):
 
 @pytest.mark.parametrize("cell", ["$1,250.50", "-4.500,50 €", "CHF 12'000", "12,5%", "3.5 kg", "1999"])
 def test_the_typical_value_is_spelled_as_in_the_sheet(field_of, cell):
-    assert field_of([cell] * 5).typical == cell
+    assert field_of([cell] * 5).control()["written_typical"] == cell

@@ -51,6 +51,8 @@ class Control(TypedDict, total=False):
     decimal: str
     usual: tuple[str, str]
     range: tuple[str, str]
+    written_typical: str  # As `typical` and `usual`, but in the sheet's own spelling.
+    written_usual: tuple[str, str]
     categories: list[str]
     ordered: bool
     separator: str  # Between categories, where a cell may hold several.

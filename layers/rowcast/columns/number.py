@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import ClassVar, Self
 
 import numpy as np
@@ -54,21 +55,26 @@ class NumberField(QuantityField):
     @classmethod
     def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:
         field = cls(name=sample.name, decimal=_decimal(sample, conventions))
-        given = [row for row in zip(sample.numbers, sample.cells, sample.counts, strict=True) if row[0]]
-        with_unit = [(tidy(cell), count) for one, cell, count in given if one and one.unit]
-        is_shared = sum(count for _, count in with_unit) >= min(LEAST_HOLDERS, sum(sample.counts) / 3)
-        if is_shared or units.meanings(sample.symbol):  # Any other word beside a number may be somebody's name.
-            field.unit, field.symbol = sample.unit, sample.symbol
-            field.symbol_first = any(text.lstrip("(-").startswith(field.symbol) for text, _ in with_unit[:1])
-        marks = (_THOUSANDS[field.decimal].search(tidy(cell)) for _, cell, _ in given[:100])
-        field.thousands = next((mark[1] for mark in marks if mark), "")
+        if sample.unit:
+            field._learn_unit(sample)
+        if mark := _THOUSANDS[field.decimal].search(tidy("|".join(map(written, sample.cells[:100])))):
+            field.thousands = mark[1]
         limits = Counter[tuple[float, int]]()
-        for one, cell, count in given:
+        for one, cell, count in zip(sample.numbers, sample.cells, sample.counts, strict=True):
             if one and one.side and "%" not in (one.unit, field.unit):
                 limits[field._number(one._replace(side=0), cell), one.side] += count
         common = limits.most_common(_MOST_LIMITS)
         field.limits = [limit for limit, rows in common if rows >= LEAST_HOLDERS and math.isfinite(limit[0])]
         return field.typed(column)
+
+    def _learn_unit(self, sample: Sample) -> None:
+        """A word that few rows have after their number, and that is no known unit, may be somebody's name."""
+        has_it = [bool(one and one.unit == sample.unit) for one in sample.numbers]
+        is_shared = sample.share(has_it) >= min(LEAST_HOLDERS / sum(sample.counts), 1 / 3)
+        if is_shared or numbers.is_money(sample.symbol) or units.meanings(sample.symbol):
+            self.unit, self.symbol = sample.unit, sample.symbol
+            example = next(compress(sample.cells, has_it), "")
+            self.symbol_first = tidy(example).lstrip("(-").startswith(self.symbol)
 
     def describe(self, ordered: Floats) -> None:
         some = ordered[:: max(1, len(ordered) // 100)]

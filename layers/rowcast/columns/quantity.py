@@ -85,7 +85,7 @@ class QuantityField(Field):
         for step in np.flatnonzero(holders < LEAST_HOLDERS).tolist():
             quantiles[step] = self.rounded(quantiles[step], precisions[step], (step == STEPS) - (step == 0))
         self.quantiles = sorted(quantiles)
-        self.typical = self.as_in_sheet(self.quantiles[STEPS // 2])
+        self.typical = self.shown(self.quantiles[STEPS // 2])
 
     def spread(self, values: list[float], coded: Coded) -> Values:
         """From a value for each different cell to a value for each row."""
@@ -117,8 +117,14 @@ class QuantityField(Field):
     def control(self) -> Control:
         if not self.quantiles:
             return {}
-        low, usual_low, *_, usual_high, high = map(self.as_in_sheet, self.quantiles)
-        return {"usual": (usual_low, usual_high), "range": (low, high)}
+        low, usual_low, *_, usual_high, high = map(self.shown, self.quantiles)
+        below, middle, above = (self.as_in_sheet(self.quantiles[step]) for step in (1, STEPS // 2, -2))
+        return {
+            "usual": (usual_low, usual_high),
+            "range": (low, high),
+            "written_typical": middle,
+            "written_usual": (below, above),
+        }
 
 
 def _ordered(data: np.ndarray) -> Floats:

@@ -62,12 +62,14 @@ class Sample:
     @cached_property
     def symbol(self) -> str:
         """The unit that the column is read in, as written: the commonest, or that of the name for bare numbers."""
+        if not any(number.unit for number in self.numbers if number):
+            return ""
         symbols, rows = Counter[str](), Counter[str]()
         for number, count in zip(self.numbers, self.counts, strict=True):
             symbols[number.symbol if number else ""] += count
             rows[number.unit if number else ""] += count
-        unit = max(rows.keys() - {""}, key=lambda unit: (rows[unit], unit), default="")
-        if not unit or (unit == "%" and 2 * rows[unit] <= rows.total()):
+        unit = max(rows.keys() - {""}, key=lambda unit: (rows[unit], unit))
+        if unit == "%" and 2 * rows[unit] <= rows.total():
             return ""
         symbol = next(symbol for symbol, _ in symbols.most_common() if numbers.unit_key(symbol) == unit)
         named = units.in_name(self.name) if rows[""] else ""
@@ -88,7 +90,7 @@ class Sample:
     @cached_property
     def quantities(self) -> list[Spelled]:
         """The cells that are numbers of one thing, if nearly all are; otherwise none."""
-        fitting = [one if one and self._fits(one) else None for one in self.numbers]
+        fitting = [one if one and (not (one.unit or one.short) or self._fits(one)) else None for one in self.numbers]
         if sum(not one.is_bound for one in fitting if one) <= _FEW_STEPS:
             fitting = [None if one and one.is_bound else one for one in fitting]
         found = [one for one in fitting if one]

@@ -53,7 +53,7 @@ class TupleField(Field):
             assert isinstance(number, NumberField)
             field.numbers.append(number)
         field.lead = int(np.argmax([number.variety for number in field.numbers]))
-        field.typical = field._joined([number.typical for number in field.numbers])
+        field.typical = field._written(0.5)
         return field.typed(column)
 
     @property
@@ -101,9 +101,7 @@ class TupleField(Field):
         return self.numbers[self.lead].drift(shares)
 
     def control(self) -> Control:
-        ends = [number.control().get("usual", ("", "")) for number in self.numbers]
-        low, high = map(self._joined, zip(*ends, strict=True))
-        return {"usual": (low, high)}
+        return {"usual": (self._written(0.05), self._written(0.95))} if self.typical else {}
 
     def reading(self, values: Values) -> str:
         return " and ".join(number.reading(Values(part)) for number, part in self._each(values))
@@ -131,9 +129,12 @@ class TupleField(Field):
                 parts = np.column_stack([parts, combine.reduce(parts, axis=1)])
         return Values(parts[:, self.lead].copy(), parts=parts)
 
-    def _joined(self, texts: Sequence[str]) -> str:
-        text = self.separator.join(texts) if all(texts) else ""
-        return f"({text})" if self.bracketed and text else text
+    def _written(self, place: float) -> str:
+        """A cell with each number at this share of its training rows."""
+        if not all(number.quantiles for number in self.numbers):
+            return ""
+        text = self.separator.join(number.reading(number.ordinary(np.array([place]))) for number in self.numbers)
+        return f"({text})" if self.bracketed else text
 
 
 # What the separator says of the numbers together is a further one: 17/20 is a share, 3-1 a margin, 4 x 5 an area.
