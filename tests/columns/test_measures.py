@@ -70,6 +70,7 @@ def test_a_bound_lies_just_past_its_limit(field_of):
     cells = ["<5", "> 200", "<0.01", "≤5", "200+", "~7", "less than 3", "<-2"]
     assert read(field, *cells) == [4.5, 200.5, 0.005, 5, 200, 7, 2.5, -2.5]
     assert field.limits == [(5, -1), (200, 1)]
+    assert field.control()["written_usual"] == ("<5", ">200")
 
 
 def test_a_limit_or_a_word_that_few_rows_have_is_not_stored(field_of):

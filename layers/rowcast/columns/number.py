@@ -137,6 +137,9 @@ class NumberField(QuantityField):
         return self._written(float(values.array[0]), "")
 
     def _written(self, value: float, thousands: str) -> str:
+        for limit, side in self.limits:
+            if value == beyond(limit, side) != limit:
+                return ("<" if side < 0 else ">") + self._written(limit, thousands)
         if self.unit == "%" or "e" in self.shown(value) or not math.isfinite(value):
             return self.shown(value)
         whole, _, fraction = self.shown(abs(value)).partition(self.decimal)

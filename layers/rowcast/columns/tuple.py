@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from rowcast.columns.base import Control, Conventions, Field, Slot, Typed
 from rowcast.columns.number import NumberField, is_named_as_code
 from rowcast.columns.sample import Sample
+from rowcast.errors import counted, quoted
 from rowcast.features.base import Feature
 from rowcast.features.numeric import NumericFeature, Part
 from rowcast.tables.cells import Cell, is_placeholder
@@ -54,7 +56,11 @@ class TupleField(Field):
             field.numbers.append(number)
         field.lead = int(np.argmax([number.variety for number in field.numbers]))
         field.typical = field._written(0.5)
-        return field.typed(column)
+        typed = field.typed(column)
+        if typed.values.unreadable is None:
+            return typed
+        cells = counted(int(typed.values.unreadable.sum()), "cell")
+        return replace(typed, warning=f"Column {quoted(field.name)} has {cells} that {field._unread}.")
 
     @property
     def width(self) -> int:
@@ -91,7 +97,7 @@ class TupleField(Field):
         outside = np.any([number.outside(part) for number, part in self._each(values)], axis=0)
         found = [(outside, "is outside the training range")]
         if values.unreadable is not None:
-            found.append((values.unreadable, f"could not be read as {len(self.numbers)} numbers"))
+            found.append((values.unreadable, self._unread))
         return found
 
     def histogram(self, values: Values) -> Integers:
@@ -105,6 +111,10 @@ class TupleField(Field):
 
     def reading(self, values: Values) -> str:
         return " and ".join(number.reading(Values(part)) for number, part in self._each(values))
+
+    @property
+    def _unread(self) -> str:
+        return f"could not be read as {len(self.numbers)} numbers"
 
     def _each(self, values: Values) -> list[tuple[NumberField, Floats]]:
         assert values.parts is not None

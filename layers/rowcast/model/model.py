@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from rowcast.model import explaining, matching
 from rowcast.model.archive import Contents, damaged, read_archive, write_archive
 from rowcast.model.predictions import Predictions
 from rowcast.model.predictor import Predictor
+from rowcast.model.readings import readings_of
 from rowcast.model.report import Report
 from rowcast.model.runtime import Runtime
 from rowcast.tables.columns import Coded, Column
@@ -94,6 +96,7 @@ class Model:
         rows: Source,
         *,
         reasons: bool = False,
+        readings: bool = False,
         cutoff: float | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
@@ -102,12 +105,15 @@ class Model:
 
         Args:
             reasons: Add the three values that pushed each answer most.
+            readings: Add how each cell was read, such as "3 November 2024" for 03/11/24.
             cutoff: For a model that ranks one outcome, the probability from which a row is flagged.
 
         >>> sorted(model.classify(PENGUINS, reasons=True).records()[0])
         ['confidence', 'label', 'probabilities', 'reasons']
         """
-        return self.answer(*self._checked(rows, sheet, encoding), reasons, cutoff)
+        columns, values = self._checked(rows, sheet, encoding)
+        predictions = self.answer(columns, values, reasons, cutoff)
+        return replace(predictions, readings=readings_of(self.fields, values)) if readings else predictions
 
     def classify_file(
         self,

@@ -32,6 +32,7 @@ class Prediction(TypedDict):
     flag: NotRequired[bool]
     unusual: NotRequired[list[Unusual]]
     reasons: NotRequired[list[Reason]]
+    readings: NotRequired[dict[str, str | None]]
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Predictions:
     unusual: dict[int, list[Unusual]]  # By row, for the rows that have any.
     flags: np.ndarray | None = None  # Whether the outcome that matters most reaches the cut-off.
     reasons: list[list[Reason]] | None = None
+    readings: list[dict[str, str | None]] | None = None
 
     @property
     def chosen(self) -> Integers:
@@ -61,6 +63,8 @@ class Predictions:
             record["flag"] = flag
         for record, reasons in zip(records, self.reasons or (), strict=False):
             record["reasons"] = reasons
+        for record, readings in zip(records, self.readings or (), strict=False):
+            record["readings"] = readings
         return records
 
     def beside(self, table: Table) -> Table:
