@@ -66,6 +66,5 @@ def notes_on(summary: FileSummary) -> list[str]:
     notes += [f"Column {quoted(drift.column)} {drift.note}." for drift in summary.drift]
     if summary.unusual_rows:
         notes.append(f"Values unlike any in training were found in {counted(summary.unusual_rows, 'row')}.")
-    if score := summary.score:
-        notes.append(f"The file has the true answer for {counted(score.rows, 'row')}: {score.accuracy:.1%} were right.")
-    return notes
+    notes += filter(None, [summary.drift_note, summary.score and summary.score.summary, summary.score_note])
+    return list(dict.fromkeys(notes))

@@ -1,0 +1,91 @@
+"""Marking a file's answers against the true outcomes that it holds."""
+
+from collections import Counter
+
+import numpy as np
+
+from rowcast.errors import counted, listed, quoted
+from rowcast.model.archive import Manifest
+from rowcast.model.assessment import Score, assess
+from rowcast.model.drift import Strangers
+from rowcast.model.overlap import Overlap
+from rowcast.model.scorecard import Scorecard
+from rowcast.tables import hashing
+from rowcast.tables.columns import Floats
+from rowcast.tables.table import Table
+from rowcast.tables.values import Values
+
+
+class Marking:
+    """Goes through a file part by part. The markings of its pieces can be merged."""
+
+    def __init__(self, classes: int) -> None:
+        self._missed, self._hit = Scorecard(classes), Scorecard(classes)  # By the filter of the training rows.
+        self._overlap = Overlap(np.zeros(0, dtype=np.uint64))
+        self._words = Strangers()  # Outcomes that are no class, such as "pending".
+        self._parts = Counter[bool]()  # By whether they had the outcome's column.
+
+    def add(self, manifest: Manifest, table: Table, values: list[Values], probabilities: Floats) -> None:
+        found = table.matches(manifest.target.name)
+        self._parts[len(found) == 1] += 1
+        if len(found) != 1:
+            return
+        column = table.columns[found[0]]
+        truth = manifest.target.read(column)
+        self._words.add(column, truth)
+        y, hit = truth.array, np.zeros(table.rows, dtype=bool)
+        if manifest.learned_rows and table.rows:
+            hashes = hashing.of_rows(values)
+            hit, self._overlap = manifest.learned_rows.hits(hashes), self._overlap.merged(hashes[y >= 0])
+        self._missed.add(probabilities[~hit], y[~hit])
+        self._hit.add(probabilities[hit], y[hit])
+
+    def merge(self, other: "Marking") -> None:
+        self._missed.merge(other._missed)
+        self._hit.merge(other._hit)
+        self._overlap = self._overlap.merged(other._overlap.hashes)
+        self._words.merge(other._words)
+        self._parts += other._parts
+
+    @property
+    def unknown_outcomes(self) -> int:
+        return self._words.rows
+
+    def learned_rows(self, manifest: Manifest) -> int:
+        learned = manifest.learned_rows
+        if not learned or not self._overlap.is_beyond_chance(learned):
+            return 0
+        return max(1, round(self._hit.rows - self._missed.rows * learned.chance / (1 - learned.chance)))
+
+    def score(self, manifest: Manifest) -> Score | None:
+        card = Scorecard(len(manifest.target.categories))
+        card.merge(self._missed)
+        if not self.learned_rows(manifest):
+            card.merge(self._hit)
+        return assess(card, manifest.report)
+
+    def note(self, manifest: Manifest) -> str | None:
+        """Why some rows, or all, have no part in the score."""
+        target = quoted(manifest.target.name)
+        if not self._parts[True]:
+            return f"The file has no column {target} with true answers, so the answers were not checked."
+        if self._words.rows:
+            words = f", such as {listed(common, 'or', 3)}" if (common := self._words.common()) else ""
+            return (
+                f"In {counted(self._words.rows, 'row')}, {target} says something that the model does not know{words}. "
+                f"Such rows count in no score. It knows {listed(manifest.target.categories)}."
+            )
+        return None if self._labelled else f"Column {target} is blank, so the answers were not checked."
+
+    def warnings(self, manifest: Manifest, score: Score | None) -> list[str]:
+        warnings = []
+        if learned := self.learned_rows(manifest):
+            rest = f"The score is from {counted(score.rows, 'row')} that it had not." if score else "None is scored."
+            warnings.append(f"The model had learned from about {learned:,} of the rows with a true answer. {rest}")
+        if self._words.rows > self._labelled:
+            warnings.append(self.note(manifest) or "")
+        return warnings + (score.problems if score else [])
+
+    @property
+    def _labelled(self) -> int:
+        return self._missed.rows + self._hit.rows
