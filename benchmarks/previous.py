@@ -23,9 +23,9 @@ def serve() -> None:
     for line in sys.stdin:
         train, test, label = protocol.split(Path(line.strip()))
         with tempfile.TemporaryDirectory() as home:
-            os.environ["ROWCAST_HOME"], fit = home, rowcast.train
+            os.environ["ROWCAST_HOME"] = home
             start, cpu = time.perf_counter(), time.process_time()
-            model = fit(train, label)
+            model = rowcast.train(train, label)
             figures = {"seconds": time.perf_counter() - start, "cpu_seconds": time.process_time() - cpu}
         rows = test.drop(columns=label)
         figures |= protocol.scores(model.predict_proba(rows), test[label])
@@ -62,10 +62,8 @@ def main() -> None:
     ratios.loc["geometric mean"] = ratios.prod() ** (1 / len(ratios))
     print(f"This checkout over the other:\n{ratios.round(4).to_string()}")
     for name, figures in (("This", this), ("The other", other)):
-        print(
-            f"{name}: accuracy {figures.accuracy.mean():.4f}, reported less held-out "
-            f"{100 * (figures.reported - figures.accuracy).mean():+.2f} points, median {figures.seconds.median():.2f} s."
-        )
+        gap, seconds = 100 * (figures.reported - figures.accuracy).mean(), figures.seconds.median()
+        print(f"{name}: accuracy {figures.accuracy.mean():.4f}, reported {gap:+.2f} points off, median {seconds:.2f} s")
 
 
 if __name__ == "__main__":

@@ -82,3 +82,14 @@ def test_the_highest_value_does_not_move_the_bound(staff):
     raised = salaries.mask(salaries == salaries.max(), 9_876_543)
     one, other = (rowcast.train(staff[["y"]].assign(salary=s), "y").fields[0] for s in (salaries, raised))
     assert one == other
+
+
+def test_rare_categories_that_go_with_the_label_are_learned_as_hashes():
+    towns = np.repeat(np.arange(150), np.random.default_rng(0).integers(1, 9, 150))
+    table = pd.DataFrame({"town": [f"{town}ville" for town in towns], "size": np.arange(len(towns)), "y": towns % 2})
+    model = rowcast.train(table.sample(frac=1, random_state=0), independent_rows=True, types={"town": "category"})
+    rare = table[table.groupby("town").town.transform("size").between(2, 4)]
+    answers = model.classify(rare)
+    assert np.mean(np.array(answers.labels) == rare.y.astype(str)) > 0.9
+    assert len(answers.unusual) == len(rare)
+    assert not set(re.findall(r"\d+ville", readable(model.to_bytes()))) & set(rare.town)

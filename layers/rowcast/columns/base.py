@@ -102,8 +102,8 @@ class Field(Registered):
         self.filled = 1 - float(values.blank().mean()) if values.rows else 0.0
         return Typed(self, values, column)
 
-    def anonymised(self) -> Self:
-        """Without what only a few rows hold. Screening needs that, and nothing after it may see it."""
+    def anonymised(self, hash_rare: bool = False) -> Self:
+        """Without what only a few rows hold, or with only its hashes. Nothing after screening may see more."""
         return self
 
     @property

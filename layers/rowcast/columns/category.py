@@ -14,6 +14,7 @@ from rowcast.features.indicators import OneHot
 from rowcast.features.numeric import NumericFeature, Ordinal, Part
 from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key, label_key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, code_type
+from rowcast.tables.hashing import short_hash
 from rowcast.tables.parsing import numbers, ordinals
 from rowcast.tables.scanner import BOOLEANS, GENDERS
 from rowcast.tables.values import BLANK, UNKNOWN, Values
@@ -33,6 +34,7 @@ class CategoryField(Field):
     ranks: list[float | None] | None = None  # Each category's place, where they have an order.
     case_matters: bool = False  # As in codes that run from a to Z.
     unnamed: tuple[int, int] = (0, 0)  # The categories that were too rare to be named, and their rows.
+    hashed: dict[int, int] = {}  # Some of those, by their hashes, with their rows. Their codes follow the named.
     by_digits: bool = False  # Whether a code also counts as a number, named or not.
     yes_or_no: bool = False  # Whether Yes, TRUE, Y and 1 are one category.
     # Of a target:
@@ -77,14 +79,15 @@ class CategoryField(Field):
             yes_or_no=yes_or_no,
         )
 
-    def anonymised(self) -> Self:
-        """Rare categories become as unknown as new ones, so that no answer tells whether the table held one."""
+    def anonymised(self, hash_rare: bool = False) -> Self:
+        """Rare categories become as unknown as new ones. One that a single row holds is never even hashed."""
         named = sum(count >= LEAST_HOLDERS for count in self.counts)
         digits = bool(self.ranks) and all(_is_digits(key(name)) for name in self.categories)
         is_scale = self.ranks and None not in self.ranks and not digits
         few = len(self.counts) <= min(_FEW_TO_NAME, max(LEAST_HOLDERS, sum(self.counts) / 2))
         if named == len(self.counts) or is_scale or few:
             return self
+        rare = zip(self.categories[named:], self.counts[named:], strict=True) if hash_rare else ()
         return type(self)(
             name=self.name,
             filled=self.filled,
@@ -95,8 +98,14 @@ class CategoryField(Field):
             case_matters=self.case_matters,
             yes_or_no=self.yes_or_no,
             unnamed=(len(self.counts) - named, sum(self.counts[named:])),
+            hashed={short_hash(self._key(name)): count for name, count in rare if count > 1},
             by_digits=digits,
         )
+
+    @property
+    def known(self) -> int:
+        """How many codes there are."""
+        return len(self.categories) + len(self.hashed)
 
     @property
     def cardinality(self) -> int:
@@ -107,16 +116,19 @@ class CategoryField(Field):
         return max(1, min(self.cardinality - 1, 20))
 
     def features(self, slot: Slot) -> Sequence[Feature]:
-        inputs, count = [slot.position], len(self.categories)
+        inputs, count = [slot.position], self.known
         if self.cardinality <= 2:
             either = Ordinal(inputs=inputs, numbers=[0.0, 1.0][:count])
             return [either.standardised(slot.sample), *self.blank_indicator(slot)]
         numeric: list[NumericFeature] = [Part(inputs=inputs)] if self.by_digits else []
         if self.ranks:
-            places = {rank: place for place, rank in enumerate(sorted({r for r in self.ranks if r is not None}))}
-            numeric.append(Ordinal(inputs=inputs, numbers=[None if r is None else places[r] for r in self.ranks]))
+            places: dict[float | None, int] = {
+                rank: place for place, rank in enumerate(sorted({r for r in self.ranks if r is not None}))
+            }
+            numeric.append(Ordinal(inputs=inputs, numbers=[*map(places.get, self.ranks), *[None] * len(self.hashed)]))
         many = self.cardinality >= _MANY
-        own = [uses for uses in self.counts[: min(_MOST_COLUMNS, slot.most_columns)] if uses >= 3 or not many]
+        counts = [*self.counts, *self.hashed.values()]
+        own = [uses for uses in counts[: min(_MOST_COLUMNS, slot.most_columns)] if uses >= 3 or not many]
         columns = [[code] for code in range(len(own))] + [[BLANK]] * (self.filled < 1)
         features: list[Feature] = [feature.standardised(slot.sample) for feature in numeric]
         features.append(OneHot(inputs=inputs, count=count, columns=columns, least_for_trees=0.04 * many))
@@ -134,12 +146,17 @@ class CategoryField(Field):
         known = (BOOLEANS, GENDERS, ordinals.WEEKDAY_NUMBERS, ordinals.MONTH_NUMBERS, alphabetical)
         number_of = next(one for one in known if one.keys() >= set(keys))
         fill = -1 if self.unnamed[0] or not keys else number_of[keys[0]]
-        return Ordinal(inputs=[position], numbers=[number_of[text] for text in keys], fill=fill, compress=False)
+        return Ordinal(
+            inputs=[position],
+            numbers=[*map(number_of.get, keys), *[None] * len(self.hashed)],
+            fill=fill,
+            compress=False,
+        )
 
     def read(self, column: Column) -> Values:
         coded = column.coded()
         found = [self.code_of(cell) for cell in coded.values]
-        codes = np.array(found, dtype=code_type(len(self.categories) + 2))[coded.codes]
+        codes = np.array(found, dtype=code_type(self.known + 2))[coded.codes]
         parts = None
         if self.by_digits:
             digits = [float(text) if _is_digits(text) else np.nan for text in map(key, coded.values)]
@@ -152,11 +169,13 @@ class CategoryField(Field):
             return code
         if not (text := key(cell)) or text in self.no_answers:
             return BLANK
-        if (code := self._codes_by_key.get(tidy(cell) if self.case_matters else text)) is not None:
+        if (code := self._codes_by_key.get(text := self._key(cell))) is not None:
+            return code
+        if self.hashed and (code := self._codes_by_hash.get(short_hash(text))) is not None:
             return code
         if (code := self._codes_by_meaning.get(_meaning(text, self.yes_or_no))) is not None:
             return code
-        return self._codes_by_number.get(_number_in(text), UNKNOWN)
+        return self._codes_by_number.get(_number_in(key(cell)), UNKNOWN)
 
     def as_stored(self) -> Sequence[str | float]:
         """The categories in the Python type that the training table had them in."""
@@ -183,12 +202,16 @@ class CategoryField(Field):
         return values.unreadable if self.filled < 1 else values.missing()
 
     def unusual(self, values: Values) -> list[tuple[Mask, str]]:
-        note = "was seldom or never seen in training" if self.unnamed[0] else "was never seen in training"
-        return [] if values.unreadable is None else [(values.unreadable, note)]
+        """The note must not tell a rare category from a new one, or it would tell who was in the table."""
+        if self.unnamed[0]:
+            unnamed = (values.array == UNKNOWN) | (values.array >= len(self.categories))
+            return [(unnamed, "was seldom or never seen in training")]
+        return [] if values.unreadable is None else [(values.unreadable, "was never seen in training")]
 
     def histogram(self, values: Values) -> Integers:
         codes = values.array[values.array != BLANK]
-        return np.bincount(np.where(codes == UNKNOWN, _MOST_BINS, codes).clip(max=_MOST_BINS), minlength=_MOST_BINS + 1)
+        has_bin = (codes >= 0) & (codes < min(len(self.categories), _MOST_BINS))
+        return np.bincount(np.where(has_bin, codes, _MOST_BINS), minlength=_MOST_BINS + 1)
 
     def drift(self, shares: Floats) -> tuple[float, str]:
         bins = np.append(np.arange(len(self.counts)).clip(max=_MOST_BINS), _MOST_BINS)
@@ -206,13 +229,20 @@ class CategoryField(Field):
         code = int(values.array[0])
         return self.categories[code] if code >= 0 else ""
 
+    def _key(self, cell: Cell) -> str:
+        return tidy(cell) if self.case_matters else key(cell)
+
+    @cached_property
+    def _codes_by_hash(self) -> dict[int, int]:
+        return {hashed: code for code, hashed in enumerate(self.hashed, len(self.categories))}
+
     @cached_property
     def _codes(self) -> dict[Cell, int]:
         return {name: code for code, name in enumerate(self.categories)}
 
     @cached_property
     def _codes_by_key(self) -> dict[str, int]:
-        return {(tidy if self.case_matters else key)(name): code for code, name in enumerate(self.categories)}
+        return {self._key(name): code for code, name in enumerate(self.categories)}
 
     @cached_property
     def _codes_by_meaning(self) -> dict[str, int]:

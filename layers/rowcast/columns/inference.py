@@ -60,7 +60,7 @@ def _detected(sample: Sample) -> type[Field]:
     return next(kind for kind in in_turn if kind.detects(sample))
 
 
-def anonymised(typed: Typed) -> Typed:
+def anonymised(typed: Typed, hash_rare: bool = False) -> Typed:
     """The column as a model may know it."""
-    field = typed.field.anonymised()
+    field = typed.field.anonymised(hash_rare)
     return typed if field is typed.field else replace(typed, field=field, values=field.read(typed.column))

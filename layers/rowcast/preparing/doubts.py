@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from rowcast.columns.base import Typed
-from rowcast.columns.inference import anonymised
 from rowcast.errors import listed, quoted
 from rowcast.preparing import groups
 from rowcast.preparing.dependence import Dependence
@@ -72,7 +71,7 @@ def _independent(keys: list[Typed], dependence: Dependence, settings: Settings) 
         action="Treat the rows as independent",
         columns=list(dict.fromkeys(columns)),
         settings={"independent_rows": True} | (_types(keys, settings) if keys else {}),
-        added=list(map(anonymised, keys)),
+        added=keys,
         groups=dependence.declared,
     )
 
@@ -80,7 +79,7 @@ def _independent(keys: list[Typed], dependence: Dependence, settings: Settings) 
 def _kept(columns: list[Typed], assumed: str, otherwise: str, settings: Settings) -> Doubt:
     names = [column.name for column in columns]
     action = f"Train with {'it' if len(names) == 1 else 'them'}"
-    return Doubt(assumed, otherwise, action, names, _types(columns, settings), added=list(map(anonymised, columns)))
+    return Doubt(assumed, otherwise, action, names, _types(columns, settings), added=columns)
 
 
 def _as_key(column: Typed, dependence: Dependence) -> Doubt:

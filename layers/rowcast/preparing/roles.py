@@ -10,6 +10,7 @@ from rowcast.messages import Message, Setting
 from rowcast.preparing import screening
 from rowcast.preparing.agreement import disorder
 from rowcast.preparing.keys import judge_key
+from rowcast.preparing.privacy import too_private
 from rowcast.tables.columns import Integers
 
 _TELLS_THE_LABEL = 0.7  # The disorder below which leaving a column out may have cost something.
@@ -56,7 +57,7 @@ def assign_roles(
         elif reason := (
             screening.useless(column)
             or (column.name not in kept and _screened(column, columns, target, y, column.name in nameless, roles))
-            or screening.private(column)
+            or too_private(column, y, column.name in kept)
         ):
             roles.reasons[column.name] = reason
         else:

@@ -6,12 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Typed
+from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
 from rowcast.tables.cells import has_no_value, key
 from rowcast.tables.columns import Coded, Integers, Mask
-from rowcast.tables.contacts import holds_contacts
 from rowcast.tables.table import name_words
 
 _SLIPS = 0.02  # The share of rows that may break a rule, as some do in any table that people keep.
@@ -33,15 +32,6 @@ def useless(column: Typed) -> str | None:
 def is_misread(column: Typed) -> bool:
     """Whether it has filled cells, and yet none that its kind can read."""
     return bool(column.values.missing().all()) and not all(map(has_no_value, column.column.coded().values))
-
-
-def private(column: Typed) -> str | None:
-    if holds_contacts(column.name, column.column, ~column.values.blank()):
-        return "it holds people's contact details, which a model must not"
-    field = column.field.anonymised()
-    if isinstance(field, CategoryField) and not (field.categories or field.by_digits or field.filled < 1):
-        return f"none of its values is in {LEAST_HOLDERS} rows, so they would single people out"
-    return None
 
 
 def judge_row_id(column: Typed, nameless: bool) -> Literal["sure", "likely"] | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
-from rowcast.columns.inference import anonymised, type_table
+from rowcast.columns.inference import type_table
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.messages import Message, Setting
 from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines
@@ -16,6 +16,7 @@ from rowcast.preparing.dependence import declared_only, find_dependence
 from rowcast.preparing.doubts import doubts_of
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.preparing.groups import count
+from rowcast.preparing.privacy import as_input
 from rowcast.preparing.roles import assign_roles
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.preparing.weights import find_weighting
@@ -90,10 +91,10 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         dependence = declared_only(group, len(y))
     else:
         dependence = find_dependence(table, roles, y, group, time, settings)
-    keys = [column.name for column in roles.keys if column is group or not settings.independent_rows]
+    keys = dependence.keys
     if count(dependence.groups) < 2:
         raise InputError(f"Every row has the same {listed(keys)}, so none can be held out to score.")
-    inputs = list(map(anonymised, roles.inputs))
+    inputs = [as_input(column, y) for column in roles.inputs]
     fields, values = [column.field for column in inputs], [column.values for column in inputs]
     prepared = Prepared(
         examples=Examples(fields, values, Classification(target), y, dependence.groups, weights),

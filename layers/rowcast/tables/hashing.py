@@ -1,5 +1,6 @@
 """Hashes of rows that are the same in every process and every release, since model files hold some."""
 
+import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 
@@ -31,6 +32,11 @@ def mixed(first: Integers, second: Integers | int) -> Hashes:
 def of_texts(texts: Sequence[str]) -> Hashes:
     digests = (blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest() for text in texts)
     return np.frombuffer(b"".join(digests), "<u8")
+
+
+def short_hash(text: str) -> int:
+    """For a value that a model must know but not show: so short that any long list of names has a false match."""
+    return zlib.crc32(text.encode(errors="surrogatepass")) % 2**20
 
 
 def of_rows(inputs: Sequence[Values]) -> Hashes:

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from rowcast.columns.inference import anonymised
 from rowcast.model.report import Alternative, Metrics, Ranking
 from rowcast.preparing.doubts import Doubt
 from rowcast.preparing.examples import Examples
+from rowcast.preparing.privacy import as_input
 from rowcast.tasks.base import HeldOut
 from rowcast.tasks.class_metrics import class_shares
 from rowcast.tasks.ranking import top_tenth_recall
@@ -56,7 +56,7 @@ def score_doubts(
 
 def _as_if(examples: Examples, doubt: Doubt) -> Examples:
     kept = examples.only([index for index, field in enumerate(examples.fields) if field.name not in doubt.removed])
-    added = list(map(anonymised, doubt.added))
+    added = [as_input(column, examples.y) for column in doubt.added]
     return replace(
         kept,
         fields=[*kept.fields, *(column.field for column in added)],
