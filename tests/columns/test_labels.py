@@ -49,6 +49,7 @@ def test_labels_that_mean_the_same_are_one_class(labels, classes, unanswered):
         ([False, True, True], None, [False, True]),
         ([False, True, None], None, [False, True]),
         ([False, True, None], "boolean", [False, True]),
+        (["NA", "None", None], None, ["NA", "None"]),
         (["0", "1", None], None, ["0", "1"]),
         (["False", "True", None], None, ["False", "True"]),
     ],

@@ -8,6 +8,7 @@ import pytest
 
 from rowcast.tables.columns import Coded
 from rowcast.tables.parsing.units import TABLE
+from rowcast.tables.reading import read_table
 
 
 def read(field, *cells):
@@ -63,6 +64,13 @@ def test_bare_numbers_are_in_the_unit_of_the_name(field_of, name, others):
 def test_a_percentage_beside_fractions_is_a_fraction(field_of, signs):
     field = field_of([f"{3 * i}%" if i < signs else f"{0.03 * i:.2f}" for i in range(30)])
     assert read(field, "26%", "0.83") == [0.26, 0.83]
+
+
+@pytest.mark.parametrize("encoding", [None, "windows-1250"])
+def test_pounds_stay_amounts_whichever_windows_page_is_taken(field_of, tmp_path, encoding):
+    (tmp_path / "t.csv").write_bytes("price,item\n£12.50,tea\n-£3,jam\n£7,ham\n".encode("cp1252"))
+    cells = read_table(tmp_path / "t.csv", encoding=encoding).columns[0].coded().cells()
+    assert read(field_of(cells), *cells, "£4") == [12.5, -3, 7, 4]
 
 
 def test_a_bound_lies_just_past_its_limit(field_of):

@@ -169,6 +169,6 @@ def test_free_text_decides_in_any_script():
 def test_large_numbers_close_together_are_told_apart():
     table = pd.DataFrame({"hertz": 9e9 + np.arange(200) % 20 * 10, "tuned": np.arange(200) % 20 >= 10})
     assert rowcast.train(table, **QUICK).predict([{"hertz": 9_000_000_080}, {"hertz": 9_000_000_110}]) == [
-        "False",
-        "True",
+        False,
+        True,
     ]

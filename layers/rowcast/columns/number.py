@@ -74,7 +74,7 @@ class NumberField(QuantityField):
         if is_shared or numbers.is_money(sample.symbol) or units.meanings(sample.symbol):
             self.unit, self.symbol = sample.unit, sample.symbol
             example = next(compress(sample.cells, has_it), "")
-            self.symbol_first = tidy(example).lstrip("(-").startswith(self.symbol)
+            self.symbol_first = not tidy(example).lstrip("(-+<> ")[:1].isdigit()
 
     def describe(self, ordered: Floats) -> None:
         some = ordered[:: max(1, len(ordered) // 100)]
@@ -184,8 +184,12 @@ class NumberField(QuantityField):
     def drift(self, shares: Floats) -> tuple[float, str]:
         at_or_below = (np.searchsorted(self.quantiles, self._edges, side="right") - 1) / STEPS
         gaps = np.cumsum(shares)[:-1] - at_or_below
-        gap = float(gaps[np.abs(gaps).argmax()]) if len(gaps) else 0.0
-        return abs(gap), f"has {'lower' if gap > 0 else 'higher'} values than in training"
+        if not len(gaps):
+            return 0, ""
+        place = int(np.abs(gaps).argmax())
+        gap, before = float(gaps[place]), 1 - float(at_or_below[place])
+        size = f"{before - gap:z.0%} are above a level that {before:.0%} were above then"
+        return abs(gap), f"has {'lower' if gap > 0 else 'higher'} values than in training: {size}"
 
     def control(self) -> Control:
         return super().control() | {"unit": self.unit, "decimal": self.decimal}

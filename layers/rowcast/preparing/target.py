@@ -31,7 +31,7 @@ def read_target(table: Table, position: int, is_category: bool = False) -> tuple
     order = sorted(range(len(field.categories)), key=lambda code: _natural(field.categories[code]))
     renumbered = np.append(np.argsort(order), BLANK)
     classes, counts = [field.categories[code] for code in order], [field.counts[code] for code in order]
-    found = {"categories": classes, "counts": counts, "stored_as": _stored_as(table, name, coded)}
+    found = {"categories": classes, "counts": counts, "stored_as": _stored_as(table, field, coded)}
     reading = field.model_dump(include={"name", "case_matters", "yes_or_no", "no_answers"})
     return CategoryField.model_validate(reading | found), renumbered[codes.astype(np.intp)]
 
@@ -50,9 +50,9 @@ def classes_of(name: str, labels: Coded) -> CategoryField:
     return CategoryField.of(name, answered).model_copy(update={"no_answers": sorted(no_answers)})
 
 
-def _stored_as(table: Table, name: str, labels: Coded) -> str:
-    cells = {cell for cell in labels.values if not is_placeholder(cell)}
-    if cells <= {"True", "False"} and (table.origin.sheet or name in table.origin.booleans):
+def _stored_as(table: Table, field: CategoryField, labels: Coded) -> str:
+    cells = {cell for cell in labels.values if field.code_of(cell) != BLANK}
+    if cells <= {"True", "False"} and (table.origin.sheet or field.name in table.origin.booleans):
         return "boolean"
     return "number" if all(isinstance(cell, float) for cell in cells) else "text"
 

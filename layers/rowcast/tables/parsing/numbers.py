@@ -20,6 +20,7 @@ _NUMBER = re.compile(
 )
 _NO_MONEY = re.compile(rf"^(?=.*[^ -])(?P<before>{_CURRENCY})? ?- ?(?P<after>{_CURRENCY})?$")  # Accounting's zero: $ -
 _NO_CENTS = re.compile(r"(?<=\d)[.,/]--?(?![-.\d])")  # 120,- is no minus.
+_MISREAD_POUND = re.compile(r"(?<!\w)Ł(?= ?[-(\d])")  # One byte is £ in Windows-1252 and Ł in Windows-1250.
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?")
 _PLAIN_LINES = re.compile(rf"(?:(?:{_PLAIN.pattern})?\n)*+")
 _SPELLED = {
@@ -70,6 +71,8 @@ def spelled_number(cell: Cell) -> Spelled | None:
         value = float(cell)
         return Spelled(value, None if "." in cell else value)
     text = tidy(cell).replace("\u2212", "-").replace("\u2013", "-").removeprefix("'")
+    if "Ł" in text:
+        text = _MISREAD_POUND.sub("£", text)
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
     if "-" in text:
