@@ -19,7 +19,7 @@ print(time.perf_counter() - start, int(peak.split()[1]) / 1000)
 """
 _PANDAS = "import pandas", "pandas.read_csv(sys.argv[1])"
 _READ = (
-    "import pandas; from rowcast.tables import arrow, delimited, inference, reading",
+    "import pandas; import rowcast.columns.inference, rowcast.tables.arrow, rowcast.tables.formats.delimited",
     "inference.type_table(reading.read_table(sys.argv[1]))",
 )
 _CLASSIFY = "from rowcast.cli.main import main", "main(['predict', sys.argv[2], sys.argv[1], '-o', sys.argv[3]])"

@@ -8,7 +8,8 @@ import pytest
 import rowcast
 from rowcast import InputError
 from rowcast.model.whole_file import FileClassifier
-from rowcast.tables import delimited, layout
+from rowcast.tables.arrangement import layout
+from rowcast.tables.formats import delimited
 from tests.samples import QUICK, customers, saved
 
 NEW = customers(60, seed=1)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 import rowcast
 from rowcast.model.whole_file import FileClassifier
-from rowcast.tables import delimited
-from rowcast.tables.appending import delimited as appending
-from rowcast.tables.formulas import FormulaGuard, may_hold_formula
+from rowcast.tables.formats import delimited
+from rowcast.tables.output.appending import delimited as appending
+from rowcast.tables.output.formulas import FormulaGuard, may_hold_formula
 from tests.samples import QUICK, customers, saved
 
 ROWS = customers(30, seed=1).drop(columns="churned")

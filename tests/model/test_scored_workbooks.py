@@ -11,8 +11,8 @@ import xlsxwriter
 import rowcast
 from rowcast import InputError
 from rowcast.model.whole_file import FileClassifier
-from rowcast.tables.appending import sheet as sheet_xml
-from rowcast.tables.appending import workbook, writing
+from rowcast.tables.output.appending import sheet as sheet_xml
+from rowcast.tables.output.appending import workbook, writing
 from tests.model.workbooks import DATA_ROWS, HEADER_ROW, ROWS, SHEET, edited, parts, report
 from tests.samples import QUICK, customers, saved
 
@@ -202,7 +202,7 @@ def test_a_kind_of_workbook_that_cannot_be_written_is_refused(churn_model, tmp_p
 
 
 def test_too_many_rows_for_a_sheet_are_refused_before_any_is_written(churn_model, tmp_path, monkeypatch):
-    monkeypatch.setattr("rowcast.tables.writing._SHEET_ROWS", 30)
+    monkeypatch.setattr("rowcast.tables.output.writing._SHEET_ROWS", 30)
     monkeypatch.setattr(writing, "_BYTES_OF_A_FULL_SHEET", 0)
     monkeypatch.delattr(writing, "write_table")
     with pytest.raises(InputError, match="29 rows under the header"):

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 
 from rowcast import InputError
-from rowcast.tables import delimited
+from rowcast.tables.formats import delimited
 from rowcast.tables.reading import read_table
 from tests.samples import cells, saved
 from tests.tables.test_reading import CLEAN, HEADER, RIGHT, ROWS, workbook

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rowcast import InputError, limits
-from rowcast.tables import delimited
+from rowcast.tables.formats import delimited
 from rowcast.tables.reading import read_table
 from tests.samples import cells, customers, saved
 

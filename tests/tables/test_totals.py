@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rowcast.tables import delimited, layout, totals
+from rowcast.tables.arrangement import layout, totals
+from rowcast.tables.formats import delimited
 from rowcast.tables.reading import read_table
 from tests.mapreduce.test_lines import read_in_splits
 from tests.samples import cells, saved

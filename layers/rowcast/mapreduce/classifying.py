@@ -15,8 +15,8 @@ from rowcast.model.model import Model
 from rowcast.model.report import LeftOutRows, left_out_lines
 from rowcast.model.summary import FileSummary, Tally
 from rowcast.tables.columns import Coded
+from rowcast.tables.output.writing import Format, write_table
 from rowcast.tables.table import Origin, SpellingClues, Table
-from rowcast.tables.writing import Format, write_table
 
 LINE_END = "\r\n"
 _Told = dict[str, tuple[float, SpellingClues]]  # By column, with the position of its proof, or infinity.

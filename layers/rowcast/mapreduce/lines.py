@@ -8,16 +8,16 @@ from typing import Any, NamedTuple, TextIO
 
 from rowcast.errors import InputError, quoted
 from rowcast.mapreduce.cluster import Split
-from rowcast.tables.arff import ARFF_START
+from rowcast.tables.arrangement.layout import Layout
+from rowcast.tables.arrangement.ledger import Entry
+from rowcast.tables.arrangement.rows import Row, Run
+from rowcast.tables.arrangement.totals import Audit, without_lines
 from rowcast.tables.columns import Coded
-from rowcast.tables.delimited import read_start, records
-from rowcast.tables.encodings import undecodable
-from rowcast.tables.layout import Layout
-from rowcast.tables.ledger import Entry
+from rowcast.tables.formats.arff import ARFF_START
+from rowcast.tables.formats.delimited import read_start, records
+from rowcast.tables.formats.encodings import undecodable
 from rowcast.tables.reading import check_kind
-from rowcast.tables.rows import Row, Run
 from rowcast.tables.table import Origin, Table
-from rowcast.tables.totals import Audit, without_lines
 
 _UNREADABLE = {
     (

@@ -24,11 +24,11 @@ from rowcast.model.model import Model
 from rowcast.model.summary import FileSummary, Tally
 from rowcast.settings import Settings
 from rowcast.tables.columns import Numeric
+from rowcast.tables.output.to_arrow import to_arrow
+from rowcast.tables.output.writing import WORKBOOKS, Format, format_of
 from rowcast.tables.reading import no_rows
 from rowcast.tables.scanner import Scan
 from rowcast.tables.table import Origin, Table, unique_names
-from rowcast.tables.to_arrow import to_arrow
-from rowcast.tables.writing import WORKBOOKS, Format, format_of
 from rowcast.training.fitting.trials import Progress
 from rowcast.training.pipeline import Trained
 

@@ -25,11 +25,11 @@ from rowcast.errors import InputError, quoted
 from rowcast.mapreduce.cluster import Shuffled, Split
 from rowcast.mapreduce.lines import Dialect, Place, check_start
 from rowcast.mapreduce.spark_files import Files
-from rowcast.tables.encodings import ENCODING_BLOCK, codec_named, encoding_of
-from rowcast.tables.parquet import table_of
+from rowcast.tables.arrangement.totals import Audit
+from rowcast.tables.formats.encodings import ENCODING_BLOCK, codec_named, encoding_of
+from rowcast.tables.formats.parquet import table_of
 from rowcast.tables.reading import no_rows
 from rowcast.tables.table import Origin, Table
-from rowcast.tables.totals import Audit
 
 T = TypeVar("T")
 Batches = Iterable[pa.RecordBatch]

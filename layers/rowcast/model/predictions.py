@@ -6,8 +6,8 @@ from typing import Any, NotRequired
 import numpy as np
 from typing_extensions import TypedDict
 
-from rowcast.tables.appending.parts import Part
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric
+from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.table import Table, name_key
 
 _DECIMALS = 6

@@ -8,11 +8,11 @@ from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike, atomic_write, check_destination, existing_file
 from rowcast.model.predictions import Predictions
 from rowcast.model.summary import FileSummary, Tally
-from rowcast.tables.appending.parts import Part
-from rowcast.tables.appending.writing import write_appended
+from rowcast.tables.output.appending.parts import Part
+from rowcast.tables.output.appending.writing import write_appended
+from rowcast.tables.output.writing import Format, format_of
 from rowcast.tables.reading import stream_file
 from rowcast.tables.table import Origin, Table
-from rowcast.tables.writing import Format, format_of
 
 if TYPE_CHECKING:
     from rowcast.model.model import Model

@@ -8,7 +8,7 @@ from rowcast.service.ports import Service
 from rowcast.service.records import Job, Machine
 from rowcast.service.resources import Estimate
 from rowcast.settings import ClassicModel
-from rowcast.tables.writing import WORKBOOKS
+from rowcast.tables.output.writing import WORKBOOKS
 
 CHOSEN = {"choose": False, "choose_by": None, "status": "queued", "doing": "Waiting to start"}
 # The history has no costs for classifying; these are generous, and a shortfall is retried.

@@ -12,7 +12,7 @@ from rowcast.messages import Sentence
 from rowcast.model.report import Metrics
 from rowcast.service.resources import Estimate, Placement
 from rowcast.settings import Method, Settings
-from rowcast.tables.writing import Format
+from rowcast.tables.output.writing import Format
 
 FORMAT = 2  # Every field added since format 1 has a default, so those records are read as they are.
 

@@ -19,8 +19,8 @@ from rowcast.service.errors import Conflict, NotFound, described
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload
 from rowcast.settings import Settings
+from rowcast.tables.output.writing import format_of
 from rowcast.tables.table import name_key
-from rowcast.tables.writing import format_of
 
 EXAMPLE = "penguins.csv"
 _QUEUED = {"status": "queued", "doing": "Waiting to start"}

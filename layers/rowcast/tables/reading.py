@@ -13,7 +13,7 @@ from rowcast.errors import InputError, LimitError, quoted
 from rowcast.files import PathLike, existing_file
 from rowcast.messages import Setting
 from rowcast.tables.cells import is_blank
-from rowcast.tables.memory import ArrowFrame, table_of_arrow, table_of_frame, table_of_records
+from rowcast.tables.formats.memory import ArrowFrame, table_of_arrow, table_of_frame, table_of_records
 from rowcast.tables.table import Origin, Table
 
 if TYPE_CHECKING:
@@ -75,7 +75,7 @@ def _parts(
     with path.open("rb") as file:
         start = file.read(200)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from rowcast.tables.workbook import read_workbook
+        from rowcast.tables.formats.workbook import read_workbook
 
         return read_workbook(path, origin, expected, sheet)
     if sheet is not None:
@@ -83,11 +83,11 @@ def _parts(
             f"{origin.name} is not a workbook, so it has no sheets. Leave out ", Setting("sheet", sheet), "."
         )
     if start.startswith(b"PAR1"):
-        from rowcast.tables.parquet import read_parquet
+        from rowcast.tables.formats.parquet import read_parquet
 
         return read_parquet(path, origin)
     check_kind(start, origin)
-    from rowcast.tables.delimited import read_delimited
+    from rowcast.tables.formats.delimited import read_delimited
 
     return read_delimited(path, origin, expected, encoding)
 

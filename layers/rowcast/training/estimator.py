@@ -18,8 +18,8 @@ from rowcast.preparing.target import classes_of
 from rowcast.settings import Settings
 from rowcast.tables.cells import written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric
+from rowcast.tables.formats.memory import ArrowFrame, table_of_frame
 from rowcast.tables.hashing import of_texts
-from rowcast.tables.memory import ArrowFrame, table_of_frame
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Table
 from rowcast.training.pipeline import train_model

@@ -27,7 +27,7 @@ class ArrowFrame(Protocol):
 def table_of_arrow(frame: ArrowFrame) -> Table:
     import pyarrow as pa
 
-    from rowcast.tables.parquet import table_of
+    from rowcast.tables.formats.parquet import table_of
 
     try:
         table = pa.table(frame)

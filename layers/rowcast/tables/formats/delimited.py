@@ -22,13 +22,13 @@ from typing import BinaryIO, TextIO, cast
 
 from rowcast import limits
 from rowcast.errors import InputError
-from rowcast.tables.arff import ARFF_START, read_arff
+from rowcast.tables.arrangement.layout import TAIL_ROWS, Layout
+from rowcast.tables.arrangement.rows import HEAD_ROWS, Row, Run
+from rowcast.tables.arrangement.totals import without_totals
 from rowcast.tables.columns import Column
-from rowcast.tables.encodings import ENCODING_BLOCK, codec_named, encoding_of, not_text, undecodable
-from rowcast.tables.layout import TAIL_ROWS, Layout
-from rowcast.tables.rows import HEAD_ROWS, Row, Run
+from rowcast.tables.formats.arff import ARFF_START, read_arff
+from rowcast.tables.formats.encodings import ENCODING_BLOCK, codec_named, encoding_of, not_text, undecodable
 from rowcast.tables.table import Origin, Table, name_key
-from rowcast.tables.totals import without_totals
 
 _BLOCK, _BLOCKS_AHEAD = 8_000_000, 2
 _WORTH_ARROW, _WORTH_IMPORTING_ARROW = 200_000, 2_500_000  # Characters.

@@ -15,12 +15,12 @@ from typing import BinaryIO
 from xml.etree.ElementTree import ParseError
 
 from rowcast.errors import InputError
-from rowcast.tables.appending import ranges
-from rowcast.tables.appending.markup import PREFIX, Area, attribute, column_letters, with_attribute
-from rowcast.tables.appending.package import CONTENT_TYPES, Package, relationships_part
-from rowcast.tables.appending.parts import Part
-from rowcast.tables.appending.sheet import Row, SheetStream
-from rowcast.tables.writing import SHEET_COLUMNS, Format, by_row
+from rowcast.tables.output.appending import ranges
+from rowcast.tables.output.appending.markup import PREFIX, Area, attribute, column_letters, with_attribute
+from rowcast.tables.output.appending.package import CONTENT_TYPES, Package, relationships_part
+from rowcast.tables.output.appending.parts import Part
+from rowcast.tables.output.appending.sheet import Row, SheetStream
+from rowcast.tables.output.writing import SHEET_COLUMNS, Format, by_row
 
 _MAIN_TYPES = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml",

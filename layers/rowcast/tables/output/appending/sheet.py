@@ -8,8 +8,8 @@ from typing import NamedTuple, TextIO
 from xml.etree.ElementTree import ParseError
 from xml.sax.saxutils import escape
 
-from rowcast.tables.appending.markup import attribute, column_letters, column_number, escaped, tag_pattern
 from rowcast.tables.cells import Cell, written
+from rowcast.tables.output.appending.markup import attribute, column_letters, column_number, escaped, tag_pattern
 
 _BLOCK = 1 << 20
 _SHEET_DATA = tag_pattern("sheetData")

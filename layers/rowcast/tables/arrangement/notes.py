@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
+from rowcast.tables.arrangement.rows import Body, filled, is_value
 from rowcast.tables.cells import Cell, is_placeholder, key, written
-from rowcast.tables.rows import Body, filled, is_value
 
 RULE_REASON, TOTAL_REASON = "a rule between rows", "a totals row"
 RULE = "[-=_*~+:\u2013\u2014 ]{3,}"

@@ -13,14 +13,14 @@ import python_calamine as calamine
 
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.messages import Message, Setting
+from rowcast.tables.arrangement.header import HEADER_WITHIN
+from rowcast.tables.arrangement.layout import Layout
+from rowcast.tables.arrangement.notes import TOTAL_REASON
+from rowcast.tables.arrangement.rows import HEAD_ROWS, Row, filled
+from rowcast.tables.arrangement.totals import without_totals
 from rowcast.tables.cells import Cell, to_cell, written
-from rowcast.tables.header import HEADER_WITHIN
-from rowcast.tables.layout import Layout
-from rowcast.tables.notes import TOTAL_REASON
-from rowcast.tables.rows import HEAD_ROWS, Row, filled
-from rowcast.tables.sheet_xml import Formula, check_archive, uncalculated
+from rowcast.tables.formats.sheet_xml import Formula, check_archive, uncalculated
 from rowcast.tables.table import Origin, Table, name_key
-from rowcast.tables.totals import without_totals
 
 _DAMAGE = (calamine.CalamineError, zipfile.BadZipFile, zlib.error, ParseError)
 _DAMAGE_BY_OTHER_NAMES = (RuntimeError, EOFError, OSError, UnicodeError, LookupError)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
-from rowcast.tables.appending.markup import PREFIX, Area, attribute, escaped, tag_pattern, with_attribute
-from rowcast.tables.writing import COLUMN_WIDTH
+from rowcast.tables.output.appending.markup import PREFIX, Area, attribute, escaped, tag_pattern, with_attribute
+from rowcast.tables.output.writing import COLUMN_WIDTH
 
 _DIMENSION, _COLUMN, _SHEET_DATA = tag_pattern("dimension"), tag_pattern("col"), tag_pattern("sheetData")
 _COLUMNS = re.compile(rf"<{PREFIX}cols\s*(?:/>|>.*?</{PREFIX}cols\s*>)", re.DOTALL)

@@ -9,11 +9,11 @@ import numpy as np
 
 from rowcast import limits
 from rowcast.errors import InputError, counted, quoted
-from rowcast.tables import notes
+from rowcast.tables.arrangement import notes
+from rowcast.tables.arrangement.header import Header, find_header
+from rowcast.tables.arrangement.rows import Body, Row, Run, filled, used
 from rowcast.tables.cells import Cell, is_placeholder, written
 from rowcast.tables.columns import Coded, Column
-from rowcast.tables.header import Header, find_header
-from rowcast.tables.rows import Body, Row, Run, filled, used
 from rowcast.tables.table import Origin, Table, name_key, unique_names
 
 TAIL_ROWS = 20  # Notes below the table are looked for among so many rows.

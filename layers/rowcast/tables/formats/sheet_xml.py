@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from rowcast import limits
 from rowcast.errors import InputError, LimitError
-from rowcast.tables.appending.markup import column_number
-from rowcast.tables.appending.package import Package
+from rowcast.tables.output.appending.markup import column_number
+from rowcast.tables.output.appending.package import Package
 from rowcast.tables.table import Origin
 
 _COLUMN = re.compile(r' r="([A-Z]{1,8})')

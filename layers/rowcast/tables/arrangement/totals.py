@@ -10,11 +10,11 @@ from itertools import chain, pairwise
 
 import numpy as np
 
+from rowcast.tables.arrangement.layout import Layout
+from rowcast.tables.arrangement.ledger import Entry, Ledger, Suspect, moments
+from rowcast.tables.arrangement.notes import JUST_TOTAL, SAYS_TOTAL, TOTAL_REASON, TOTAL_WORDS
 from rowcast.tables.cells import Cell, is_blank, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
-from rowcast.tables.layout import Layout
-from rowcast.tables.ledger import Entry, Ledger, Suspect, moments
-from rowcast.tables.notes import JUST_TOTAL, SAYS_TOTAL, TOTAL_REASON, TOTAL_WORDS
 from rowcast.tables.parsing.numbers import spelled_number
 from rowcast.tables.table import Table
 

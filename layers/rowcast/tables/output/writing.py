@@ -16,7 +16,7 @@ import numpy as np
 from rowcast.errors import LimitError
 from rowcast.tables.cells import Cell, is_placeholder, written
 from rowcast.tables.columns import Column, Integers, Numeric
-from rowcast.tables.formulas import FormulaGuard, may_hold_formula
+from rowcast.tables.output.formulas import FormulaGuard, may_hold_formula
 from rowcast.tables.parsing.numbers import Decimal, spelled_number
 from rowcast.tables.table import Table
 
@@ -142,7 +142,7 @@ def _write_parquet(parts: Iterable[Table], file: BinaryIO) -> None:
     import pyarrow as pa
     import pyarrow.parquet
 
-    from rowcast.tables.to_arrow import to_arrow
+    from rowcast.tables.output.to_arrow import to_arrow
 
     writer = None
     for part in parts:

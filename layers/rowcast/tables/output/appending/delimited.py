@@ -12,12 +12,12 @@ from typing import BinaryIO
 import numpy as np
 
 from rowcast.errors import InputError, quoted
-from rowcast.tables.appending.parts import Part
 from rowcast.tables.columns import Numeric
-from rowcast.tables.delimited import NO_SEPARATOR, SEPARATOR_LINE, open_bytes
-from rowcast.tables.formulas import FormulaGuard, may_hold_formula
+from rowcast.tables.formats.delimited import NO_SEPARATOR, SEPARATOR_LINE, open_bytes
+from rowcast.tables.output.appending.parts import Part
+from rowcast.tables.output.formulas import FormulaGuard, may_hold_formula
+from rowcast.tables.output.writing import Format, by_row, decimal_mark, distinct_texts, packed
 from rowcast.tables.parsing.numbers import Decimal
-from rowcast.tables.writing import Format, by_row, decimal_mark, distinct_texts, packed
 
 _RUN_LINES = 1000  # Taken at once. One irregular line sends its whole run the slow way.
 _NAMED_FOR_TABS = re.compile(r"\.(tsv|tab)(\.gz)?$", re.IGNORECASE)

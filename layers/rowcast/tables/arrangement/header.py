@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
+from rowcast.tables.arrangement.notes import RULE_REASON, is_rule
+from rowcast.tables.arrangement.rows import HEADER_LINES, Body, Row, filled, is_value, used
 from rowcast.tables.cells import Cell, is_placeholder, key, written
-from rowcast.tables.notes import RULE_REASON, is_rule
 from rowcast.tables.parsing.numbers import plain_number
-from rowcast.tables.rows import HEADER_LINES, Body, Row, filled, is_value, used
 from rowcast.tables.table import Origin, name_key
 
 HEADER_WITHIN = 40  # Rows.

@@ -15,7 +15,7 @@ from typing import BinaryIO, NamedTuple, TextIO
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-from rowcast.tables.appending.markup import unescaped
+from rowcast.tables.output.appending.markup import unescaped
 
 CONTENT_TYPES = "[Content_Types].xml"
 _COMPRESSION = 4  # Nearly as small as zlib's usual 6, in well under half the time.

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rowcast.errors import InputError, listed, quoted
-from rowcast.tables.appending.delimited import append_to_text
-from rowcast.tables.appending.parts import Part
-from rowcast.tables.writing import WORKBOOKS, Format, check_fits_sheet, write_table
+from rowcast.tables.output.appending.delimited import append_to_text
+from rowcast.tables.output.appending.parts import Part
+from rowcast.tables.output.writing import WORKBOOKS, Format, check_fits_sheet, write_table
 
 _BYTES_OF_A_FULL_SHEET = 2_000_000  # Plain text of fewer bytes has too few lines to overflow one.
 
@@ -24,7 +24,7 @@ def write_appended(
     first = next(parts)
     origin, parts = first.table.origin, chain([first], parts)
     if format_ in WORKBOOKS and origin.sheet is not None:
-        from rowcast.tables.appending.workbook import NotKeptError, Workbook
+        from rowcast.tables.output.appending.workbook import NotKeptError, Workbook
 
         try:
             book = Workbook(source, first)

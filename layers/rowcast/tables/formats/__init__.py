@@ -1,0 +1,1 @@
+"""One reader for each kind of source. Each is imported only when such a source is met."""
