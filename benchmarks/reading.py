@@ -19,7 +19,8 @@ print(time.perf_counter() - start, int(peak.split()[1]) / 1000)
 """
 _PANDAS = "import pandas", "pandas.read_csv(sys.argv[1])"
 _READ = (
-    "import pandas; import rowcast.columns.inference, rowcast.tables.arrow, rowcast.tables.formats.delimited",
+    "import pandas; from rowcast.columns import inference; from rowcast.tables import arrow, reading; "
+    "from rowcast.tables.formats import delimited",
     "inference.type_table(reading.read_table(sys.argv[1]))",
 )
 _CLASSIFY = "from rowcast.cli.main import main", "main(['predict', sys.argv[2], sys.argv[1], '-o', sys.argv[3]])"
