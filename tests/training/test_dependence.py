@@ -122,6 +122,11 @@ def honest_tables():
     yield "phone models", with_first(sales, device=[f"Nova {product}" for product in products])
     price, weight = random.normal(size=(2, 40))[:, products]
     yield "products and their attributes", with_first(sales, product=products + 100, price=price, weight=weight)
+    days = pd.Timestamp("2021-01-01") + pd.to_timedelta(random.integers(0, 800, 600), unit="D")
+    yield "a season", with_first(table, day=days).assign(label=days.month.isin([6, 7, 8, 12]))
+    hours = random.integers(0, 24, 600)
+    clock = [f"{hour:02}:{row % 60:02}" for row, hour in enumerate(hours)]
+    yield "rush hours", with_first(table, at=clock).assign(label=np.isin(hours, [7, 8, 12, 17, 18, 22]))
     index = random.choice(100_000, 600, replace=False)
     yield "a measure named like an id", with_first(table, **{"price index": index}).assign(label=index > 50_000)
 

@@ -158,7 +158,7 @@ def _category_behind(same: Integers, inputs: Sequence[Typed], y: Integers) -> Ty
 
 def _clocks(roles: Roles, time: Typed | None) -> list[Typed]:
     """The columns that may put the rows in time order, the likeliest first."""
-    dates = [one for one in roles.inputs if one.field.kind == "date" and one.field.filled > 0.9]
+    dates = [one for one in roles.inputs if series.is_calendar(one) and one.field.filled > 0.9]
     counters = [one for one in roles.ids if one.field.is_quantity]
     stamps = [one for one in roles.inputs[:100] if one.field.kind == "number" and _is_timestamp(one)]
     return [*([time] if time else []), *(one for one in (*dates, *counters, *stamps) if one is not time)]

@@ -77,7 +77,7 @@ def _weights(points: Floats, queries: Integers, related: np.ndarray) -> Floats:
         nearest = _distances(points * weights, queries, related).argmin(axis=1)
         spread = np.median(np.abs(points[queries] - points[nearest]), axis=0)
         weights = np.maximum(spread, 0.002) ** -_SHARPENING
-    return weights / weights.max()
+    return np.asarray(weights / weights.max())
 
 
 def _neighbours(squared: Floats) -> tuple[Integers, Floats]:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rowcast.columns.base import Typed
+from rowcast.columns.date import DateField
 from rowcast.columns.number import NumberField
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
@@ -22,6 +23,7 @@ _STREAM_COLUMNS, _MOST_STREAMS = 2, 30
 _FAR = 20  # Rows a twentieth of the table apart, which is half a block, count as far.
 _VERY_FAR, _FEW_STEPS = 7, 4
 _LEAST_KAPPA, _SLOW_KAPPA = 0.2, 0.75
+_YEAR = 364 * 86_400  # Whole weeks, so that a weekly pattern repeats too.
 _SMOOTH = 0.8  # Of the roughness between far rows, less an allowance for luck.
 
 
@@ -47,7 +49,8 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
             by_class = time.field.kind != "date" and _class_after_class(y[order])
             # After a slow drift even rows of other blocks give the label away, so the test below would miss it.
             is_plain = len(drifting) > 1 and persistence.kappa > _SLOW_KAPPA and not (index or is_sorted or by_class)
-            if any(column is time for column in space.columns) and (drifting or _wanders(y, order)):
+            is_plain &= chance_of_equal(y[order[len(order) // 2 :]]) < 0.99  # Or the file is all but sorted by label.
+            if any(column is time for column in space.columns) and (drifting or _wanders(y, order, time)):
                 drifting.append(time.name)
             if drifting:
                 blocks = _blocks(time, y, known, count, by_class)
@@ -79,6 +82,11 @@ def _class_after_class(labels: Integers) -> bool:
     return bool(np.count_nonzero(np.diff(labels)) < classes or (classes > 2 and unseen > 0.15))
 
 
+def is_calendar(column: Typed) -> bool:
+    """Dates, as opposed to times of day or lengths of time."""
+    return isinstance(column.field, DateField) and not column.field.is_clock
+
+
 def file_order(rows: int) -> Typed:
     places = np.arange(rows, dtype=float)
     return Typed(NumberField(name=""), Values(places), Numeric(places))
@@ -104,13 +112,25 @@ def _apart(order: Integers, lag: int) -> groups.Pairs:
     return order[starts], order[starts + lag]
 
 
-def _wanders(y: Integers, order: Integers) -> bool:
-    """Whether labels go together over short times only, as opposed to following a trend that a model may learn."""
+def _wanders(y: Integers, order: Integers, time: Typed) -> bool:
+    """Whether labels go together over short times only, and follow no trend or season that a model may learn."""
+    if _is_periodic(y, order, time):
+        return False
     near, far = _apart(order, 1), share_equal(y, _apart(order, len(order) // _FAR))
     labels = y[order[_starts(order, 0)]]
     before = np.cumsum(np.equal.outer(labels, np.unique(labels)), axis=0)
     by_one_step = (before.max(axis=1) + (before[-1] - before).max(axis=1)).max() / len(labels)
     return bool(share_equal(y, near) > by_one_step + 0.03) and agreement(y, near, far).exceeds(_LEAST_KAPPA)
+
+
+def _is_periodic(y: Integers, order: Integers, time: Typed) -> bool:
+    """Whether it is a time of day, or rows a year apart agree about as well as adjacent ones."""
+    if not is_calendar(time):
+        return time.field.kind == "date"
+    moments, starts = time.values.array[order], _starts(order, 0)
+    later = np.searchsorted(moments, moments[starts] + _YEAR)
+    pairs = order[starts[later < len(order)]], order[later[later < len(order)]]
+    return agreement(y, pairs).exceeds(0.7 * agreement(y, _apart(order, 1)).kappa)
 
 
 def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> tuple[list[str], bool]:

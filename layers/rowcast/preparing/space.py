@@ -116,7 +116,7 @@ def _relevance(points: Floats, y: Integers) -> Floats:
     """A view that favours the columns whose mean differs between the classes, as a model would."""
     sizes = np.maximum(1, np.bincount(y))
     between = [(np.bincount(y, column - column.mean()) ** 2 / sizes).sum() for column in points.T]
-    return np.array(between) / len(y)
+    return np.asarray(between, dtype=float)
 
 
 def _gain(y: Integers, pairs: Pairs, strangers: float) -> float:

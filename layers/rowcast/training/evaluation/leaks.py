@@ -64,24 +64,27 @@ def _decisive(sample: Examples) -> Iterator[str]:
 def _markers(sample: Examples) -> list[str]:
     """Columns that leave their usual value, or are blank or zero, for one class only: a refund, a one-hot label."""
     y, totals = sample.y, np.bincount(sample.y, minlength=sample.classes)
-    names, codes, marked, by_code = [], [], *np.zeros((2, sample.rows), dtype=bool)
+    events: dict[str, Mask] = {}
+    codes: dict[str, Mask] = {}
     for field, values in zip(sample.fields, sample.values, strict=True):
         for rows in _marks(values):
             label = only_class(rows, y, totals)
-            if label is None or rows.sum() < _MARKED_BY_ONE * totals[label]:
-                continue
-            # Among many classes, one often has a trait of its own: only birds have feathers.
-            is_trait = sample.classes > 2 and 0 < field.variety <= _FEW_VALUES and not values.missing()[~rows].all()
-            (codes if is_trait else names).append(field.name)
-            (by_code if is_trait else marked)[rows] = True
-    shares, by_codes = (
-        np.bincount(y[rows], minlength=len(totals)) / np.maximum(1, totals) for rows in (marked, by_code)
+            if label is not None and rows.sum() >= _MARKED_BY_ONE * totals[label]:
+                is_code = sample.classes > 2 and 0 < field.variety <= _FEW_VALUES and not values.missing()[~rows].all()
+                kind = codes if is_code else events
+                kind[field.name] = kind.get(field.name, rows) | rows
+
+    def marked(kind: dict[str, Mask]) -> Integers:
+        return np.bincount(y[np.any([np.zeros(len(y)), *kind.values()], axis=0)], minlength=len(totals))
+
+    of_a_class, of_the_rest = (
+        marked(events) / np.maximum(1, totals),
+        marked(events).sum() / (len(y) - totals.max() or 1),
     )
-    enough = min(shares.max(), marked.sum() / (sample.rows - totals.max() or 1)) >= _MARKED_BY_ALL
-    spelled = (
-        np.count_nonzero((by_codes < _SPELLED) & (totals >= _LEAST_ROWS / 3)) <= 1 and len(set(codes)) <= sample.classes
-    )
-    return (names if enough else []) + (codes if spelled and len(set(codes)) >= sample.classes - 1 else [])
+    names = list(events) if min(of_a_class.max(), of_the_rest) >= _MARKED_BY_ALL else []
+    # Among many classes one often has a trait of its own, as birds have feathers. Codes count only as a whole set.
+    unspelled = np.count_nonzero((marked(codes) < _SPELLED * totals) & (totals >= _LEAST_ROWS / 3))
+    return names + list(codes) if unspelled <= 1 and sample.classes - 1 <= len(codes) <= sample.classes else names
 
 
 def _marks(values: Values) -> Iterator[Mask]:
@@ -123,4 +126,5 @@ def _few_that_do_it_all(uses: list[ColumnUse], sample: Examples) -> set[str]:
     needed = 1 + int(np.searchsorted(np.cumsum([use.importance for use in uses]), 0.9))
     coded = all(len(np.unique(values.array)) <= _FEW_VALUES for values in sample.values[:needed])
     most = min(max(4, sample.classes) if coded else 2, 2 * len(uses) / 3)
-    return {use.name for use in uses[:needed]} if needed <= most else set()
+    dated = any(use.kind == "date" for use in uses[:needed])  # A rule that changed is the latest period's to tell.
+    return {use.name for use in uses[:needed]} if needed <= most and not dated else set()
