@@ -111,7 +111,7 @@ def test_the_report_leads_with_the_latest_period_when_it_is_clearly_worse():
 
 
 def test_a_steady_table_keeps_its_headline_and_unordered_dates_are_not_scored(churn_model):
-    report = rowcast.train(customers(), time="joined", **QUICK).report
+    report = rowcast.train(customers(), time="joined", model="decision_tree").report
     assert not report.latest_period.clearly_worse
     assert report.headline.startswith("Right about")
     assert churn_model.report.latest_period is None
