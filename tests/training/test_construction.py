@@ -16,6 +16,7 @@ from rowcast.preparing.steps import prepare
 from rowcast.settings import Settings
 from rowcast.tables.reading import read_table
 from rowcast.tables.values import Values
+from rowcast.training.construction.candidates import numeric_candidates
 from rowcast.training.construction.search import with_constructed
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.fitting.features import auto_encoding
@@ -121,6 +122,17 @@ def test_a_saved_model_names_its_features_and_scores_as_it_reported(tmp_path, ca
     assert (new.late == model.predict(new)).mean() == pytest.approx(report.metrics.accuracy, abs=0.025)
     show_report(report)
     assert "debt divided by income" in capsys.readouterr().out
+
+
+def test_categories_that_are_known_only_by_their_hashes_can_be_in_any_candidate():
+    table = loans(by_ratio)
+    table.loc[:599, ["branch", "home"]] = np.repeat([f"rare {number // 3}" for number in range(600)], 2).reshape(-1, 2)
+    table.loc[:599, "late"] = np.where(np.arange(600) // 3 % 2, "yes", "no")
+    examples = examples_of(table)
+    assert any(getattr(field, "hashed", None) for field in examples.fields)
+    candidates = numeric_candidates(examples, range(len(examples.fields)), 10)
+    assert {"group_deviation", "same_category"} <= {one.kind for one in candidates}
+    assert np.isfinite(Encoding(features=candidates).matrix(examples.values)).all()
 
 
 def test_dividing_by_zero_and_gaps_give_the_middle_value():

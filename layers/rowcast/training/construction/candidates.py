@@ -36,7 +36,7 @@ def numeric_candidates(examples: Examples, order: Sequence[int], most_numbers: i
         *_distances(alike[: 2 * _LEADING]),
         *(one for x, y in combinations(sorted(numbers[:_LEADING]), 2) for one in _planar(scaled[x], scaled[y])),
         *(
-            _group_deviation(examples, scaled[number], group, len(categories[group].categories))
+            _group_deviation(examples, scaled[number], group, categories[group].known)
             for number, group in product(numbers[:_LEADING], groups[:_LEADING])
         ),
         *_same_categories({index: categories[index] for index in sorted(groups[: 2 * _LEADING])}),
@@ -50,7 +50,7 @@ def crossable(examples: Examples, order: Sequence[int]) -> list[int]:
         field = examples.fields[index]
         if field.kind == "number":
             return len(np.unique(examples.values[index].array)) <= examples.rows / 2
-        return isinstance(field, CategoryField) and len(field.categories) > 1
+        return isinstance(field, CategoryField) and field.known > 1
 
     return list(filter(repeats, order))
 
@@ -122,5 +122,6 @@ def _same_categories(fields: dict[int, CategoryField]) -> Iterator[NumericFeatur
     for first, second in combinations(fields, 2):
         twins = [fields[second].code_of(name) for name in fields[first].categories[:_LEADING]]
         if sum(code >= 0 for code in twins) > len(twins) / 2:
-            codes = map(fields[second].code_of, fields[first].categories)
-            yield constructed.SameCategory(inputs=[first, second], twins=[c if c >= 0 else None for c in codes])
+            named = [code if code >= 0 else None for code in map(fields[second].code_of, fields[first].categories)]
+            unnamed = [None] * (fields[first].known - len(named))
+            yield constructed.SameCategory(inputs=[first, second], twins=[*named, *unnamed])
