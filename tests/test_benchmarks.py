@@ -4,6 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
+from tests.samples import customers
+
 
 def printed(name, *arguments):
     command = [sys.executable, "-m", f"benchmarks.{name}", *arguments]
@@ -34,3 +38,12 @@ def test_selection_reads_a_long_history():
 
 def test_a_workbook_is_scored_beside_pandas():
     assert printed("scoring", "--rows", "300").count("a result of") == 2
+
+
+def test_the_arena_compares_each_tables_error_with_the_published_one(tmp_path):
+    customers(150).to_csv(tmp_path / "churn.csv", index=False)
+    (tmp_path / "MANIFEST.csv").write_text("name,autogluon_best_4h\nchurn,0.5\n")
+    _, name, error, _, ratio, *_ = printed("arena", tmp_path, "--folds", "1").splitlines()[2].split("|")
+    assert name.strip() == "churn"
+    assert float(ratio) == pytest.approx(2 * float(error), abs=0.001)
+    assert float(ratio) < 1
