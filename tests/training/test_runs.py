@@ -69,12 +69,13 @@ def test_classic_preprocessing_is_the_papers():
     assert matrix[:3].tolist() == [[0, 2, 3, 2, 0, 2.5], [1, 7, 1, 0, 1, 40], [0, 1, 12, 1, 0, 7]]
 
 
-def test_suggest_shows_the_five_and_classic_takes_the_first():
+def test_suggest_shows_the_five_and_classic_takes_one_that_does_well_here():
     found = rowcast.suggest(PENGUINS)
     assert sorted(one.model for one in found.suggestions) == sorted(CLASSIC_MODELS)
     assert found.auto.expected_accuracy == pytest.approx(0.99, abs=0.03)
     report = rowcast.train(PENGUINS, method="classic").report
-    assert [member.name for member in report.members] == found.suggestions[0].candidates
+    taken = next(one for one in found.suggestions if one.candidates == [member.name for member in report.members])
+    assert taken.expected_accuracy > max(one.expected_accuracy for one in found.suggestions) - 0.03
 
 
 def test_the_expected_accuracy_of_a_classic_model_counts_the_rows_that_it_drops():

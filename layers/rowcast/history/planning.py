@@ -8,6 +8,7 @@ win on held-out rows, so nothing that it holds can make a model worse than a fre
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rowcast.history import costs
 from rowcast.history.candidates import AUTO, EVERY
@@ -26,6 +27,7 @@ _LARGE_TABLE_ROWS = 30_000
 _LEAST_ROWS = 500
 _OWN_RUNS, _OWN_SURVEYS, _OWN_CLASSIC_RUNS = 20, 30, 200
 _CPU_SECONDS_A_SEARCH, _MOST_SEARCH_EFFORT = 5, 9  # A usual search takes up to about a tenth of those seconds.
+_TRIAL_CPU_SECONDS = 3
 _SIMILAR_SIZE = 4  # Times as many rows, or as few.
 
 
@@ -39,6 +41,8 @@ class Plan:
     memory_mb: float = 0
     challengers: list[str] = field(default_factory=list)  # Trained as well, and used only if they clearly do better.
     search_effort: float = 0  # For constructed features: 0 is no search, and 1 the usual one.
+    rivals: list[str] = field(default_factory=list)  # A classic plan's other suggestions, which a trial may prefer ...
+    trial_rows: int = 0  # ... on so many rows.
 
     @property
     def fold_rows(self) -> float:
@@ -77,19 +81,37 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
 
 
 def _classic(traits: Traits, settings: Settings, history: History, cores: int) -> Plan:
-    def best(own: Sequence[Run]) -> str:
+    def suggested(own: Sequence[Run]) -> list[str]:
+        """The most accurate on similar tables first."""
         found = [EVERY[one.execution.candidate] for one in classic_precedents(traits, own)]
         wanted = [one for one in found if settings.model in (None, one.family)]
-        return next((one for one in wanted if one.facts.takes_classes(traits.classes)), wanted[0]).name
+        return [one.name for one in wanted if one.facts.takes_classes(traits.classes)] or [wanted[0].name]
 
-    chosen = classic_plan(best([]), traits, cores)
+    first, *others = suggested([])
+    chosen = classic_plan(first, traits, cores)
     limit = _PLANNED_SHARE * (settings.budget or math.inf)
     while chosen.seconds > limit and chosen.rows > _LEAST_ROWS:
         chosen = _costed(replace(chosen, rows=chosen.rows * 3 // 4), traits, cores)
-    # A survey compares the models. A training run has tried only one, which says nothing about the others.
+    for name in others:
+        contested = _with_trial(replace(chosen, rivals=[*chosen.rivals, name]), traits, cores)
+        chosen = contested if contested.seconds <= limit else chosen
+    # A survey compares the models. A training run records only one, which says nothing about the others.
     surveys = [run for run in history.runs(kind_topic("classic"), _OWN_CLASSIC_RUNS) if len(run.executions) > 1]
-    challenged = _costed(replace(chosen, challengers=[best(surveys)]), traits, cores)
+    challenged = _costed(replace(chosen, challengers=suggested(surveys)[:1]), traits, cores)
     return challenged if challenged.challengers != chosen.candidates and challenged.seconds <= limit else chosen
+
+
+def _with_trial(plan: Plan, traits: Traits, cores: int) -> Plan:
+    """On all the rows if that is quick."""
+    rows = plan.rows
+    while rows > 2 * _LEAST_ROWS and _trial_cost(replace(plan, trial_rows=rows), traits) > _TRIAL_CPU_SECONDS:
+        rows = rows * 3 // 4
+    return _costed(replace(plan, trial_rows=rows), traits, cores)
+
+
+def _trial_cost(plan: Plan, traits: Traits) -> float:
+    """Ten fits of each, on three fifths of the trial's rows."""
+    return sum(costs.cpu_seconds(name, traits, 0.6 * plan.trial_rows, 10) for name in plan.candidates + plan.rivals)
 
 
 def classic_plan(candidate: str, traits: Traits, cores: int) -> Plan:
@@ -173,8 +195,11 @@ def _cost(name: str, traits: Traits, plan: Plan) -> float:
 
 
 def _costed(plan: Plan, traits: Traits, cores: int) -> Plan:
-    names = plan.candidates + plan.challengers
-    cpu, busy = sum(_cost(name, traits, plan) for name in names), min(cores, plan.fitted_folds * len(names))
+    """Folds may differ in which rival they pick, so the slowest counts beside the history's choice."""
+    names, cost = plan.candidates + plan.challengers, partial(_cost, traits=traits, plan=plan)
+    cpu, busy = sum(map(cost, names)), min(cores, plan.fitted_folds * len(names))
+    if plan.rivals:
+        cpu += _trial_cost(plan, traits) + max(map(cost, plan.rivals))
     return replace(
         plan,
         seconds=costs.overhead_seconds(traits, plan.rows) + costs.wall_seconds(cpu, busy),

@@ -27,7 +27,7 @@ class Suggestions(BaseModel):
     target: str
     rows: int
     auto: Suggestion
-    suggestions: list[Suggestion]  # The five classic models; `--method classic` takes the first.
+    suggestions: list[Suggestion]  # The five classic models, the most accurate on a similar table first.
     pace: float = 1  # The expected seconds are the plans' times this, which is how this user's recent runs compared.
 
 

@@ -90,7 +90,9 @@ class Fitter:
                 folds = like.plan.fitted_folds if like.partitioned else min(3, like.plan.fitted_folds)
                 # These rows must find their own constructed features, or the others' labels would have had a say.
                 effort = min(1, like.plan.search_effort) if constructed_in(like.fitted.encoding) else 0
-                plan = replace(like.plan, candidates=leaders, challengers=[], fitted_folds=folds, search_effort=effort)
+                plan = replace(
+                    like.plan, candidates=leaders, challengers=[], rivals=[], fitted_folds=folds, search_effort=effort
+                )
             else:
                 plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
             fitted = fit_plan(examples, plan, settings.seed, deadline, progress, selection.seen if selection else None)

@@ -25,6 +25,7 @@ from rowcast.tables.columns import Coded, Floats, Integers, Mask
 from rowcast.tasks.base import HeldOut
 from rowcast.training.construction.search import with_constructed
 from rowcast.training.fitting.blending import Blend, blend
+from rowcast.training.fitting.contest import contest
 from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.fitting.discrete_numbers import with_discrete_numbers
@@ -34,6 +35,7 @@ from rowcast.training.fitting.folds import assign_folds, sample_rows
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 _KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
 _CLEARLY = 2  # Standard errors by which challengers must win.
+_CONTESTED = " The most accurate of the suggested models was kept, and no row had a say in which model scored it."
 STOPPED_EARLY = Message(
     "Training was stopped early to keep to the time budget. A larger ", Setting("budget"), " may do better."
 )
@@ -85,6 +87,10 @@ class Trial:
     @classmethod
     def of(cls, dataset: Dataset, result: Outcomes, classic: bool) -> "Trial":
         """A classic model is only calibrated, and keeps its own choice of class."""
+        if not result.outcomes:
+            raise InputError(
+                "This model could not be fitted to the table's values. Use ", Setting("method", "auto"), "."
+            )
         examples, loss, rows = dataset.examples, dataset.examples.task.loss, result.rows
         prior, least = (np.zeros(loss.outputs), 0.01) if classic else (loss.prior(examples.y, examples.weights), 0)
         scores = [outcome.scores for outcome in result.outcomes]
@@ -136,17 +142,32 @@ def try_plan(
     def trained(names: list[str]) -> Outcomes:
         return cross_validate(dataset, [EVERY[name] for name in names], plan.fitted_folds, deadline, finished)
 
-    result = trained(plan.candidates)
-    if not result.outcomes:
-        raise InputError("This model could not be fitted to the table's values. Use ", Setting("method", "auto"), ".")
-    trial = Trial.of(dataset, result, is_classic(plan))
+    if plan.rivals:
+        progress(0, "Trying the suggested models")
+        trial = _contested(dataset, plan, deadline, lambda _: progress(0, "Training"))
+    else:
+        trial = Trial.of(dataset, trained(plan.candidates), is_classic(plan))
     # Challengers come afterwards, so that they take no time from the candidates.
     if plan.challengers and time.monotonic() < deadline and (others := trained(plan.challengers)).outcomes:
-        members = others.outcomes if is_classic(plan) else result.outcomes + others.outcomes
-        rival = Trial.of(dataset, replace(result, outcomes=members), is_classic(plan))
+        members = others.outcomes if is_classic(plan) else trial.result.outcomes + others.outcomes
+        rival = Trial.of(dataset, replace(others, outcomes=members, cut_short=trial.result.cut_short), is_classic(plan))
         if not others.cut_short and rival.beats(trial):
             return rival
     return trial
+
+
+def _contested(dataset: Dataset, plan: Plan, deadline: float, finished: Callable[[Outcome], object]) -> Trial:
+    """The most accurate of a classic plan's candidate and its rivals, with held-out answers that do not flatter it."""
+    now = time.monotonic()
+    picks = contest(dataset, plan.candidates + plan.rivals, plan.trial_rows, now + (deadline - now) / 2, finished)
+    picked = [EVERY[name] for name in dict.fromkeys([picks.winner, *picks.by_fold])]
+    result = cross_validate(dataset, picked, plan.fitted_folds, deadline, finished)
+    best = Trial.of(dataset, replace(result, outcomes=result.outcomes[:1]), classic=True)
+    answers, pick_of_row = best.blend.answers.copy(), np.array(picks.by_fold)[dataset.fold_of[result.rows]]
+    for other in result.outcomes[1:]:
+        rows = pick_of_row == other.candidate.name
+        answers[rows] = Trial.of(dataset, replace(result, outcomes=[other]), classic=True).blend.answers[rows]
+    return replace(best, blend=replace(best.blend, answers=answers))
 
 
 def fit_plan(
@@ -191,7 +212,8 @@ def fit_plan(
         answers=trial.blend.answers[counted],
         executions=trial.executions(counted),
         holds_rows=any(_holds_rows(family, dataset.examples) for family in families),
-        validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation).",
+        validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation)."
+        + _CONTESTED * bool(plan.rivals),
         warnings=warnings,
         cut_short=result.cut_short,
         averages_unknown=not is_classic(plan),
