@@ -129,3 +129,11 @@ def test_the_order_in_which_pieces_arrive_changes_nothing():
     pieces = [piece for split in cluster.splits() for partition, piece in partitioner.assign(split) if partition == 1]
     forward, backward = Rows.joined(pieces), Rows.joined(pieces[::-1])
     assert forward.positions.tolist() == backward.positions.tolist() == sorted(forward.positions)
+
+
+def test_a_key_in_two_spellings_is_held_out_whole():
+    keys = np.arange(8000) // 4
+    frame = noise(8000).assign(x0=keys + np.random.default_rng(1).uniform(0.1, 0.9, 8000))
+    frame.insert(0, "buyer", [f"C-{key:05}" if row % 2 else f"c{key}" for row, key in enumerate(keys)])
+    _, held, parts = dealt(frame, group="buyer")
+    assert not set(seen("x0", held) // 1) & set(seen("x0", *parts) // 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rowcast.tables.cells import key
+from rowcast.preparing.keys import plain_key
 from rowcast.tables.columns import Coded, Floats, Integers
 from rowcast.tables.hashing import Hashes, mixed, of_texts
 
@@ -14,6 +14,6 @@ def fractions(numbers: Integers, seed: int, purpose: str) -> Floats:
 
 def of_keys(cells: Coded, positions: Integers) -> Hashes:
     """Equal for cells that mean the same. A blank stands alone."""
-    words = list(map(key, cells.values))
+    words = list(map(plain_key, cells.values))
     is_blank = np.array([not word for word in words], dtype=bool)
     return np.where(is_blank[cells.codes], mixed(positions, 0), of_texts(words)[cells.codes])

@@ -11,7 +11,7 @@ from rowcast.columns.base import Field, Typed
 from rowcast.columns.category import CategoryField
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, agreement_within
-from rowcast.tables.cells import key
+from rowcast.tables.cells import Cell, key
 from rowcast.tables.columns import Coded, Column, Integers
 from rowcast.tables.table import name_words
 
@@ -79,16 +79,17 @@ def named_groups(column: Typed) -> Integers:
     if column.field.is_quantity and column.values.unreadable is None:
         return groups.key_groups(column.values)
     cells = column.column.coded()
-    texts = [key(cell) for cell in cells.values]
-    plain = Coded.of(_plainly(text) or text for text in texts)
+    texts = list(map(plain_key, cells.values))
+    plain = Coded.of(texts)
     blank = np.array([not text for text in texts])
     return groups.separated(groups.numbered(plain.codes[cells.codes]), blank[cells.codes])
 
 
-def _plainly(text: str) -> str:
-    """Digits stay parted, as 1-12 is not 11-2."""
+def plain_key(cell: Cell) -> str:
+    """What the spellings of one key share. Digits stay parted, as 1-12 is not 11-2."""
+    text = key(cell)
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
-    return "".join(f"{token.lstrip('0')}." if token.isdigit() else token for token in _TOKEN.findall(letters))
+    return "".join(f"{token.lstrip('0')}." if token.isdigit() else token for token in _TOKEN.findall(letters)) or text
 
 
 def is_shared(column: Typed) -> bool:
