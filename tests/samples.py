@@ -44,6 +44,13 @@ def saved(folder, content, name="table.csv"):
     return path
 
 
+def classifier_of(model, path, sheet=None, encoding=None, **asked):
+    from rowcast.model.decisions.asking import Asked
+    from rowcast.model.whole_file import FileClassifier
+
+    return FileClassifier(model, path, Asked(**asked), sheet=sheet, encoding=encoding)
+
+
 def cells(table):
     """A Rowcast table as {name: [text]}."""
     from rowcast.tables.cells import written

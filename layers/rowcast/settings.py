@@ -1,6 +1,7 @@
 """What a user can say about a training run. The command line, Python and HTTP all fill this one record."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal, Self
 
@@ -37,9 +38,58 @@ _Column = Annotated[str | None, Placeholder("COLUMN")]
 _Name = Annotated[str | None, Placeholder("NAME")]
 
 
-class Settings(BaseModel):
+class Terms(BaseModel):
+    """What a user can say about a model's decision rule, in training or afterwards."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
 
+    cutoff: Annotated[float | None, Placeholder("P")] = Field(
+        None, ge=0, le=1, description="Flag rows from this probability of the outcome. Default: from the costs."
+    )
+    cost: Annotated[float | None, Placeholder("X")] = Field(None, ge=0, le=1e15, description="Of acting on a row.")
+    gain: Annotated[float | None, Placeholder("Y")] = Field(
+        None, ge=1e-9, le=1e15, description="What acting on a true case brings, before the cost."
+    )
+    success_rate: Annotated[float | None, Placeholder("R")] = Field(
+        None, ge=1e-9, le=1, description="The share of true cases in which acting works, from 0 to 1. Default: 1."
+    )
+    review_below: Annotated[float | None, Placeholder("P")] = Field(
+        None, ge=0, le=1, description="Send rows with less confidence than this, and unusual ones, to a person."
+    )
+
+    @classmethod
+    def checked(cls, **values: Any) -> Self:
+        """Settings from a user's values, of which None means the default; a bad one raises `InputError`."""
+        try:
+            return cls(**{name: value for name, value in values.items() if value is not None})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            if fault["type"] == "extra_forbidden":
+                known = ", ".join(cls.model_fields)
+                raise InputError(f"There is no setting {quoted(fault['loc'][0])}. Use: {known}.") from None
+            raise InputError(f"{fault['loc'][0]} cannot be {quoted(fault['input'])}. {fault['msg']}.") from None
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any]) -> Self:
+        """From a function's or a command's arguments, of which the others are ignored."""
+        return cls.checked(**{name: arguments.get(name) for name in cls.model_fields})
+
+    @property
+    def flag_rows(self) -> bool:
+        return self.cutoff is not None or self.gain is not None
+
+    @property
+    def given(self) -> dict[str, float]:
+        return {name: value for name in Terms.model_fields if (value := getattr(self, name)) is not None}
+
+    def replaced_by(self, newer: Mapping[str, float | None]) -> "Terms":
+        """None takes a term back. New costs set the cut-off anew, unless one comes with them."""
+        has_costs = any(newer.get(name) is not None for name in ("cost", "gain", "success_rate"))
+        dropped = {"cutoff": None} if has_costs else {"success_rate": None} if "gain" in newer else {}
+        return Terms.checked(**{**self.given, **dropped, **newer})
+
+
+class Settings(Terms):
     target: _Column = Field(None, description="The column to predict. Default: the last.")
     method: Method = Field("auto", description="Default: auto.")
     model: ClassicModel | None = Field(None, description="One of the five classic models; implies method classic.")
@@ -52,6 +102,9 @@ class Settings(BaseModel):
     exclude: Annotated[list[str], Placeholder("COLUMN")] = Field([], description="Columns to leave out.")
     positive: Annotated[str | None, Placeholder("CLASS")] = Field(
         None, description="The outcome that matters most. Rows are ranked and flagged by it."
+    )
+    audit: Annotated[list[str], Placeholder("COLUMN")] = Field(
+        [], max_length=20, description="A column for whose groups to report error rates. It need not be an input."
     )
     sheet: _Name = Field(None, description="The workbook's sheet. Default: the largest.")
     encoding: _Name = Field(None, description="A text file's code page, such as windows-1250. Default: found.")
@@ -80,7 +133,7 @@ class Settings(BaseModel):
             raise PydanticCustomError("structure", "Use columns, image, image:28x28, sequence or sequence:6")
         return value
 
-    @field_validator("exclude", mode="before")
+    @field_validator("exclude", "audit", mode="before")
     @classmethod
     def _one_name_is_a_list(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value
@@ -89,18 +142,6 @@ class Settings(BaseModel):
     @classmethod
     def _boolean_is_a_label(cls, value: object) -> object:
         return str(value) if isinstance(value, bool) else value
-
-    @classmethod
-    def checked(cls, **values: Any) -> Self:
-        """Settings from a user's values, of which None means the default; a bad one raises `InputError`."""
-        try:
-            return cls(**{name: value for name, value in values.items() if value is not None})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            if fault["type"] == "extra_forbidden":
-                known = ", ".join(cls.model_fields)
-                raise InputError(f"There is no setting {quoted(fault['loc'][0])}. Use: {known}.") from None
-            raise InputError(f"{fault['loc'][0]} cannot be {quoted(fault['input'])}. {fault['msg']}.") from None
 
     @property
     def chosen_method(self) -> Method:

@@ -8,9 +8,9 @@ import pytest
 import rowcast
 from rowcast import InputError
 from rowcast.model.whole_file import FileClassifier
-from rowcast.tables.arrangement import layout
 from rowcast.tables.formats import delimited
-from tests.samples import QUICK, customers, saved
+from rowcast.tables.arrangement import layout
+from tests.samples import classifier_of, QUICK, customers, saved
 
 NEW = customers(60, seed=1)
 ROW = {"spend": 100, "plan": "basic", "joined": "2023-06-01", "visits": 3}
@@ -18,7 +18,7 @@ ROW = {"spend": 100, "plan": "basic", "joined": "2023-06-01", "visits": 3}
 
 def classify_file(model, path, format_="csv", **options):
     file = io.BytesIO()
-    return FileClassifier(model, path, **options).write(file, format_), io.BytesIO(file.getvalue())
+    return classifier_of(model, path, **options).write(file, format_), io.BytesIO(file.getvalue())
 
 
 def test_files_frames_and_dicts_get_the_same_answers(churn_model, tmp_path):

@@ -13,7 +13,7 @@ from rowcast.model.whole_file import FileClassifier
 from rowcast.tables.formats import delimited
 from rowcast.tables.output.appending import delimited as appending
 from rowcast.tables.output.formulas import FormulaGuard, may_hold_formula
-from tests.samples import QUICK, customers, saved
+from tests.samples import classifier_of, QUICK, customers, saved
 
 ROWS = customers(30, seed=1).drop(columns="churned")
 ADDED = ["prediction", "confidence", "probability_left", "probability_stayed", "unusual"]
@@ -21,7 +21,7 @@ ADDED = ["prediction", "confidence", "probability_left", "probability_stayed", "
 
 def scored(model, path, format_="csv", **options):
     file = io.BytesIO()
-    return FileClassifier(model, path, **options).write(file, format_), file.getvalue()
+    return classifier_of(model, path, **options).write(file, format_), file.getvalue()
 
 
 def records(text, separator=","):

@@ -14,7 +14,7 @@ from rowcast.model.whole_file import FileClassifier
 from rowcast.tables.output.appending import sheet as sheet_xml
 from rowcast.tables.output.appending import workbook, writing
 from tests.model.workbooks import DATA_ROWS, HEADER_ROW, ROWS, SHEET, edited, parts, report
-from tests.samples import QUICK, customers, saved
+from tests.samples import QUICK, classifier_of, customers, saved
 
 ADDED = ["prediction", "confidence", "probability_left", "probability_stayed", "unusual"]
 NAME, FIRST_SHEET = "R&D customers", "xl/worksheets/sheet1.xml"
@@ -23,7 +23,7 @@ needs_libreoffice = pytest.mark.skipif(not shutil.which("soffice"), reason="need
 
 def scored(model, path, name="scored.xlsx", **options):
     output = path.with_name(name)
-    return FileClassifier(model, path, **options).save(output), output
+    return classifier_of(model, path, **options).save(output), output
 
 
 def answers(sheet, column="J"):

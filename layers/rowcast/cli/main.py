@@ -17,6 +17,7 @@ from rowcast.errors import InputError
 from rowcast.messages import as_option
 
 UNUSABLE_INPUT = 2
+_TERMS = ("cutoff", "cost", "gain", "success_rate", "review_below")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -69,14 +70,21 @@ def parser() -> argparse.ArgumentParser:
     _settings_options(train)
     _spark_option(train)
     train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
+    train.add_argument(
+        "--held-out", type=Path, metavar="OUT", help="also write each row's held-out answer, and suspects"
+    )
 
     predict = _command(commands, "predict", "predict.run", "Add each row's prediction and probabilities to a file.")
     predict.add_argument("model", type=Path, metavar="MODEL")
-    _table_options(predict)
+    _table_options(predict, ("sheet", "encoding", *_TERMS))
     _spark_option(predict)
     predict.add_argument("-o", "--output", metavar="OUT", help=".csv, .tsv, .csv.gz, .xlsx, .xlsm or .parquet")
     predict.add_argument("--reasons", action="store_true", help="add the three values that pushed each answer most")
-    predict.add_argument("--cutoff", type=float, metavar="P", help="flag rows from this probability of the outcome")
+    predict.add_argument("--what-if", action="store_true", help="add a small change that lifts each flag")
+    predict.add_argument(
+        "--fixed", action="append", metavar="COLUMN", help="a what-if never changes it; may be repeated"
+    )
+    predict.add_argument("--top", metavar="N", help="only the N likeliest cases, with their rank")
 
     history = _command(commands, "history", "history.show", "List, build or extend the execution profiles.")
     history.set_defaults(shipped=False, limit=20)

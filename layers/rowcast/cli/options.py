@@ -6,12 +6,12 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 from rowcast.errors import InputError, quoted
 from rowcast.messages import option_of
-from rowcast.settings import Placeholder, Settings
+from rowcast.settings import Placeholder, Settings, Terms
 
 
 def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
     """An option for each setting that is named, or else for all."""
-    for name in names or Settings.model_fields:
+    for name in names or sorted(Settings.model_fields, key=Terms.model_fields.__contains__):
         field = Settings.model_fields[name]
         kind: Any = field.annotation
         if get_origin(kind) in (Union, UnionType):

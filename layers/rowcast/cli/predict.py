@@ -13,6 +13,7 @@ from pydantic_core import to_json
 from rowcast.errors import counted, quoted
 from rowcast.files import check_destination
 from rowcast.messages import Message, as_option, spelled
+from rowcast.model.decisions.asking import Asked
 from rowcast.model.model import load
 from rowcast.model.predictions import Predictions
 from rowcast.model.summary import FileSummary
@@ -40,8 +41,9 @@ def run(arguments: Namespace) -> None:
             if arguments.json:
                 spool.write((b"," if spool.tell() else b'{"predictions":[') + to_json(predictions.records())[1:-1])
 
-        options = {name: getattr(arguments, name) for name in ("reasons", "cutoff", "sheet", "encoding")}
-        classifier = FileClassifier(model, arguments.file, **options, on_part=print_records, foretell=say_once)
+        options = {name: getattr(arguments, name) for name in ("sheet", "encoding")}
+        asked = Asked.among(vars(arguments))
+        classifier = FileClassifier(model, arguments.file, asked, **options, on_part=print_records, foretell=say_once)
         if output:
             classifier.save(output)
         elif arguments.json:
@@ -55,7 +57,7 @@ def run(arguments: Namespace) -> None:
         shutil.copyfileobj(spool, sys.stdout.buffer)
     if not arguments.json:
         if output:
-            print(f"Wrote {counted(summary.rows, 'row')} to {output}.")
+            print(f"Wrote {counted(summary.top.rows if summary.top else summary.rows, 'row')} to {output}.")
         for note in notes_on(summary):
             say_once(note)
 
@@ -66,5 +68,7 @@ def notes_on(summary: FileSummary) -> list[str]:
     notes += [f"Column {quoted(drift.column)} {drift.note}." for drift in summary.drift]
     if summary.unusual_rows:
         notes.append(f"Values unlike any in training were found in {counted(summary.unusual_rows, 'row')}.")
-    notes += filter(None, [summary.drift_note, summary.score and summary.score.summary, summary.score_note])
+    notes += filter(
+        None, [summary.drift_note, summary.decision, summary.score and summary.score.summary, summary.score_note]
+    )
     return list(dict.fromkeys(notes))

@@ -29,15 +29,8 @@ def show_report(report: Report) -> None:
     for alternative in report.alternatives:
         switches = [part for name, value in alternative.settings.items() for part in (" ", Setting(name, value))]
         say(Message(f"{alternative.summary} {alternative.action}:", *switches), "yellow")
-    if report.ranking and not report.ranking.better_than_chance:
-        say(f"It does not pick out {quoted(report.ranking.positive)} better than chance, so no row is flagged.")
-    elif ranking := report.ranking:
-        point = ranking.chosen
-        say(
-            f"Rows are flagged from a {point.cutoff:.1%} chance of {quoted(ranking.positive)}: that is "
-            f"{point.flagged:.1%} of all rows, catches {point.recall:.0%} of the cases, and {point.precision:.0%} of "
-            "the flags are right. Move it with `rowcast predict --cutoff`."
-        )
+    if report.decision and report.decision.summary:
+        say(report.decision.summary)
     table(
         ["Class", "Rows", "Right when said (precision)", "Found (recall)", "F1"],
         [

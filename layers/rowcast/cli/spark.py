@@ -19,6 +19,7 @@ from rowcast.files import check_destination, home
 from rowcast.history.store import LocalHistory
 from rowcast.mapreduce.lines import check_sheet
 from rowcast.messages import as_option, spelled
+from rowcast.model.decisions.asking import Asked
 from rowcast.model.model import load
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ def scan(arguments: Namespace) -> None:
 
 
 def train(arguments: Namespace) -> None:
+    if arguments.held_out:
+        raise InputError("--held-out is not offered on Spark, which scores only a sample. Train on one machine.")
     from rowcast.mapreduce.training import check_settings
     from rowcast.training.api import remembered
 
@@ -57,7 +60,7 @@ def predict(arguments: Namespace) -> None:
 
         # A plain output path is on the same side as the table: here, or on the cluster's default file system.
         is_local = "://" not in output and Path(arguments.file).exists()
-        options = {"reasons": arguments.reasons, "cutoff": arguments.cutoff, "encoding": arguments.encoding}
+        options = dict(Asked.among(vars(arguments)), encoding=arguments.encoding)
         destination = f"file://{Path(output).absolute()}" if is_local else output
         summary = classify_on_spark(spark, model, _source(arguments.file), destination, **options)
     if arguments.json:

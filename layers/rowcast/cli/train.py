@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rowcast.cli import display
 from rowcast.cli.options import settings_of
 from rowcast.cli.report import show_report
-from rowcast.errors import quoted
+from rowcast.errors import InputError, quoted
 from rowcast.files import check_destination, existing_file
 from rowcast.messages import as_option, spelled
 
@@ -18,12 +18,16 @@ if TYPE_CHECKING:
 def run(arguments: Namespace) -> None:
     settings, output = settings_of(arguments), Path(arguments.output)
     check_destination(output, existing_file(arguments.file))
+    if arguments.held_out and arguments.held_out.resolve() == output.resolve():
+        raise InputError("--held-out and -o name the same file. Name two.")
     with display.progress_bar() as progress:
         from rowcast.training.api import train
 
-        model = train(arguments.file, progress=progress, **settings.model_dump())
+        model = train(arguments.file, held_out=arguments.held_out, progress=progress, **settings.model_dump())
         model.save(output)
     show_model(model, output, arguments.json)
+    if arguments.held_out and not arguments.json:
+        display.say(f'The held-out answers are in {arguments.held_out}. Check the labels where "suspect" is true.')
 
 
 def show_model(model: "Model", output: Path, as_json: bool) -> None:

@@ -11,6 +11,7 @@ import numpy as np
 from rowcast.columns.base import Field
 from rowcast.columns.spelling import MOST_DOUBTFUL, settled
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
+from rowcast.model.answering import Answerer
 from rowcast.model.model import Model
 from rowcast.model.report import LeftOutRows, left_out_lines
 from rowcast.model.summary import FileSummary, Tally
@@ -40,22 +41,23 @@ class Findings:
 
 @dataclass(frozen=True)
 class Classifier:
-    model: Model
-    reasons: bool = False
-    cutoff: float | None = None
+    answerer: Answerer
     clues: dict[str, SpellingClues] = field(default_factory=dict)  # From `spelling_of`.
+
+    def tally(self) -> Tally:
+        return Tally(self.answerer.model, self.answerer.rule)
 
     def answered(self, split: Split, findings: Findings) -> Iterator[Table]:
         """The split's tables with their answers. `findings` is complete once they have run out."""
         for table in split.tables:
             table.origin.clues, findings.parts = dict(self.clues), 1
-            yield findings.tally.answer(self.model, table, self.reasons, self.cutoff).beside(table)
+            yield findings.tally.answer(self.answerer, table).beside(table)
         findings.left_out = merged_left_out(findings.left_out + left_out_lines(split.origin))
 
     def example(self, header: Table) -> Table:
-        """The columns that the result has. A missing input or a bad cut-off is refused here, before any work."""
+        """The columns that the result has. A missing input is refused here, before any work."""
         blank = replace(header, columns=[Coded.of([""])] * len(header.names), rows=1)
-        return Tally(self.model).answer(self.model, blank, self.reasons, self.cutoff).beside(blank)
+        return self.tally().answer(self.answerer, blank).beside(blank)
 
 
 def spelling_of(cluster: Cluster, model: Model) -> dict[str, SpellingClues]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import tee
+from typing import Any
 
 import pyarrow as pa
 from pyspark import Accumulator, AccumulatorParam
@@ -20,8 +21,11 @@ from rowcast.mapreduce.spark_errors import plain_errors
 from rowcast.mapreduce.spark_files import base_name, hadoop_path, literal
 from rowcast.mapreduce.spark_table import Batches, Reading, SparkTable, by_split
 from rowcast.mapreduce.training import train_by_partition
+from rowcast.messages import Setting
+from rowcast.model.answering import Answerer
+from rowcast.model.decisions.asking import Asked
 from rowcast.model.model import Model
-from rowcast.model.summary import FileSummary, Tally
+from rowcast.model.summary import FileSummary
 from rowcast.settings import Settings
 from rowcast.tables.columns import Numeric
 from rowcast.tables.output.to_arrow import to_arrow
@@ -64,11 +68,16 @@ def classify_on_spark(
     uri: str,
     output: str,
     *,
-    reasons: bool = False,
-    cutoff: float | None = None,
     encoding: str | None = None,
+    **asking: Any,
 ) -> FileSummary:
-    """Writes the rows with their answers to a new folder of parts, in the format that `output`'s ending asks for."""
+    """Writes the rows with their answers to a new folder of parts, in the format that `output`'s ending asks for.
+
+    `asking` is as for `Model.classify_file`, but for `top`.
+    """
+    classifier = Classifier(Answerer.of(model, Asked.checked(**asking)))
+    if classifier.answerer.asked.top:
+        raise InputError(Setting("top"), " is not offered on Spark. Score every row, and sort by the probability.")
     format_ = format_of(output.rstrip("/"))
     if format_ in WORKBOOKS:
         raise InputError("Spark cannot write a workbook. Name an output that ends in .csv, .tsv, .csv.gz or .parquet.")
@@ -79,11 +88,10 @@ def classify_on_spark(
             raise InputError(f"{quoted(name)} already exists. Name a new folder for the result.")
     with plain_errors(base_name(uri)):
         table = SparkTable(spark, uri, base_name(uri), model.inputs, encoding=encoding)
-        classifier = Classifier(model, reasons, cutoff)
         example = classifier.example(table.header)
         classifier = replace(classifier, clues=spelling_of(table, model))
         # Spark counts a task of the stage that writes only once, however often it is run.
-        found = spark.sparkContext.accumulator(Findings(Tally(model)), _Merging())
+        found = spark.sparkContext.accumulator(Findings(classifier.tally()), _Merging())
         try:
             _write(table, partial(_answered, table.reading, classifier, found), example, output, format_)
             if not found.value.parts:
@@ -143,7 +151,7 @@ def _write(
 def _answered(
     reading: Reading, classifier: Classifier, found: Accumulator[Findings], batches: Batches
 ) -> Iterator[Table]:
-    findings = Findings(Tally(classifier.model))
+    findings = Findings(classifier.tally())
     for split in reading.splits(batches):
         yield from classifier.answered(split, findings)
     found.add(findings)

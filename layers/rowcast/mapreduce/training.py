@@ -41,6 +41,8 @@ def check_settings(settings: Settings) -> None:
             Setting("method", "deep"),
             ".",
         )
+    if settings.audit:
+        raise InputError(Setting("audit"), " is not offered on Spark. Audit a sample of the table on one machine.")
     check_sheet(settings.sheet)
     check_method(settings)
 

@@ -5,7 +5,7 @@ import json
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import BinaryIO, Self
 
 import numpy as np
@@ -17,10 +17,11 @@ from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, quoted
 from rowcast.features.encoding import Encoding
 from rowcast.messages import AS_PARTS
+from rowcast.model.decisions.deciding import under
 from rowcast.model.migrations import FORMAT, upgraded
 from rowcast.model.overlap import RowFilter
 from rowcast.model.report import Report
-from rowcast.settings import Settings
+from rowcast.settings import Settings, Terms
 from rowcast.tables.columns import Floats
 
 _FILTER = "rows.bloom"
@@ -46,6 +47,10 @@ class Manifest(BaseModel):
             raise ValueError("The report is of other columns.")
         if self.report.ranking and self.report.ranking.positive not in self.target.categories:
             raise ValueError("The report is of other classes.")
+        if self.report.rule.positive not in (None, *self.target.categories):
+            raise ValueError("The rule is for another class.")
+        if self.report.decision is None:
+            self.report = under(self.report, self.settings)
         return self
 
 
@@ -53,6 +58,10 @@ class Manifest(BaseModel):
 class Contents:
     manifest: Manifest
     graph: bytes  # float32 `x` (rows, columns) to float32 `probabilities` (rows, classes).
+
+    def under(self, terms: Terms) -> Self:
+        """With these terms in place of its rule's."""
+        return replace(self, manifest=self.manifest.model_copy(update={"report": under(self.manifest.report, terms)}))
 
 
 def write_archive(contents: Contents, file: BinaryIO) -> None:

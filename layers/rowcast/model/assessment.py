@@ -13,6 +13,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from rowcast.errors import counted, quoted
+from rowcast.model.decisions.flag_score import FlagScore
 from rowcast.model.report import Report
 from rowcast.model.scorecard import Scorecard, area, area_error
 from rowcast.tables.columns import Floats
@@ -39,6 +40,7 @@ class Score(BaseModel):
     promised_log_loss: float | None = None
     promised_auc: float | None = None
     status: Status | None = None  # "incomplete": the outcomes so far are no fair sample, so only `auc` means much.
+    flags: FlagScore | None = None  # The other figures are of the likeliest class.
     summary: str = ""
     problems: list[str] = []
 

@@ -1,17 +1,17 @@
 """What to tell about one row's answer: the values that pushed it, and the values unlike any in training."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from rowcast.columns.base import Field
-from rowcast.model.predictions import Reason, Unusual
+from rowcast.model.predictions import REASONS, Predictions, Reason, Unusual
 from rowcast.model.predictor import Predictor, ordinary_places, replaced
 from rowcast.tables.cells import written
 from rowcast.tables.columns import Column, Floats
 from rowcast.tables.values import Values
 
-REASONS = 3
 COLUMNS_TRIED = 12
 _STAND_INS = 3
 _SHOWN_CHARACTERS = 80
@@ -22,10 +22,15 @@ def stand_ins(field: Field) -> Values:
 
 
 def reasons(
-    predictor: Predictor, tried: Sequence[int], columns: Sequence[Column], values: Sequence[Values], answers: Floats
+    predictor: Predictor, tried: Sequence[int], columns: Sequence[Column], values: Sequence[Values], plain: Predictions
 ) -> list[list[Reason]]:
-    """By how far each answer's probability falls with ordinary values in one of the `tried` inputs."""
-    chosen, ordinary = answers.argmax(axis=1), [stand_ins(predictor.fields[index]) for index in tried]
+    """By how far a probability falls with ordinary values in one of the `tried` inputs.
+
+    That is the flagged outcome's, or else each row's answer's. A flagged row gets only adverse values.
+    """
+    answers = plain.probabilities
+    chosen = plain.chosen if plain.outcome is None else np.full(len(answers), plain.outcome)
+    ordinary = [stand_ins(predictor.fields[index]) for index in tried]
     effects = np.empty((len(answers), len(tried)))
     for rows in predictor.batches(np.arange(len(answers)), len(tried) * _STAND_INS):
         turn, stand_in, row = np.indices((len(tried), _STAND_INS, len(rows))).reshape(3, -1)
@@ -33,18 +38,21 @@ def reasons(
         for place, index in enumerate(tried):
             changed[index] = replaced(changed[index], turn == place, ordinary[place], stand_in)
         without = predictor.probabilities(changed)[np.arange(len(row)), chosen[rows[row]]]
-        effects[rows] = answers[rows].max(axis=1)[:, None] - without.reshape(len(tried), _STAND_INS, -1).mean(axis=1).T
+        effects[rows] = answers[rows, chosen[rows], None] - without.reshape(len(tried), _STAND_INS, -1).mean(axis=1).T
+    if plain.flags is not None:
+        effects[plain.flags[:, None] & (effects.round(4) <= 0)] = np.nan
     return _strongest(effects, [predictor.fields[index] for index in tried], [columns[index] for index in tried])
 
 
 def _strongest(effect: Floats, fields: Sequence[Field], columns: Sequence[Column]) -> list[list[Reason]]:
-    """For each row, the fields with the largest effect either way."""
+    """For each row, the fields with the largest effect either way. NaN is no reason."""
     cells = [column.coded().cells() for column in columns]
     order = np.argsort(-np.abs(effect), axis=1, kind="stable")[:, :REASONS].tolist()
     return [
         [
             {"column": fields[i].name, "value": written(cells[i][row])[:_SHOWN_CHARACTERS], "effect": sizes[i]}
             for i in order[row]
+            if not math.isnan(sizes[i])
         ]
         for row, sizes in enumerate(effect.round(4).tolist())
     ]

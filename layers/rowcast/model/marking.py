@@ -7,11 +7,13 @@ import numpy as np
 from rowcast.errors import counted, listed, quoted
 from rowcast.model.archive import Manifest
 from rowcast.model.assessment import Score, assess
+from rowcast.model.decisions.flag_score import FlagScore
+from rowcast.model.decisions.rule import Rule
 from rowcast.model.drift import Strangers
 from rowcast.model.overlap import Overlap
+from rowcast.model.predictions import Predictions
 from rowcast.model.scorecard import Scorecard
 from rowcast.tables import hashing
-from rowcast.tables.columns import Floats
 from rowcast.tables.table import Table
 from rowcast.tables.values import Values
 
@@ -23,9 +25,10 @@ class Marking:
         self._missed, self._hit = Scorecard(classes), Scorecard(classes)  # By the filter of the training rows.
         self._overlap = Overlap(np.zeros(0, dtype=np.uint64))
         self._words = Strangers()  # Outcomes that are no class, such as "pending".
+        self._by_flag = np.zeros((2, 2, 2), dtype=np.int64)  # By that filter, by being a case, and by the flag.
         self._parts = Counter[bool]()  # By whether they had the outcome's column.
 
-    def add(self, manifest: Manifest, table: Table, values: list[Values], probabilities: Floats) -> None:
+    def add(self, manifest: Manifest, table: Table, values: list[Values], predictions: Predictions) -> None:
         found = table.matches(manifest.target.name)
         self._parts[len(found) == 1] += 1
         if len(found) != 1:
@@ -37,8 +40,11 @@ class Marking:
         if manifest.learned_rows and table.rows:
             hashes = hashing.of_rows(values)
             hit, self._overlap = manifest.learned_rows.hits(hashes), self._overlap.merged(hashes[y >= 0])
-        self._missed.add(probabilities[~hit], y[~hit])
-        self._hit.add(probabilities[hit], y[hit])
+        self._missed.add(predictions.probabilities[~hit], y[~hit])
+        self._hit.add(predictions.probabilities[hit], y[hit])
+        if predictions.flags is not None:
+            cells = 4 * hit + 2 * (y == predictions.outcome) + predictions.flags
+            self._by_flag += np.bincount(cells[y >= 0], minlength=8).reshape(2, 2, 2)
 
     def merge(self, other: "Marking") -> None:
         self._missed.merge(other._missed)
@@ -46,6 +52,7 @@ class Marking:
         self._overlap = self._overlap.merged(other._overlap.hashes)
         self._words.merge(other._words)
         self._parts += other._parts
+        self._by_flag += other._by_flag
 
     @property
     def unknown_outcomes(self) -> int:
@@ -57,12 +64,18 @@ class Marking:
             return 0
         return max(1, round(self._hit.rows - self._missed.rows * learned.chance / (1 - learned.chance)))
 
-    def score(self, manifest: Manifest) -> Score | None:
+    def score(self, manifest: Manifest, rule: Rule) -> Score | None:
         card = Scorecard(len(manifest.target.categories))
         card.merge(self._missed)
+        by_flag = self._by_flag[0]
         if not self.learned_rows(manifest):
             card.merge(self._hit)
-        return assess(card, manifest.report)
+            by_flag = self._by_flag.sum(axis=0)
+        score = assess(card, manifest.report)
+        if score and rule.cutoff is not None:
+            score.flags = FlagScore.of(rule, by_flag.tolist())
+            score.summary = f"{score.flags.in_words(rule)} {score.summary}"
+        return score
 
     def note(self, manifest: Manifest) -> str | None:
         """Why some rows, or all, have no part in the score."""

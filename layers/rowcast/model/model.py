@@ -7,19 +7,21 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from rowcast.columns.spelling import settled
 from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike, atomic_write, existing_file
 from rowcast.messages import Setting
 from rowcast.model import explaining, matching
+from rowcast.model.answering import Answerer
 from rowcast.model.archive import Contents, damaged, read_archive, write_archive
+from rowcast.model.decisions.asking import Asked
+from rowcast.model.decisions.rule import Rule
 from rowcast.model.predictions import Predictions
 from rowcast.model.predictor import Predictor
 from rowcast.model.readings import readings_of
 from rowcast.model.report import Report
 from rowcast.model.runtime import Runtime
+from rowcast.settings import Terms
 from rowcast.tables.columns import Coded, Column
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.table import Table
@@ -70,6 +72,10 @@ class Model:
     def report(self) -> Report:
         return self.manifest.report
 
+    @property
+    def rule(self) -> Rule:
+        return self.report.rule
+
     def predict(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> list[Any]:
         """The most probable class of each row, as the training table had it: text, or a stored number or boolean.
 
@@ -96,8 +102,15 @@ class Model:
         rows: Source,
         *,
         reasons: bool = False,
+        what_if: bool = False,
+        fixed: str | Sequence[str] = (),
+        top: int | None = None,
         readings: bool = False,
         cutoff: float | None = None,
+        cost: float | None = None,
+        gain: float | None = None,
+        success_rate: float | None = None,
+        review_below: float | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> Predictions:
@@ -106,13 +119,19 @@ class Model:
         Args:
             reasons: Add the three values that pushed each answer most.
             readings: Add how each cell was read, such as "3 November 2024" for 03/11/24.
-            cutoff: For a model that ranks one outcome, the probability from which a row is flagged.
+            what_if: For each flagged row, add a small change that lifts the flag.
+            fixed: Columns that a what-if never changes.
+            top: Answer only for so many of the likeliest cases, the likeliest first.
+            cutoff, cost, gain, success_rate, review_below: As in `rowcast.train`, for these rows only.
 
         >>> sorted(model.classify(PENGUINS, reasons=True).records()[0])
         ['confidence', 'label', 'probabilities', 'reasons']
         """
+        answerer = Answerer.of(self, Asked.among(locals()))
         columns, values = self._checked(rows, sheet, encoding)
-        predictions = self.answer(columns, values, reasons, cutoff)
+        predictions = answerer.answer(columns, values)
+        if predictions.positions is not None:
+            values = [given.take(predictions.positions) for given in values]
         return replace(predictions, readings=readings_of(self.fields, values)) if readings else predictions
 
     def classify_file(
@@ -121,7 +140,14 @@ class Model:
         output: PathLike,
         *,
         reasons: bool = False,
+        what_if: bool = False,
+        fixed: str | Sequence[str] = (),
+        top: int | None = None,
         cutoff: float | None = None,
+        cost: float | None = None,
+        gain: float | None = None,
+        success_rate: float | None = None,
+        review_below: float | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
     ) -> "FileSummary":
@@ -132,9 +158,22 @@ class Model:
         """
         from rowcast.model.whole_file import FileClassifier
 
-        return FileClassifier(
-            self, path, reasons=reasons, cutoff=cutoff, sheet=sheet, encoding=encoding, foretell=warnings.warn
-        ).save(output)
+        asked = Asked.among(locals())
+        return FileClassifier(self, path, asked, sheet=sheet, encoding=encoding, foretell=warnings.warn).save(output)
+
+    def with_rule(self, **terms: float | None) -> "Model":
+        """A copy that decides by other terms: `cutoff`, `cost`, `gain`, `success_rate` or `review_below`.
+
+        Its report follows, and so does the file that it saves. None takes a term back.
+
+        >>> model.with_rule(review_below=0.9).classify(PENGUINS).records()[0]["review"]
+        False
+        """
+        return self.under(self.rule.terms.replaced_by(terms))
+
+    def under(self, terms: Terms) -> "Model":
+        """A copy with these terms and no others."""
+        return Model(self.contents.under(terms), self.predictor.runtime)
 
     def save(self, path: PathLike) -> None:
         """Writes one file, atomically.
@@ -169,28 +208,6 @@ class Model:
         positions = matching.positions_of(self.inputs, table, self.manifest.repeats)
         columns, fields = [table.columns[position] for position in positions], settled(self.fields, positions, table)
         return columns, [field.read(column) for field, column in zip(fields, columns, strict=True)]
-
-    def answer(self, columns: list[Column], values: list[Values], reasons: bool, cutoff: float | None) -> Predictions:
-        """The answers for what `read` returned."""
-        ranking = self.report.ranking
-        if cutoff is not None and ranking is None:
-            raise InputError(
-                "This model ranks no outcome, so it has no cut-off. Train it with ", Setting("positive"), "."
-            )
-        if cutoff is not None and not 0 <= cutoff <= 1:
-            raise InputError(f"The cut-off is a probability, so it cannot be {cutoff}. Choose one from 0 to 1.")
-        probabilities = self.predictor.probabilities(values)
-        flags = None
-        if ranking:
-            usual = ranking.chosen.cutoff if ranking.better_than_chance else np.inf
-            flags = probabilities[:, self.classes.index(ranking.positive)] >= (usual if cutoff is None else cutoff)
-        why = None
-        if reasons and len(probabilities):
-            tried = [self.inputs.index(column.name) for column in self.report.columns[: explaining.COLUMNS_TRIED]]
-            why = explaining.reasons(self.predictor, tried, columns, values, probabilities)
-        return Predictions(
-            self.classes, probabilities, explaining.unusual_values(self.fields, columns, values), flags, why
-        )
 
     def check_filled(self, rows: int, is_blank: Sequence[bool]) -> None:
         """Refuse a table in which a column that the model leans on, and that training had, is wholly blank."""

@@ -1,11 +1,13 @@
 """The account of how good a model is. Every score is from rows that the scored model had not seen."""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from rowcast.errors import counted
 from rowcast.messages import Sentence
+from rowcast.model.decisions.figures import AuditTotals, Decision, Effect
+from rowcast.model.decisions.rule import Rule
 from rowcast.settings import Kind, Method
 from rowcast.tables.table import Origin
 
@@ -83,9 +85,16 @@ class Ranking(BaseModel):
     rate: float
     rare: bool
     top_tenth_recall: float
-    chosen: CutoffPoint  # The best F1.
-    curve: list[CutoffPoint]
-    better_than_chance: bool = True  # If not, no row is flagged.
+    chosen: CutoffPoint  # At the rule's cut-off.
+    curve: list[CutoffPoint]  # The highest cut-off first.
+    better_than_chance: bool = True  # If not, no row is flagged unless a cut-off is typed.
+    trained_cutoff: float | None = None  # That with the best F1.
+    effective_rows: float | None = None  # How many rows of equal weight would say as much as the scored ones.
+
+    @model_validator(mode="after")
+    def _starts_as_trained(self) -> Self:
+        self.trained_cutoff = self.chosen.cutoff if self.trained_cutoff is None else self.trained_cutoff
+        return self
 
 
 class AutomationPoint(BaseModel):
@@ -177,6 +186,11 @@ class Report(BaseModel):
     by_class: list[ClassScore]
     confusion: list[list[int]]  # A row for each true class, a column for each answer.
     ranking: Ranking | None = None
+    spare_ranking: Ranking | None = None  # Of two classes that need none: it becomes `ranking` once a rule asks.
+    rule: Rule = Rule()
+    decision: Decision | None = None  # With `rule` and `ranking.chosen`, it is set by `deciding.under`.
+    audit_totals: list[AuditTotals] = []
+    effects: list[Effect] = []
     automation: list[AutomationPoint]
     latest_period: LatestPeriod | None = None
     alternatives: list[Alternative] = []

@@ -1,17 +1,23 @@
 """What is learned about a file while its rows are answered."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import BaseModel
 
+from rowcast.errors import counted
 from rowcast.messages import Sentence
+from rowcast.model.answering import Answerer
 from rowcast.model.assessment import Score
+from rowcast.model.decisions import words
+from rowcast.model.decisions.lists import Expectation
+from rowcast.model.decisions.rule import Rule
 from rowcast.model.drift import Drift, DriftWatch, drifts, too_few
 from rowcast.model.marking import Marking
 from rowcast.model.predictions import Predictions
-from rowcast.model.report import LeftOutRows, left_out_lines
+from rowcast.model.report import LeftOutRows, Report, left_out_lines
 from rowcast.tables.table import Origin, Table
 
 if TYPE_CHECKING:
@@ -21,7 +27,12 @@ if TYPE_CHECKING:
 class FileSummary(BaseModel):
     rows: int
     counts: dict[str, int]  # Rows by predicted class.
+    rule: Rule | None = None  # As it was when the file was scored.
     flagged_rows: int | None
+    flagged: Expectation | None = None
+    top: Expectation | None = None
+    review_rows: int | None = None
+    decision: str = ""  # The last five, in sentences.
     unusual_rows: int
     left_out_rows: list[LeftOutRows]
     drift: list[Drift]
@@ -36,40 +47,52 @@ class FileSummary(BaseModel):
 class Tally:
     """What the answers so far show about a file. The tallies of its pieces can be merged."""
 
-    def __init__(self, model: "Model") -> None:
+    def __init__(self, model: "Model", rule: Rule) -> None:
+        self._rule = rule
         self._watches = [DriftWatch(field) for field in model.fields]
         self._counts = np.zeros(len(model.classes), dtype=np.int64)
         self._sums = Counter[str]()
+        self._flagged = np.zeros(3)
         self._marking = Marking(len(model.classes))
 
-    def answer(self, model: "Model", table: Table, reasons: bool, cutoff: float | None) -> Predictions:
+    def answer(self, answerer: Answerer, table: Table) -> Predictions:
+        """Where only a list is wanted, the answers are plain, since most rows will not be on it."""
+        model = answerer.model
         columns, values = model.read(table)
-        predictions = model.answer(columns, values, reasons, cutoff)
+        predictions = answerer.plain(columns, values)
         for watch, column, read in zip(self._watches, columns, values, strict=True):
             watch.add(column, read)
         self._counts += np.bincount(predictions.chosen, minlength=len(self._counts))
-        self._sums["flagged"] += 0 if predictions.flags is None else int(predictions.flags.sum())
+        self._flagged += Expectation.totals(predictions, predictions.flags)
+        self._sums["review"] += 0 if predictions.review is None else int(predictions.review.sum())
         self._sums["unusual"] += len(predictions.unusual)
-        self._marking.add(model.manifest, table, values, predictions.probabilities)
-        return predictions
+        self._marking.add(model.manifest, table, values, predictions)
+        return predictions if answerer.asked.top else answerer.explained(predictions, columns, values)
 
     def merge(self, other: "Tally") -> None:
         for watch, theirs in zip(self._watches, other._watches, strict=True):
             watch.merge(theirs)
         self._counts += other._counts
         self._sums += other._sums
+        self._flagged += other._flagged
         self._marking.merge(other._marking)
 
     def check_filled(self, model: "Model") -> None:
         model.check_filled(int(self._counts.sum()), [watch.blank == watch.rows for watch in self._watches])
 
-    def summary(self, model: "Model", origin: Origin) -> FileSummary:
+    def summary(self, model: "Model", origin: Origin, listed: Predictions | None = None) -> FileSummary:
+        """`listed` are the answers for the list of the likeliest, if one was asked for."""
         marking, manifest = self._marking, model.manifest
-        score = marking.score(manifest)
-        return FileSummary(
+        score, rule = marking.score(manifest, self._rule), self._rule
+        flagged = None if rule.positive is None else Expectation.of(rule, self._flagged)
+        summary = FileSummary(
             rows=int(self._counts.sum()),
             counts=dict(zip(model.classes, self._counts.tolist(), strict=True)),
-            flagged_rows=self._sums["flagged"] if model.report.ranking else None,
+            rule=rule,
+            flagged_rows=flagged.rows if flagged else None,
+            flagged=flagged,
+            top=Expectation.of(rule, Expectation.totals(listed)) if listed else None,
+            review_rows=None if rule.review_below is None else self._sums["review"],
             unusual_rows=self._sums["unusual"],
             left_out_rows=left_out_lines(origin),
             drift=drifts(self._watches),
@@ -80,3 +103,17 @@ class Tally:
             learned_rows=marking.learned_rows(manifest),
             warnings=[*origin.warnings, *marking.warnings(manifest, score)],
         )
+        summary.decision = " ".join(_decision(summary, model.report.model_copy(update={"rule": rule})))
+        return summary
+
+
+def _decision(summary: FileSummary, report: Report) -> Iterator[str]:
+    yield from words.action(report)
+    if summary.top:
+        yield summary.top.in_words("listed", words.outcome(report))
+    elif summary.flagged and report.rule.cutoff is not None:
+        yield summary.flagged.in_words("flagged", words.outcome(report))
+    if report.rule.has_costs:
+        yield words.assumptions(report.rule)
+    if summary.review_rows is not None:
+        yield f"A person should decide {summary.review_rows:,} of the {counted(summary.rows, 'row')}."

@@ -1,18 +1,22 @@
 """Classifying a whole file as a stream, in flat memory."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike, atomic_write, check_destination, existing_file
+from rowcast.model.answering import Answerer
+from rowcast.model.decisions.asking import Asked
+from rowcast.model.decisions.lists import Shortlist
 from rowcast.model.predictions import Predictions
 from rowcast.model.summary import FileSummary, Tally
 from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.output.appending.writing import write_appended
-from rowcast.tables.output.writing import Format, format_of
 from rowcast.tables.reading import stream_file
 from rowcast.tables.table import Origin, Table
+from rowcast.tables.output.writing import Format, decimal_mark, format_of, write_table
 
 if TYPE_CHECKING:
     from rowcast.model.model import Model
@@ -33,39 +37,59 @@ class FileClassifier:
         self,
         model: "Model",
         path: PathLike,
+        asked: Asked | None = None,
         *,
-        reasons: bool = False,
-        cutoff: float | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
         name: str | None = None,
         on_part: Callable[[Table, Predictions], None] = _ignore,
         foretell: Callable[[str], None] = _ignore,
     ) -> None:
-        self._model, self._reasons, self._cutoff = model, reasons, cutoff
+        self._model, self._answerer = model, Answerer.of(model, asked or Asked())
         self._path, self._name = Path(path), name or Path(path).name
         self._on_part, self._foretell = on_part, foretell
         self._tables = stream_file(path, sheet, model.inputs, name, encoding=encoding)
-        self._tally, self._origin = Tally(model), Origin()
+        self._tally, self._origin = Tally(model, self._answerer.rule), Origin()
+        self._listed: Predictions | None = None
 
     def parts(self) -> Iterator[tuple[Table, Predictions]]:
         """A wholly blank column is known only at the end, so publish nothing before this has run out."""
-        for table in self._tables:
-            self._origin = table.origin
-            predictions = self._tally.answer(self._model, table, self._reasons, self._cutoff)
+        top = self._answerer.asked.top
+        for table, predictions in [self._likeliest(top)] if top else self._answered():
             self._on_part(table, predictions)
             yield table, predictions
+
+    def _answered(self) -> Iterator[tuple[Table, Predictions]]:
+        for table in self._tables:
+            self._origin = table.origin
+            yield table, self._tally.answer(self._answerer, table)
         self._tally.check_filled(self._model)
 
+    def _likeliest(self, count: int) -> tuple[Table, Predictions]:
+        shortlist = Shortlist(count)
+        for table, predictions in self._answered():
+            assert predictions.risks is not None
+            shortlist.offer(table, predictions.risks)
+        [table] = shortlist.tables
+        columns, values = self._model.read(table)
+        plain = replace(self._answerer.plain(columns, values), positions=shortlist.positions)
+        self._listed = self._answerer.explained(plain, columns, values)
+        return table, self._listed
+
     def write(self, file: BinaryIO, format_: Format = "csv") -> FileSummary:
-        """The user's own file with the answers in added columns."""
+        """The user's own file with the answers in added columns. A list of the likeliest is a new table."""
 
         def foretell(loss: str) -> None:
             self._origin.warnings.append(loss)
             self._foretell(loss)
 
         parts = (Part(table, predictions.columns_for(table)) for table, predictions in self.parts())
-        warnings = write_appended(self._path, self._name, parts, file, format_, foretell)
+        if self._answerer.asked.top:
+            [part] = parts
+            separator = ";" if part.table.origin.separator == ";" else ","
+            warnings = write_table([part.joined()], file, format_, separator, decimal_mark(part.table))
+        else:
+            warnings = write_appended(self._path, self._name, parts, file, format_, foretell)
         self._origin.warnings += warnings
         return self.summary()
 
@@ -79,4 +103,4 @@ class FileClassifier:
             return self.write(file, format_of(output.name))
 
     def summary(self) -> FileSummary:
-        return self._tally.summary(self._model, self._origin)
+        return self._tally.summary(self._model, self._origin, self._listed)

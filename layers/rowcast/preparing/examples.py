@@ -34,10 +34,13 @@ class Examples:
     y: Integers
     groups: Integers  # Rows with the same number stay in one fold.
     weights: Floats = dataclasses.field(default_factory=lambda: np.empty(0))  # Positive; 1 for each row unless given.
+    source_rows: Integers = dataclasses.field(default_factory=lambda: np.arange(0))  # In the table as it was read.
 
     def __post_init__(self) -> None:
         if not len(self.weights):
             object.__setattr__(self, "weights", np.ones(self.rows))
+        if not len(self.source_rows):
+            object.__setattr__(self, "source_rows", np.arange(self.rows))
 
     @property
     def rows(self) -> int:
@@ -57,10 +60,11 @@ class Examples:
 
     def take(self, rows: Integers) -> "Examples":
         values = [values.take(rows) for values in self.values]
-        return replace(self, values=values, y=self.y[rows], groups=self.groups[rows], weights=self.weights[rows])
+        by_row = {name: getattr(self, name)[rows] for name in ("y", "groups", "weights", "source_rows")}
+        return replace(self, values=values, **by_row)
 
     def held_out(self, answers: Floats, rows: Integers | slice = slice(None)) -> HeldOut:
-        return HeldOut(answers, self.y[rows], self.groups[rows], self.weights[rows])
+        return HeldOut(answers, self.y[rows], self.groups[rows], self.weights[rows], self.source_rows[rows])
 
     def has_gap(self) -> Mask:
         return np.asarray(np.any([values.missing() for values in self.values], axis=0))
@@ -85,7 +89,11 @@ class Prepared:
     fingerprint: list[str]  # Inputs that, taken together, act as one more key.
     doubts: list[Doubt]
     weighting: Weighting | None
-    source_rows: Integers  # Each example's row in the table as it was read.
+    audited: list[Typed]  # With every row of the table as it was read.
+
+    @property
+    def source_rows(self) -> Integers:
+        return self.examples.source_rows
 
     @cached_property
     def traits(self) -> Traits:

@@ -1,7 +1,7 @@
 """The steps from a table to its examples."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -43,6 +43,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     target, y = read_target(table, position, kinds.get(table.names[position]) == "category")
     given = {
         "exclude": settings.exclude,
+        "audit": settings.audit,
         "group": [settings.group],
         "time": [settings.time],
         "weight": [settings.weight],
@@ -54,6 +55,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
                 f"{quoted(target.name)} is the column to predict, so it cannot also be in ", Setting(role), "."
             )
     profile = scan_table(table).profile
+    audited = _audited(table, named["audit"], kinds, settings)
     left_out = left_out_lines(table.origin)
     source_rows = np.flatnonzero(y >= 0)
     if unlabelled := table.rows - len(source_rows):
@@ -97,7 +99,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     inputs = [as_input(column, y) for column in roles.inputs]
     fields, values = [column.field for column in inputs], [column.values for column in inputs]
     prepared = Prepared(
-        examples=Examples(fields, values, Classification(target), y, dependence.groups, weights),
+        examples=Examples(fields, values, Classification(target), y, dependence.groups, weights, source_rows),
         table=replace(table, columns=[]),
         profile=profile,
         positive=None if settings.positive is None else class_named(target, settings.positive),
@@ -115,7 +117,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         fingerprint=dependence.fingerprint,
         doubts=doubts_of(roles, dependence, settings),
         weighting=weighting,
-        source_rows=source_rows,
+        audited=audited,
     )
     if dependence.purged.any():
         why = "a repeat of a row that has another key, which would have given that row's answer away"
@@ -157,8 +159,16 @@ def _without_rows(prepared: Prepared, dropped: Mask, reason: str) -> Prepared:
         time=prepared.time and prepared.time.take(kept),
         left_out=[*prepared.left_out, LeftOutRows(reason=reason, count=len(dropped) - len(kept))],
         doubts=[doubt.take(kept) for doubt in prepared.doubts],
-        source_rows=prepared.source_rows[kept],
     )
+
+
+def _audited(table: Table, names: Sequence[str], kinds: Mapping[str, str], settings: Settings) -> list[Typed]:
+    """Free text has no groups but its different values."""
+    columns = table.only(list(map(table.position, dict.fromkeys(names))))
+    return [
+        anonymised(one if one.field.is_quantity else CategoryField.of(one.name, one.column.coded()).typed(one.column))
+        for one in type_table(columns, kinds, settings.date_order)
+    ]
 
 
 def _natural(name: str) -> tuple[list[str | int], str]:

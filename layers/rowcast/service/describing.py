@@ -110,7 +110,7 @@ def form(model: "Model") -> Form:
         target=report.target,
         classes=model.classes,
         positive=report.ranking.positive if report.ranking else None,
-        cutoff=report.ranking.chosen.cutoff if report.ranking else None,
+        cutoff=report.rule.cutoff,
         fields=[_form_field(fields[column.name], column.importance) for column in report.columns],
     )
 

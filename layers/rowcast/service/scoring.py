@@ -4,6 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from rowcast.errors import InputError, LimitError, counted
+from rowcast.model.decisions.asking import Asked
 from rowcast.model.predictions import Predictions
 from rowcast.model.whole_file import FileClassifier
 from rowcast.service import jobs, layout, models, notices, store
@@ -38,8 +39,10 @@ def score(service: Service, job: Job, path: Path) -> str:
         losses.append(loss)
         progress(0, loss)
 
-    options = asked.model_dump(exclude={"version", "format"})
-    classifier = FileClassifier(model, path, **options, name=job.filename, on_part=on_part, foretell=foretell)
+    options = asked.model_dump(include={"sheet", "encoding"})
+    classifier = FileClassifier(
+        model, path, Asked.among(dict(asked)), **options, name=job.filename, on_part=on_part, foretell=foretell
+    )
     try:
         with service.files.write(output) as file:
             summary = classifier.write(file, asked.format)

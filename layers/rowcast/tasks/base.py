@@ -68,11 +68,20 @@ class HeldOut:
     y: Integers
     groups: Integers
     weights: Floats
+    source_rows: Integers | None = None  # Each one's row in the table as it was read.
+
+    @classmethod
+    def joined(cls, parts: Sequence["HeldOut"]) -> "HeldOut":
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
 
     def take(self, rows: Integers | Mask | slice) -> "HeldOut":
-        return replace(
-            self, answers=self.answers[rows], y=self.y[rows], groups=self.groups[rows], weights=self.weights[rows]
-        )
+        return replace(self, **{name: array[rows] for name, array in vars(self).items() if array is not None})
+
+    def shares_reaching(self, values: Floats, bounds: Floats, among: Mask | bool = True) -> Floats:
+        """For each of the falling `bounds`, the share of all weight that is `among` the rows with so high a value."""
+        first_reached = np.searchsorted(-bounds, -values)
+        reaching = np.bincount(first_reached, self.weights * among, len(bounds) + 1).cumsum()[:-1]
+        return np.asarray(np.minimum(1, reaching / (self.weights.sum() or 1)))
 
     def mean(self, values: np.ndarray) -> float:
         return float(np.average(values, weights=self.weights))

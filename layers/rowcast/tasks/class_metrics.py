@@ -1,19 +1,18 @@
 """The report's figures for classes. Every one heeds the rows' weights."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 import sklearn
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
+from rowcast.model.decisions.intervals import Z, wilson
 from rowcast.model.report import AutomationPoint, ClassScore, Metrics
 from rowcast.tables.columns import Floats, Mask
 from rowcast.tasks.base import HeldOut
 from rowcast.tasks.log_loss import LogLoss
 
-Z = 1.96
-_CONFIDENCES = (0, 0.3, 0.4, 0.5, 0.55, 0.6, 0.65, 0.7, 0.75, 0.8, 0.85, 0.9, 0.93, 0.95, 0.97, 0.98, 0.99)
+_CONFIDENCES = np.array([0.999, 0.995, *(np.arange(99, -1, -1) / 100)])
 
 
 def losses(held_out: HeldOut) -> Floats:
@@ -81,10 +80,8 @@ def accuracy_interval(held_out: HeldOut) -> tuple[float, float]:
     """
     share, error, most = accuracy(held_out), held_out.standard_error(right(held_out)), held_out.effective_rows()
     effective = min(most, share * (1 - share) / error**2 if error > 1e-12 else len(np.unique(held_out.groups)))
-    ratio = Z**2 / (effective / 2)
-    half = math.sqrt(ratio * max(0, share * (1 - share)) + ratio**2 / 4)
-    low, high = ((share + ratio / 2 + sign * half) / (1 + ratio) for sign in (-1, 1))
-    return max(0.0, min(low, share)), min(1.0, max(high, share))
+    interval = wilson(share, effective / 2)
+    return interval.low, interval.high
 
 
 def beats_guessing(held_out: HeldOut) -> bool:
@@ -98,10 +95,11 @@ def beats_guessing(held_out: HeldOut) -> bool:
 
 def automation(held_out: HeldOut) -> list[AutomationPoint]:
     confidence, correct = held_out.answers.max(axis=1), right(held_out)
+    shares, rightly = (held_out.shares_reaching(confidence, _CONFIDENCES, among)[::-1] for among in (True, correct))
     return [
-        AutomationPoint(confidence=least, share=share, accuracy=held_out.mean(correct & sure) / share)
-        for least in _CONFIDENCES
-        if (share := held_out.mean(sure := confidence >= least))
+        AutomationPoint(confidence=least, share=share, accuracy=hits / share)
+        for least, share, hits in zip(_CONFIDENCES[::-1].tolist(), shares.tolist(), rightly.tolist(), strict=True)
+        if share
     ]
 
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rowcast.model.decisions.intervals import Z
 from rowcast.model.report import CutoffPoint, Ranking
+from rowcast.tables.columns import Floats
 from rowcast.tasks.base import HeldOut
-from rowcast.tasks.class_metrics import Z, beats_guessing, class_shares
+from rowcast.tasks.class_metrics import beats_guessing, class_shares
 
 RARE = 0.15
 _LEAST_TOP_TENTH = 0.15  # Half as many again as chance. A ranking that gives less is not worth acting on.
@@ -41,6 +43,7 @@ def ranking(held_out: HeldOut, labels: Sequence[str], positive: str | None) -> R
         top_tenth_recall=top_tenth,
         chosen=max(curve, key=lambda one: one.precision * one.recall / (one.precision + one.recall or 1)),
         curve=curve,
+        effective_rows=held_out.effective_rows(),
         better_than_chance=ranks and beats_guessing(held_out),
     )
 
@@ -52,15 +55,19 @@ def _cases(held_out: HeldOut, label: int) -> np.ndarray:
 def _curve(held_out: HeldOut, label: int, rate: float) -> list[CutoffPoint]:
     order = np.argsort(-held_out.answers[:, label], kind="stable")
     ranked = held_out.answers[order, label]
-    taken, found = held_out.weights[order].cumsum(), _cases(held_out, label)[order].cumsum()
+    taken = held_out.weights[order].cumsum()
     places = np.concatenate([np.linspace(0.01, 1, 100), np.linspace(0.1, 3, 30) * rate])
     last = np.unique(taken.searchsorted(places * taken[-1]).clip(max=len(taken) - 1))
     # Halfway to the next row, as new rows will not fall exactly where these did.
-    cutoffs = np.unique((ranked[last] + np.append(ranked, 0)[last + 1]) / 2)[::-1]
-    last = (np.searchsorted(-ranked, -cutoffs, "right") - 1).clip(0)
+    return curve_at(held_out, label, np.unique((ranked[last] + np.append(ranked, 0)[last + 1]) / 2)[::-1])
+
+
+def curve_at(held_out: HeldOut, label: int, cutoffs: Floats) -> list[CutoffPoint]:
+    """`cutoffs` fall."""
+    probabilities, is_case = held_out.answers[:, label], held_out.y == label
+    flagged, found = (held_out.shares_reaching(probabilities, cutoffs, among).tolist() for among in (True, is_case))
+    rate = held_out.mean(is_case)
     return [
-        CutoffPoint(
-            cutoff=cutoff, flagged=flagged / taken[-1], precision=hits / flagged, recall=hits / (found[-1] or 1)
-        )
-        for cutoff, flagged, hits in zip(cutoffs.tolist(), taken[last], found[last], strict=True)
+        CutoffPoint(cutoff=cutoff, flagged=share, precision=hits / (share or 1), recall=min(1, hits / (rate or 1)))
+        for cutoff, share, hits in zip(cutoffs.tolist(), flagged, found, strict=True)
     ]

@@ -1,10 +1,13 @@
 """The functions that Python users call. They use the local history."""
 
+import os
 import sqlite3
+import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from pathlib import Path
 
 from rowcast.columns.inference import kind_of
+from rowcast.files import PathLike, check_destination
 from rowcast.history.store import LocalHistory
 from rowcast.history.suggestions import Suggestions
 from rowcast.model.model import Model
@@ -13,6 +16,7 @@ from rowcast.tables.parsing.dates import DateOrder
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.scanner import Scan, scan_table
 from rowcast.training.fitting.trials import Progress
+from rowcast.training.held_out import save_held_out
 from rowcast.training.pipeline import Trained, load_examples, train_model
 from rowcast.training.probing import suggestions_for
 
@@ -37,6 +41,13 @@ def train(
     date_order: DateOrder | None = None,
     select_features: bool | None = None,
     structure: str | None = None,
+    cutoff: float | None = None,
+    cost: float | None = None,
+    gain: float | None = None,
+    success_rate: float | None = None,
+    review_below: float | None = None,
+    audit: str | Sequence[str] = (),
+    held_out: PathLike | None = None,
     progress: Progress = lambda *_: None,
 ) -> Model:
     """Trains a classifier, and adds the run to the history.
@@ -61,6 +72,13 @@ def train(
         date_order: "dmy", "mdy" or "ymd", where no date in the table shows the order.
         select_features: Search for the fewest columns that do as well. Default: for "deep", and where it pays.
         structure: For "deep": "columns", "image", "image:28x28", "sequence" or "sequence:6". Default: found.
+        cutoff: Flag rows from this probability of the outcome. Default: from the costs, or else the best F1.
+        cost: Of acting on a row. With `gain`, it sets the cut-off.
+        gain: What acting on a true case brings, before the cost.
+        success_rate: The share of true cases in which acting works. Default: 1.
+        review_below: Send rows with less confidence than this, and unusual ones, to a person.
+        audit: Columns for whose groups to report error rates. They need not be inputs.
+        held_out: A file to write: the table's rows with their held-out answers, and which labels are suspect.
         progress: Called with the share done and what is being done. It may raise to stop the run.
 
     Raises:
@@ -69,8 +87,15 @@ def train(
     >>> rowcast.train(PENGUINS, "species", exclude=["island"]).report.better_than_guessing
     True
     """
-    settings, history = _settings(locals()), LocalHistory()
-    return remembered(train_model(table, settings, history, progress), history)
+    settings, history = Settings.among(locals()), LocalHistory()
+    if held_out is not None:
+        check_destination(Path(held_out), *([Path(table)] if isinstance(table, str | os.PathLike) else []))
+    trained = train_model(table, settings, history, progress)
+    if held_out is not None:
+        progress(1, "Writing the held-out answers")
+        for warning in save_held_out(trained, table, Path(held_out), history):
+            warnings.warn(warning, stacklevel=2)
+    return remembered(trained, history)
 
 
 def remembered(trained: Trained, history: LocalHistory) -> Model:
@@ -101,13 +126,19 @@ def suggest(
     date_order: DateOrder | None = None,
     select_features: bool | None = None,
     structure: str | None = None,
+    cutoff: float | None = None,
+    cost: float | None = None,
+    gain: float | None = None,
+    success_rate: float | None = None,
+    review_below: float | None = None,
+    audit: str | Sequence[str] = (),
 ) -> Suggestions:
     """What the history suggests for the table, with the accuracy, time and memory to expect. Takes what `train` does.
 
     >>> rowcast.suggest(PENGUINS, "species").auto.expected_accuracy > 0.9
     True
     """
-    settings = _settings(locals())
+    settings = Settings.among(locals())
     return suggestions_for(load_examples(table, settings), settings, LocalHistory())
 
 
@@ -118,7 +149,3 @@ def scan(table: Source, *, sheet: str | None = None, encoding: str | None = None
     344
     """
     return scan_table(read_table(table, sheet, encoding=encoding), kind_of)
-
-
-def _settings(arguments: Mapping[str, Any]) -> Settings:
-    return Settings.checked(**{name: arguments[name] for name in Settings.model_fields})

@@ -16,10 +16,12 @@ from rowcast.preparing.examples import Examples, Prepared
 from rowcast.preparing.steps import without_gaps
 from rowcast.settings import Settings
 from rowcast.tables.reading import Source
+from rowcast.tasks.base import HeldOut
 from rowcast.training.backend import Backend, LocalBackend
 from rowcast.training.deep import planning as deep_planning
 from rowcast.training.evaluation.checks import check
 from rowcast.training.evaluation.reporting import assemble
+from rowcast.training.evaluation.totals import check_rule
 from rowcast.training.fitting.trials import Fitted, Progress
 from rowcast.training.methods import Fitter, Result, useful_members
 from rowcast.training.resources import Meter, one_thread_each
@@ -34,6 +36,8 @@ _ROWS_REFITTED_IN_FULL = 2000  # With more, a few folds of the leading models gi
 class Trained:
     model: Model
     run: Run  # For the caller to add to the history.
+    prepared: Prepared
+    held_out: HeldOut | None  # None where the rows were spread over partitions. It is never in the model.
 
 
 def load_examples(source: Source, settings: Settings, name: str | None = None) -> Prepared:
@@ -64,6 +68,7 @@ def train(backend: Backend, settings: Settings, history: History, progress: Prog
     with Meter() as meter, one_thread_each():
         progress(0, "Reading the table")
         prepared = backend.prepare(settings)
+        check_rule(prepared, settings)
         if settings.chosen_method == "classic":
             prepared = without_gaps(prepared)
         budget = (deep_planning if settings.method == "deep" else planning).budget_seconds(prepared.traits, settings)
@@ -94,7 +99,8 @@ def train(backend: Backend, settings: Settings, history: History, progress: Prog
             model.report.warnings.append("The time budget left no room to score the latest period.")
         fitter.describe(result, model.report)
         model.report.resources = used = _with_workers(meter.reading(), result)
-    return Trained(model, _run_of(prepared, result, settings, name, used))
+    held_out = None if result.partitioned else result.fitted.held_out
+    return Trained(model, _run_of(prepared, result, settings, name, used), prepared, held_out)
 
 
 def _with_workers(here: Resources, result: Result) -> Resources:

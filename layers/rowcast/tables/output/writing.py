@@ -35,8 +35,10 @@ def format_of(filename: str) -> Format:
     return next((format_ for format_ in others if filename.lower().endswith(f".{format_}")), "csv")
 
 
-def write_table(parts: Iterable[Table], file: BinaryIO, format_: Format = "csv") -> list[str]:
-    """Returns the warnings."""
+def write_table(
+    parts: Iterable[Table], file: BinaryIO, format_: Format = "csv", separator: str = ",", decimal: Decimal = "."
+) -> list[str]:
+    """`separator` and `decimal` are for CSV. Returns the warnings."""
     guard = FormulaGuard()
     if format_ in WORKBOOKS:
         _write_xlsx(parts, file)
@@ -44,7 +46,7 @@ def write_table(parts: Iterable[Table], file: BinaryIO, format_: Format = "csv")
         _write_parquet(parts, file)
     else:
         with packed(file, format_) as result:
-            _write_csv(parts, result, "\t" if format_ == "tsv" else ",", guard)
+            _write_csv(parts, result, "\t" if format_ == "tsv" else separator, decimal, guard)
     return guard.warnings()
 
 
@@ -88,13 +90,14 @@ def by_row(texts: list[str], codes: Integers) -> list[str]:
     return cast(list[str], np.array(texts, dtype=object)[codes].tolist())
 
 
-def _write_csv(parts: Iterable[Table], file: BinaryIO, separator: str, guard: FormulaGuard) -> None:
+def _write_csv(parts: Iterable[Table], file: BinaryIO, separator: str, decimal: Decimal, guard: FormulaGuard) -> None:
     for index, part in enumerate(parts):
         buffer = io.StringIO()
         writer = csv.writer(buffer, delimiter=separator, lineterminator="\r\n")
         if index == 0:
             writer.writerow(map(guard, part.names))
-        writer.writerows(zip(*(by_row(*distinct_texts(column, guard)) for column in part.columns), strict=True))
+        columns = (by_row(*distinct_texts(column, guard, decimal)) for column in part.columns)
+        writer.writerows(zip(*columns, strict=True))
         text = buffer.getvalue()
         # Without the byte-order mark, Excel reads UTF-8 as Windows-1252.
         file.write(text.encode("utf-8-sig" if index == 0 and not text.isascii() else "utf-8"))

@@ -30,4 +30,4 @@ def score_forward(examples: Examples, time: Typed, refit: Callable[[Examples], F
         if origin < 2 or not later.rows or (fitted := refit(earlier)).cut_short:
             return None
         parts.append(fitted.scored_on(later))
-    return HeldOut(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+    return HeldOut.joined(parts)

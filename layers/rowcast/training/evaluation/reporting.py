@@ -21,6 +21,7 @@ from rowcast.training.evaluation.alternatives import score_doubts
 from rowcast.training.evaluation.checks import Checked, Refit
 from rowcast.training.evaluation.headline import headline
 from rowcast.training.evaluation.importance import column_uses, constructed_features
+from rowcast.training.evaluation.totals import add_totals
 from rowcast.training.methods import Result
 
 
@@ -99,6 +100,7 @@ def _report(prepared: Prepared, result: Result, settings: Settings, checked: Che
         sheet=prepared.table.origin.sheet,
     )
     report.headline = headline(report)
+    add_totals(report, prepared, fitted, held_out, settings)
     return report
 
 
