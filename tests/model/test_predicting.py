@@ -8,9 +8,9 @@ import pytest
 import rowcast
 from rowcast import InputError
 from rowcast.model.whole_file import FileClassifier
-from rowcast.tables.formats import delimited
 from rowcast.tables.arrangement import layout
-from tests.samples import classifier_of, QUICK, customers, saved
+from rowcast.tables.formats import delimited
+from tests.samples import QUICK, classifier_of, customers, saved
 
 NEW = customers(60, seed=1)
 ROW = {"spend": 100, "plan": "basic", "joined": "2023-06-01", "visits": 3}

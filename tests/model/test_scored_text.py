@@ -9,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rowcast
-from rowcast.model.whole_file import FileClassifier
 from rowcast.tables.formats import delimited
 from rowcast.tables.output.appending import delimited as appending
 from rowcast.tables.output.formulas import FormulaGuard, may_hold_formula
-from tests.samples import classifier_of, QUICK, customers, saved
+from tests.samples import QUICK, classifier_of, customers, saved
 
 ROWS = customers(30, seed=1).drop(columns="churned")
 ADDED = ["prediction", "confidence", "probability_left", "probability_stayed", "unusual"]

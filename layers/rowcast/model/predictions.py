@@ -8,9 +8,9 @@ import numpy as np
 from typing_extensions import TypedDict
 
 from rowcast.model.decisions.rule import Rule
-from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.cells import Cell
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, Numeric
+from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.table import Table, name_key
 
 REASONS = 3

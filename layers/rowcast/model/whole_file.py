@@ -14,9 +14,9 @@ from rowcast.model.predictions import Predictions
 from rowcast.model.summary import FileSummary, Tally
 from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.output.appending.writing import write_appended
+from rowcast.tables.output.writing import Format, decimal_mark, format_of, write_table
 from rowcast.tables.reading import stream_file
 from rowcast.tables.table import Origin, Table
-from rowcast.tables.output.writing import Format, decimal_mark, format_of, write_table
 
 if TYPE_CHECKING:
     from rowcast.model.model import Model
