@@ -86,7 +86,7 @@ def test_bad_input_gets_status_2_and_one_line_and_loses_nothing(run, model_file,
         (["train", table], "required"),
         (["predict", table, table], "not a Rowcast model"),
         (["predict", model_file, table, "-o", model_file], "would destroy"),
-        (["predict", model_file, table, "--cutoff", "0.2"], "--positive"),
+        (["predict", model_file, table, "--cost", "2"], "--gain"),
         (["predict", model_file, ragged], "Line 32"),
     ]:
         status, out, err = run(*arguments)

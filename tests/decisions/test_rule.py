@@ -112,7 +112,7 @@ def test_costs_among_many_classes_need_a_named_outcome():
 
 def test_a_weight_counts_as_so_many_rows():
     table = loans(500).assign(accounts=lambda rows: np.where(rows.defaulted == "yes", 1, 3))
-    report = rowcast.train(table, weight="accounts", cost=1, gain=10, audit="sex", **QUICK).report
+    report = rowcast.train(table, "defaulted", weight="accounts", cost=1, gain=10, audit="sex", **QUICK).report
     cases = table.defaulted == "yes"
     assert report.decision.profit.acting_on_all == pytest.approx(10 * cases.sum() - table.accounts.sum())
     men = table.sex == 1

@@ -8,7 +8,7 @@ import numpy as np
 
 from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
-from rowcast.columns.inference import type_table
+from rowcast.columns.inference import anonymised, type_table
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.messages import Message, Setting
 from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines

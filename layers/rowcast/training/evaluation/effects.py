@@ -1,4 +1,4 @@
-"""How the probability moves with each leading column. It is read off the held-out answers, so it costs no predictions."""
+"""How the probability moves with each leading column. It is read off held-out answers, at no further cost."""
 
 from collections.abc import Sequence
 
@@ -49,7 +49,7 @@ def _effect(column: str, parts: Segments, answers: Floats, weights: Floats, labe
 
 def _course(column: str, points: Sequence[EffectPoint], ordered: bool) -> str:
     def at(point: EffectPoint) -> str:
-        return f"{percent(point.probability)} ({point.value.strip('()') if point.value in (BLANK, OTHERS) else point.value})"
+        return f"{percent(point.probability)} {point.value if point.value in (BLANK, OTHERS) else f'({point.value})'}"
 
     low, high = (extreme(points, key=lambda point: point.probability) for extreme in (min, max))
     span, line = high.probability - low.probability, [one for one in points if one.value not in (BLANK, OTHERS)]
