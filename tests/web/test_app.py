@@ -265,9 +265,9 @@ def test_a_workbook_s_other_sheet_and_a_wide_table_s_form(page, server, tmp_path
     expect(page.locator("form label:visible")).to_have_count(6)
     expect(page.locator("form label").first).to_have_text("x9")
     typical = {
-        field["name"]: field["typical"] for field in httpx.get(f"{server.url}/v1/models/book/form").json()["fields"]
+        field["name"]: field["written_typical"]
+        for field in httpx.get(f"{server.url}/v1/models/book/form").json()["fields"]
     }
-    assert pd.Timestamp(row.pop("seen")) == pd.Timestamp(typical.pop("seen"))
     assert row == typical | {"rare": ""}
     assert row["rate"].endswith("%")
 

@@ -40,7 +40,10 @@ class FormField(BaseModel):
     decimal: str = "."
     usual: tuple[str, str] | None = None
     range: tuple[str, str] | None = None
+    written_typical: str = ""  # As `typical` and `usual`, but spelled as in the training table.
+    written_usual: tuple[str, str] | None = None
     categories: list[str] = []
+    separator: str = ""  # Between categories, where a cell may hold several.
     ordered: bool = False  # Whether the categories have an order of their own, and are in it.
 
 

@@ -16,6 +16,7 @@ from rowcast.service.routes.guard import Classifying, Name, new_router
 
 _QUICK_BYTES, _QUICK_ROWS = 16_000, 4  # Up to here, handing the work to a thread would cost more than doing it.
 _MOST_CELLS = 10_000_000
+_MOST_READ_ROWS = 20
 
 router = new_router("classify", Classifying)
 
@@ -25,6 +26,7 @@ class Question(BaseModel):
 
     rows: list[dict[str, str | int | float | bool | None]] = Field(fail_fast=True)
     reasons: bool = Field(False, description="Add the three values that pushed each answer most.")
+    readings: bool = Field(False, description=f"Add how each cell was read. For up to {_MOST_READ_ROWS} rows.")
     cutoff: Probability | None = Field(None, description="Flag rows from this probability of the ranked outcome.")
     version: VersionNumber | None = Field(None, description="Default: the current one.")
 
@@ -57,7 +59,7 @@ async def classify(name: Name, request: Request) -> Response:
 
     def answer() -> bytes:
         model = state.warm.get(named.id, version.job)
-        predictions = model.classify(question.rows, reasons=question.reasons, cutoff=cutoff)
+        predictions = model.classify(question.rows, reasons=question.reasons, readings=question.readings, cutoff=cutoff)
         return to_json({"predictions": predictions.records(), "version": version.number})
 
     quick = small and len(question.rows) <= _QUICK_ROWS and not question.reasons and state.warm.ready(version.job)
@@ -75,4 +77,6 @@ def _parsed(body: bytes) -> Question:
             f"A request may have {limits.REQUEST_ROWS:,} rows and {_MOST_CELLS:,} cells, and this one has more. "
             "Send them in parts, or upload them as a file."
         )
+    if question.readings and len(rows) > _MOST_READ_ROWS:
+        raise LimitError(f"Readings are given for up to {_MOST_READ_ROWS} rows. Send fewer, or leave readings out.")
     return question

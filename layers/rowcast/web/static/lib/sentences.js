@@ -26,7 +26,7 @@ export const SETTING_LABELS = {
 export const VALUE_LABELS = {
   method: { auto: "Automatic blend", classic: "One classic model", deep: "Deep networks" },
   structure: { columns: "Ordinary columns", image: "The pixels of an image", sequence: "A sequence of readings" },
-  date_order: { dmy: "Day first", mdy: "Month first" },
+  date_order: { dmy: "Day first", mdy: "Month first", ymd: "Year first" },
 };
 
 /** A setting that was named just before, as in "... or ...", is not named again. */

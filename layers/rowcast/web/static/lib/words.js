@@ -1,6 +1,13 @@
 // Figures and names, as a person would write them.
 
-export const KINDS = { number: "Number", category: "Category", date: "Date", text: "Text" };
+export const KINDS = {
+  number: "Number",
+  category: "Category",
+  date: "Date",
+  text: "Text",
+  choices: "Ticked choices",
+  tuple: "Several numbers",
+};
 
 /** By method and by model family: {label, description, classic}. The server's own families are added at the start. */
 export const FAMILIES = {
@@ -42,12 +49,6 @@ export function finePercent(share, decimals = 0) {
   if (margin <= 0 || margin >= 0.1) return percent(share, decimals);
   const places = Math.min(12, 1 - Math.floor(Math.log10(100 * margin)));
   return `${(100 * share).toLocaleString("en", { maximumFractionDigits: places })}%`;
-}
-
-/** A column's value, to about three figures. */
-export function amount(number, useGrouping) {
-  const digits = Math.abs(number) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
-  return number.toLocaleString("en", { ...digits, useGrouping });
 }
 
 export function duration(seconds, about = "") {

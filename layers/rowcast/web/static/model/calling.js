@@ -7,11 +7,11 @@ import { isSignedIn } from "../lib/session.js";
 import { ModelKeys } from "../pages/keys.js";
 import { Card, Problem } from "../parts/basics.js";
 import { Copyable, shellWord } from "../parts/copyable.js";
-import { asCell, typicalValue } from "./controls.js";
+import { typicalValue } from "./controls.js";
 
 export function ApiTab({ name, version, form }) {
   const saving = useAction();
-  const row = Object.fromEntries(form.fields.map((field) => [field.name, asCell(field, typicalValue(field))]));
+  const row = Object.fromEntries(form.fields.map((field) => [field.name, typicalValue(field)]));
   const body = { rows: [row], ...(version.current ? {} : { version: version.number }) };
   const command = [
     `curl ${shellWord(address(["models", name, "classify"]))}`,

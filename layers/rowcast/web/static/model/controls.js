@@ -1,65 +1,59 @@
-// One control for each input column, and its value as the model reads it.
+// One control for each input column. Its value is the text of a cell, which only the server reads: the browser's
+// number and date controls would drop or reorder what was typed.
 
 import { html, useId } from "../lib/html.js";
-import { amount } from "../lib/words.js";
-import { Field } from "../parts/basics.js";
+import { asOptions, Field, Tick } from "../parts/basics.js";
 
 const MOST_CHOICES_LISTED = 60;
+const MOST_TICKS = 20;
 const naturally = new Intl.Collator(undefined, { numeric: true }).compare;
 const isUsuallyBlank = (field) => field.filled < 0.5;
+const isCode = (choice) => /^\p{L}*[- ]?\d{2,}\p{L}*$/u.test(choice);
 
-/** The typical value, in the spelling that the browser's control takes. */
-export function typicalValue(field) {
-  if (isUsuallyBlank(field)) return "";
-  if (field.kind === "number") return plainNumber(field, field.typical);
-  if (field.kind !== "date" || dateControl(field) !== "datetime-local") return field.typical;
-  return field.typical.includes(" ") ? field.typical.replace(" ", "T") : `${field.typical}T00:00`;
-}
+export const typicalValue = (field) => (isUsuallyBlank(field) ? "" : field.written_typical || field.typical);
 
-/** A control's value, in the spelling of the training file. */
-export function asCell(field, value) {
-  if (field.kind === "date") return value.replace("T", " ");
-  if (field.kind !== "number" || value === "") return value;
-  return value.replace(".", field.decimal) + (field.unit === "%" ? "%" : "");
-}
-
-export function Control({ field, value, onValue }) {
+/** `prediction` is the last answer, if it was for this very value. */
+export function Control({ field, value, onValue, prediction }) {
   const list = useId();
   const shared = { label: field.name, value, onValue };
-  const ranged = { ...shared, hint: usualRange(field) };
-  if (field.kind === "number") return html`<${Field} type="number" step="any" ...${ranged} />`;
-  if (field.kind === "date") return html`<${Field} type=${dateControl(field)} step="1" ...${ranged} />`;
-  if (field.kind === "text") return html`<${Field} tag="textarea" rows="2" ...${shared} />`;
   const choices = field.ordered ? field.categories : field.categories.toSorted(naturally);
-  if (choices.length <= MOST_CHOICES_LISTED) {
-    const options = [...choices.map((choice) => [choice, choice]), ["", "(not known)"]];
-    return html`<${Field} options=${options} ...${shared} />`;
+  if (field.kind === "text") return html`<${Field} tag="textarea" rows="2" ...${shared} />`;
+  if (field.separator && choices.length && choices.length <= MOST_TICKS) {
+    return html`<${Ticks} choices=${choices} separator=${field.separator} ...${shared} />`;
   }
+  // New rows bring new codes, so those can be typed.
+  if (!field.separator && choices.length && choices.length <= MOST_CHOICES_LISTED && !choices.every(isCode)) {
+    return html`<${Field} options=${[...asOptions(choices), ["", "(not known)"]]} ...${shared} />`;
+  }
+  const hint = html`${prediction && value.trim() && html`<${Reading} name=${field.name} prediction=${prediction} />`}
+    ${advice(field)}`;
   return html`
-    <${Field} list=${list} autocomplete="off" hint="Type to search the choices" ...${shared} />
+    <${Field} type="text" list=${list} autocomplete="off" spellcheck=${false} hint=${hint} ...${shared} />
     <datalist id=${list}>${choices.map((choice) => html`<option value=${choice} />`)}</datalist>
   `;
 }
 
-function dateControl({ typical, range }) {
-  if (!typical.includes("-")) return parseInt(range?.[1] ?? typical) < 24 ? "time" : "text";
-  return [typical, ...(range ?? [])].some((text) => text.includes(" ")) ? "datetime-local" : "date";
+function Ticks({ label, choices, separator, value, onValue }) {
+  const ticked = choices.filter((choice) => `${separator}${value}${separator}`.includes(separator + choice + separator));
+  const set = (choice, on) => choices.filter((one) => (one === choice ? on : ticked.includes(one))).join(separator);
+  return html`<fieldset class="ticks">
+    <legend>${label}</legend>
+    ${choices.map((choice) => html`<${Tick} label=${choice} checked=${ticked.includes(choice)}
+      onValue=${(on) => onValue(set(choice, on))} />`)}
+  </fieldset>`;
 }
 
-const plainNumber = (field, text) => text.replace(field.decimal, ".").replace("%", "");
-
-function usualRange(field) {
-  if (!field.usual?.length) return null;
-  const [low, high] = field.usual.map((text) => shown(field, text));
-  const unit = field.unit && field.unit !== "%" ? ` (${field.unit})` : "";
-  return `Usually ${isUsuallyBlank(field) ? "blank, or " : ""}${low === high ? low : `${low} to ${high}`}${unit}`;
+function Reading({ name, prediction }) {
+  const reading = Object.hasOwn(prediction.readings, name) ? prediction.readings[name] : undefined;
+  const note = prediction.unusual?.find(({ column }) => column === name)?.note;
+  const read = reading ? `Read as ${reading}` : reading === null && !note && "Read as blank";
+  const said = note ? `${read ? `${read}, which` : "This"} ${note}` : read;
+  return said && html`<span class="reading ${note ? "doubted" : ""}">${said}</span>`;
 }
 
-function shown(field, text) {
-  if (field.kind === "number") {
-    const years = field.usual.every((end) => /^(1[89]|20)\d\d(\D|$)/.test(end));
-    return amount(Number(plainNumber(field, text)), !years) + (field.unit === "%" ? "%" : "");
-  }
-  if (!text.includes("-")) return text.slice(0, -3);
-  return new Date(text.slice(0, 10)).toLocaleDateString([], { month: "short", year: "numeric", timeZone: "UTC" });
+function advice(field) {
+  if (field.separator) return `Part several with ${field.separator.trim() || ";"}`;
+  if (field.categories.length) return "Type to search the choices";
+  const [low, high] = field.written_usual ?? field.usual ?? [];
+  return low && `Usually ${isUsuallyBlank(field) ? "blank, or " : ""}${low === high ? low : `${low} to ${high}`}`;
 }

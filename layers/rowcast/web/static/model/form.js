@@ -7,7 +7,7 @@ import { useAction } from "../lib/loading.js";
 import { counted } from "../lib/words.js";
 import { Card, Folded, Problem } from "../parts/basics.js";
 import { Chances, Reasons } from "./answer.js";
-import { asCell, Control, typicalValue } from "./controls.js";
+import { Control, typicalValue } from "./controls.js";
 
 const FIRST_FIELDS = 6;
 const MOST_WITHOUT_FOLDING = 9;
@@ -24,14 +24,15 @@ export function TryIt({ form, jobId }) {
 
   const submit = (event) => {
     event.preventDefault();
-    const row = Object.fromEntries(fields.map((field, i) => [field.name, asCell(field, values[i])]));
+    const row = Object.fromEntries(fields.map((field, i) => [field.name, values[i]]));
     action.run(async () => {
-      const question = { rows: [row], reasons: true, version: form.version };
+      const question = { rows: [row], reasons: true, readings: true, version: form.version };
       const { predictions } = await post(["models", form.model, "classify"], question);
       setAnswer({ prediction: predictions[0], values, cutoff: form.cutoff });
     });
   };
   const controls = fields.map((field, i) => html`<${Control} field=${field} value=${values[i]}
+    prediction=${answer?.values[i] === values[i] && answer.prediction}
     onValue=${(value) => setValues((last) => last.with(i, value))} />`);
   const first = fields.length > MOST_WITHOUT_FOLDING ? FIRST_FIELDS : fields.length;
   const differFrom = (others) => values.some((value, i) => value !== others[i]);
