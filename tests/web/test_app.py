@@ -42,7 +42,7 @@ def test_a_dropped_file_leads_to_a_report_and_a_form_that_answers(page, server, 
         "spend",
         "plan",
     ]
-    expect(page.get_by_label("joined")).to_have_attribute("type", "date")
+    expect(page.get_by_label("joined")).to_have_attribute("type", "text")
 
     page.get_by_label("spend").fill("-90000")
     page.get_by_label("plan").select_option("basic")
