@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from rowcast.columns.base import AnyField, Field
 from rowcast.columns.inference import anonymised, type_table
 from rowcast.model.explaining import stand_ins
+from rowcast.model.readings import readings_of
 from rowcast.tables import hashing
 from rowcast.tables.columns import Coded
 from rowcast.tables.table import Table
@@ -83,6 +84,13 @@ def test_a_cell_is_read_alone_as_among_others(typed):
 def test_the_typical_and_ordinary_values_are_readable(typed):
     assert typed.field.read(Coded.of([typed.field.typical])).unreadable is None
     assert stand_ins(typed.field).unreadable is None
+
+
+def test_a_reading_tells_nothing_of_a_rare_value():
+    cells = [f"shop-{i % 3}" for i in range(60)] + [f"ann-{i // 2}" for i in range(40)]
+    field = anonymised(type_table(Table(["column"], [Coded.of(cells)], 100))[0], hash_rare=True).field
+    values = field.read(Coded.of(["SHOP_1", "ann-3", "ann-99", ""]))
+    assert readings_of([field], [values]) == [{"column": "shop-1"}, {}, {}, {"column": None}]
 
 
 def test_any_cell_and_no_cell_can_be_read(typed):

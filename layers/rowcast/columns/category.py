@@ -9,6 +9,7 @@ import numpy as np
 
 from rowcast.columns.base import LEAST_HOLDERS, Control, Conventions, Field, Slot, Typed
 from rowcast.columns.sample import Sample
+from rowcast.errors import quoted
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.features.numeric import NumericFeature, Ordinal, Part
@@ -216,7 +217,12 @@ class CategoryField(Field):
     def drift(self, shares: Floats) -> tuple[float, str]:
         bins = np.append(np.arange(len(self.counts)).clip(max=_MOST_BINS), _MOST_BINS)
         before = np.bincount(bins, [*self.counts, self.unnamed[1]])
-        return float(np.abs(shares - before / before.sum()).sum() / 2), "has another mix of values than in training"
+        before = before / before.sum()
+        gaps, note = shares - before, "has another mix of values than in training"
+        if named := [code for code, count in enumerate(self.counts[:_MOST_BINS]) if count >= LEAST_HOLDERS]:
+            most = max(named, key=lambda code: (round(abs(gaps[code]), 6), gaps[code]))
+            note += f": {quoted(self.categories[most])} went from {before[most]:.0%} to {shares[most]:.0%} of the rows"
+        return float(np.abs(gaps).sum() / 2), note
 
     def control(self) -> Control:
         categories = self.categories[:_MOST_OFFERED]
@@ -227,7 +233,7 @@ class CategoryField(Field):
 
     def reading(self, values: Values) -> str:
         code = int(values.array[0])
-        return self.categories[code] if code >= 0 else ""
+        return self.categories[code] if 0 <= code < len(self.categories) else ""
 
     def _key(self, cell: Cell) -> str:
         return tidy(cell) if self.case_matters else key(cell)
