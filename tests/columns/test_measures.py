@@ -31,6 +31,8 @@ def test_the_table_of_units_is_pints():
         ("ml", "2 oz", 59.147),
         ("cm", "1.8m", 180),
         ("cm", "5'10\"", 177.8),
+        ("cm", '10"', 25.4),
+        ("min", "1 hour and 5 minutes", 65),
         ("min", "1h 30m", 90),
         ("h", "45m", 0.75),
         ("months", "2 years", 24),

@@ -15,7 +15,7 @@ def ticked(count, seed=0):
     return [[OPTIONS[i] for i in sorted(random.choice(5, random.choice(count), replace=False))] for _ in range(200)]
 
 
-@pytest.mark.parametrize("join", [";".join, ", ".join, " | ".join, "\n".join, "/".join, str])
+@pytest.mark.parametrize("join", [";".join, ", ".join, " | ".join, "\n".join, "/".join, " & ".join, str])
 def test_choices_are_found_however_they_are_listed(field_of, join):
     field = field_of(list(map(join, ticked([1, 2, 3]))))
     assert sorted(field.choices) == OPTIONS
@@ -51,6 +51,8 @@ def test_combinations_that_training_never_had_are_answered():
         ('{{"lat": {}.1, "lon": {}.2}}', "(1, 2)", [1, 2]),
         ("1{}/{}", "120 / 80 mmHg", [120, 80, 1.5]),
         ("{}x{}x{} cm", "100 × 200 × 300 mm", [10, 20, 30, 6000]),
+        ("{} of 1{}", "3 out of 4", [3, 4, 0.75]),
+        ("${}k - $1{}k", "$50k-$70k", [50_000, 70_000, -20_000]),
         ("{}-{}", "21 - 19", [21, 19, 2]),
         ("[{}, {}, {}]", "[1,2,3]", [1, 2, 3]),
     ],

@@ -18,7 +18,7 @@ from rowcast.tables.columns import Coded, Column, Floats, Mask
 from rowcast.tables.values import BLANK, UNKNOWN, Bag, Values
 
 # Not within brackets: "Social media (Facebook, Instagram)" is one choice.
-_SEPARATORS = {mark: re.compile(rf"{re.escape(mark)}(?![^()]{{0,200}}\))") for mark in ";|\n,/+"}
+_SEPARATORS = {mark: re.compile(rf"{re.escape(mark)}(?![^()]{{0,200}}\))") for mark in ";|\n,/+&"}
 _LIST = re.compile(r"\[(.*)\]|\{(.*)\}", re.DOTALL)  # As programs and databases write one.
 _MOST_CHOICES, _MOST_COLUMNS, _LEAST_COLUMNS, _MOST_OFFERED = 5000, 200, 30, 1000
 _WORDS_OF_A_CLAUSE = 3
@@ -47,7 +47,8 @@ class ChoicesField(Field):
             return False
         later = [one for listed in lists for one in listed[1:]]
         clauses = sum(one[0].islower() and len(one.split()) >= _WORDS_OF_A_CLAUSE for one in later)
-        return separator != "," or clauses < len(later) / 2
+        may_be_prose = separator == "," and len(keys) > 0.3 * sum(sample.counts)
+        return not may_be_prose or clauses < len(later) / 2
 
     @classmethod
     def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:

@@ -180,7 +180,7 @@ def _are_measured(rows: list[list[Spelled]], separator: str, sample: Sample) -> 
     is_unique = len(sample.cells) == sum(sample.counts)
     if separator == "-" and np.all(table[:, 0] < table[:, 1]):  # Ranges, whose ends rise together.
         varied = np.ptp(table, axis=0).all() and len(rows) > _FEW_BANDS
-        return bool(varied and np.corrcoef(table.T)[0, 1] > 0.5)
+        return bool(varied and (rows[0][1].unit or np.corrcoef(table.T)[0, 1] > 0.5))
     if separator == "-" and table.max() >= 1000:
         return False
     # Measured numbers coincide now and then. Those that are counted off, as 417/1 and 417/2 are, never do.

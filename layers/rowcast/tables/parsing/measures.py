@@ -11,9 +11,10 @@ _BOUND = re.compile(
     r"|(?P<least>[^+]*\d[kK]?)\+(?P<unit> ?[^\d+]*)",
     re.IGNORECASE,
 )
-_TERM = re.compile(r"(\d+(?:[.,]\d+)?) ?([^\W\d_]+)\.?,? ?")
+_TERM = re.compile(r"(\d+(?:[.,]\d+)?) ?([^\W\d_]+)\.?,? ?(?:and )?")
 _TERMS = re.compile(f"(?:{_TERM.pattern}){{2,4}}")
 _FEET = re.compile(r"(\d+) ?['′] ?-?(?:(\d+(?:\.\d+)?) ?(?:\"|”|''|′′)?)?")
+_INCHES = re.compile(r"(\d+(?:[.,]\d+)?) ?(?:\"|”|''|′′)")
 _SPACED_UNIT = re.compile(r"(.*\d) ?([^\W\d_]+\.?|°) ([^\W\d_]+)\.?")
 _LONGEST = 64
 
@@ -41,6 +42,8 @@ def beyond(limit: float, side: int) -> float:
 
 
 def _in_several_words(text: str) -> Spelled | None:
+    if inches := _INCHES.fullmatch(text):
+        return spelled_number(f"{inches[1]} in")
     if feet := _FEET.fullmatch(text):
         text = f"{feet[1]} ft {feet[2] or 0} in"
     if spaced := _SPACED_UNIT.fullmatch(text):

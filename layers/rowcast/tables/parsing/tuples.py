@@ -9,7 +9,7 @@ SEPARATORS = {
     written: re.compile(pattern)
     for written, pattern in {
         "; ": r" ?[;|] ?",
-        "/": r" ?/ ?(?=[-+.\d])",
+        "/": r"(?: ?/ ?| (?:out )?of )(?=[-+.\d])",
         " x ": r" ?[xX×*] ?(?=[.\d])",
         ":": r" ?: ?",
         ", ": r" ?, ",
