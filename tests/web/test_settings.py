@@ -44,7 +44,9 @@ def test_looking_at_another_sheet_or_target_and_coming_back_changes_nothing(page
     expected = ["churned", "left", ["spend", "joined"], {"visits": "category"}, None]
     assert said(page, "target", "positive", "exclude", "types", "sheet") == expected
     page.get_by_label("Use joined as").select_option("Date")
-    assert said(page, "exclude") == [["spend"]]
+    page.get_by_text("More settings").click()
+    page.get_by_label("How many cases a row stands for").select_option("visits")
+    assert said(page, "exclude", "weight") == [["spend"], "visits"]
 
 
 def test_another_sheet_s_columns_are_chosen_before_training_on_it(page, book, check_page):
