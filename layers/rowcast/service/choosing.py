@@ -1,26 +1,26 @@
 """What a job will train and cost: the user's choice among the suggestions, and the estimate that follows from it."""
 
-from typing import Literal
+from typing import get_args
 
 from rowcast.service import jobs, layout, uploads
 from rowcast.service.errors import Conflict
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Machine
 from rowcast.service.resources import Estimate
-from rowcast.settings import ClassicModel
+from rowcast.settings import ClassicModel, Method
 from rowcast.tables.output.writing import WORKBOOKS
 
 CHOSEN = {"choose": False, "choose_by": None, "status": "queued", "doing": "Waiting to start"}
 # The history has no costs for classifying; these are generous, and a shortfall is retried.
 _CLASSIFYING_MEGABYTES, _WORKBOOK_GROWTH = 700, 60
 
-Pick = Literal["auto", "deep"] | ClassicModel
+Pick = Method | ClassicModel
 
 
 def choose(service: Service, job_id: str, model: Pick, machine: Machine | None, keep: bool = True) -> Job:
     """Unless the pick is to `keep`, later uploads under the model's name do not inherit it."""
     uploads.check_machine(service, machine or "auto")
-    picked = {"method": model, "model": None} if model in ("auto", "deep") else {"method": "classic", "model": model}
+    picked = {"method": model, "model": None} if model in get_args(Method) else {"method": "classic", "model": model}
 
     def changes(job: Job) -> jobs.Changes:
         if job.status != "choosing":
@@ -44,7 +44,8 @@ def estimate(job: Job) -> Estimate:
         return Estimate(seconds=file_mb * (10 if slow else 1), memory_mb=_CLASSIFYING_MEGABYTES + held, file_mb=file_mb)
     chosen, method = job.suggestions.auto, job.settings.chosen_method
     if method == "classic":
-        chosen = next((one for one in job.suggestions.suggestions if job.settings.model in (None, one.model)), chosen)
+        possible = [one for one in job.suggestions.suggestions if job.settings.model in (None, one.model)]
+        chosen = max(possible, key=lambda one: one.expected_seconds, default=chosen)  # Any of them may win the trial.
     if method == "deep" and job.scanned:
         from rowcast.training.deep.planning import expected
 

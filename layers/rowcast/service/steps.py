@@ -113,7 +113,7 @@ def offer(service: Service, job: Job, token: str | None = None) -> Job:
 
 @step
 def take_best(service: Service, job: Job) -> Job:
-    """Nobody chose, so the history does: its portfolio, or with the classic method its best of the five."""
+    """Nobody chose: the history's portfolio is trained or, with the classic method, the best of five in a trial."""
     return jobs.change(service, job.id, lambda job: choosing.CHOSEN if job.choose and not job.ended else {})
 
 

@@ -12,6 +12,7 @@ export const KINDS = {
 /** By method and by model family: {label, description, classic}. The server's own families are added at the start. */
 export const FAMILIES = {
   auto: { label: "Automatic blend", description: "Trains several models and combines the best." },
+  classic: { label: "The best classic model", description: "Tries each of them, and keeps the most accurate." },
   deep: { label: "Deep networks", description: "Several networks together, for images and sequences." },
 };
 

@@ -26,7 +26,7 @@ export function ResultTab({ name, version, form, to, reload }) {
     <${Warnings} title="Worth a try" kind="info" warnings=${report.advice}>${retrain}<//>
     <${TryIt} form=${form} jobId=${version.job} />
     <div class="pair">
-      ${useful && html`<${Importance} columns=${report.columns} />`}
+      ${useful && html`<${Importance} report=${report} />`}
       <${Mistakes} report=${report} />
       ${useful && html`<${Automation} points=${report.automation} />`}
       <${Outcomes} report=${report} />

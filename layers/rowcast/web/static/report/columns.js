@@ -6,11 +6,16 @@ import { Card } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 
 const COLUMNS_SHOWN = 8;
+const FEATURES_NAMED = 10;
 
-export function Importance({ columns }) {
+export function Importance({ report: { columns, constructed_features: constructed } }) {
   const bars = columns.map(({ name, importance }) => ({ name, share: importance, figure: percent(importance) }));
   return html`<${Card} title="The columns that matter" about="Each one's share in the answers: a link, not a cause.">
     <${Bars} bars=${bars} full=${columns[0]?.importance} most=${COLUMNS_SHOWN} />
+    ${constructed.length > 0 && html`<p class="small">
+      ${`The model also works out ${listed(constructed.map(({ name }) => name), FEATURES_NAMED)} from your columns. `}
+      That counts towards the shares of the columns above.
+    </p>`}
   <//>`;
 }
 

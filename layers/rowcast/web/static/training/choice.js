@@ -8,19 +8,19 @@ import { Card, Problem, Tick } from "../parts/basics.js";
 import { Cancel } from "../parts/progress.js";
 
 const PICKED = ["method", "model"];
+const pickOf = ({ method, model }) => model ?? method;
 
 /** The pick is the draft's method and model. Any other change to it makes the suggestions out of date. */
 export function Choice({ job, draft, onChange }) {
   const { auto, suggestions, target } = job.suggestions;
-  const { method, model } = draft.settings;
-  const picked = method === "classic" ? model ?? suggestions[0].model : method;
+  const picked = pickOf(draft.settings);
   const outdated = draft.changed.some((name) => !PICKED.includes(name));
   const [separate, setSeparate] = useState(false);
   const [keep, setKeep] = useState(false);
   const action = useAction();
   const pick = (one) => {
     draft.set("method", one.method);
-    if (one.method === "classic") draft.set("model", one.model);
+    if (one.method === "classic") draft.set("model", one.model === one.method ? null : one.model);
   };
   const submit = (event) => {
     event.preventDefault();
@@ -30,7 +30,9 @@ export function Choice({ job, draft, onChange }) {
       onChange();
     });
   };
-  const deep = [method, job.settings.method].includes("deep") ? [{ model: "deep", method: "deep" }] : [];
+  // A method that the settings ask for is offered too, though it has no estimate.
+  const asked = ["classic", "deep"].filter((method) => [picked, pickOf(job.settings)].includes(method));
+  const offered = [auto, ...suggestions, ...asked.map((method) => ({ model: method, method }))];
   const tried = auto.expected_accuracy !== null;
   // A model that failed on the first rows alone may yet manage with them all.
   const isUnusable = (one) => tried && one.expected_accuracy === null && draft.preview.exact;
@@ -40,7 +42,7 @@ export function Choice({ job, draft, onChange }) {
   return html`<${Card} title="Choose a model" about=${about}><form class="stack" onSubmit=${submit}>
     <fieldset class="options">
       <legend class="unseen">Model</legend>
-      ${[auto, ...suggestions, ...deep].map((one) => html`<${Option} suggestion=${one} unusable=${isUnusable(one)}
+      ${offered.map((one) => html`<${Option} suggestion=${one} unusable=${isUnusable(one)}
         checked=${one.model === picked} onPick=${() => pick(one)} />`)}
     </fieldset>
     ${picked !== "auto" && html`<${Tick} label="Use it for later files of this name too" checked=${keep} onValue=${setKeep}

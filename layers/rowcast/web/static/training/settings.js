@@ -68,7 +68,7 @@ const MORE = {
   }),
   model: ({ settings }) => settings.method === "classic" && {
     options: [
-      ["", "The best on similar tables"],
+      ["", "The most accurate of them"],
       ...Object.entries(FAMILIES).filter(([, { classic }]) => classic).map(([model, { label }]) => [model, label]),
     ],
   },
