@@ -22,7 +22,7 @@ import psutil
 from rowcast.history.profiles import kind_topic
 from rowcast.history.store import LocalHistory
 from rowcast.model.model import Model
-from rowcast.service import describing
+from rowcast.service.sentences import AS_FIELDS
 from tests.local.server import Server, is_gone, reached, until, upload
 from tests.samples import customers, saved
 
@@ -50,7 +50,7 @@ def check_whole(server: Server, name: str, ids: list[str]) -> None:
         assert sorted(job["version"] for job in jobs) == list(range(1, len(ids) + 1))
         for job in jobs:
             model = Model.from_bytes(client.get(f"/v1/models/{name}/download?version={job['version']}").content)
-            assert describing.report(model).model_dump(mode="json") == job["report"]
+            assert model.report.model_dump(mode="json", context=AS_FIELDS) == job["report"]
             assert classify(client, name, version=job["version"])["predictions"] == model.classify(ROWS).records()
     runs = LocalHistory(server.home).runs(kind_topic("auto"), 100_000)
     assert sum(run.table == f"{name}.csv" for run in runs) == len(ids)

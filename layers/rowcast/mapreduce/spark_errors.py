@@ -14,7 +14,7 @@ _FAULTS = {
     r"Cannot run program|No module named '?(rowcast|pyarrow|pandas)|PYTHON_VERSION_MISMATCH": "Spark's workers have no "
     "Python of this version with Rowcast in it. Install one there, or send one with the job, and name it in "
     "PYSPARK_PYTHON.",
-    r"No module named 'torch'": '--method deep needs PyTorch on every worker. Install Rowcast\'s "deep" extra there.',
+    r"No module named 'torch'": 'The deep method needs PyTorch on every worker. Install Rowcast\'s "deep" extra there.',
     r"DirectByteBuffer\.<init>\(long, int\) not available": "Spark 3.5 cannot pass rows to Python on this version of "
     "Java. Set JAVA_HOME to Java 17.",
     r"AccessControlException|AccessDeniedException": "The cluster may not read {name}, or may not write the result. "

@@ -21,7 +21,7 @@ from rowcast.preparing.roles import assign_roles
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.preparing.weights import find_weighting
 from rowcast.settings import Settings
-from rowcast.tables.columns import Mask
+from rowcast.tables.columns import Floats, Mask
 from rowcast.tables.scanner import scan_table
 from rowcast.tables.table import Table, name_key
 from rowcast.tasks.classification import Classification
@@ -41,7 +41,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     kinds = {table.names[table.position(name)]: kind for name, kind in settings.types.items()}
     position = len(table.names) - 1 if settings.target is None else table.position(settings.target)
     target, y = read_target(table, position, kinds.get(table.names[position]) == "category")
-    given = {
+    given: dict[str, Sequence[str | None]] = {
         "exclude": settings.exclude,
         "audit": settings.audit,
         "group": [settings.group],
@@ -67,7 +67,8 @@ def prepare(table: Table, settings: Settings) -> Prepared:
         (i for i, name in enumerate(table.names) if name not in unread), key=lambda i: _natural(table.names[i])
     )
     kinds |= dict.fromkeys(named["weight"], "number")
-    columns, weights = type_table(table.only(order), kinds, settings.date_order), np.ones(len(y))
+    columns = type_table(table.only(order), kinds, settings.date_order)
+    weights: Floats = np.ones(len(y))
     if weighting := find_weighting(columns, y, named["weight"], {*kinds, *named["group"], *named["time"]}):
         rows, weights = weighting.cases(y)
         if weightless := len(y) - len(np.unique(rows)):

@@ -195,6 +195,6 @@ def _measure(
         dataset = dataset_for(prepared.examples, Plan(names, prepared.examples.rows, folds, folds), 0)
         result = cross_validate(dataset, [EVERY[name] for name in names], folds, deadline, finished, at_once=2)
         memory = {"peak_memory_mb": round(meter.reading().peak_memory_mb)}
-    y = dataset.examples.y[result.rows]
-    executions = [execution(one, one.scores, 0, y).model_copy(update=memory) for one in result.outcomes]
-    return executions, {outcome.candidate.name: outcome.scores for outcome in result.outcomes}, y
+    rows = dataset.examples.only([]).take(result.rows)
+    executions = [execution(one, one.scores, 0, rows).model_copy(update=memory) for one in result.outcomes]
+    return executions, {outcome.candidate.name: outcome.scores for outcome in result.outcomes}, rows.y
