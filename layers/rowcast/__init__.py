@@ -10,16 +10,31 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rowcast.contest.verdict import Contest
     from rowcast.errors import InputError
     from rowcast.model.model import Model, load
     from rowcast.model.report import Report
     from rowcast.training.api import scan, suggest, train
+    from rowcast.training.comparing import compare
     from rowcast.training.estimator import RowcastClassifier
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "Model", "Report", "RowcastClassifier", "load", "scan", "suggest", "train"]
+__all__ = [
+    "Contest",
+    "InputError",
+    "Model",
+    "Report",
+    "RowcastClassifier",
+    "compare",
+    "load",
+    "scan",
+    "suggest",
+    "train",
+]
 
 _HOMES = {
+    "Contest": "contest.verdict",
+    "compare": "training.comparing",
     "InputError": "errors",
     "Model": "model.model",
     "load": "model.model",

@@ -68,6 +68,7 @@ def parser() -> argparse.ArgumentParser:
 
     train = _command(commands, "train", "train.run", "Train a model, write it to one file and print its report.")
     _settings_options(train)
+    train.add_argument("more", nargs="*", metavar="FILE", help="later files with the same columns, taken as one table")
     _spark_option(train)
     train.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model file to write")
     train.add_argument(
@@ -85,6 +86,11 @@ def parser() -> argparse.ArgumentParser:
         "--fixed", action="append", metavar="COLUMN", help="a what-if never changes it; may be repeated"
     )
     predict.add_argument("--top", metavar="N", help="only the N likeliest cases, with their rank")
+
+    compare = _command(commands, "compare", "compare.run", "Score two models on the same labelled rows.")
+    compare.add_argument("old", type=Path, metavar="OLD", help="the model in use")
+    compare.add_argument("new", type=Path, metavar="NEW", help="the model that would replace it")
+    _table_options(compare)
 
     history = _command(commands, "history", "history.show", "List, build or extend the execution profiles.")
     history.set_defaults(shipped=False, limit=20)
@@ -120,6 +126,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments = parser().parse_args(argv)
         module, function = arguments.run.split(".")
         if getattr(arguments, "spark", None):
+            if getattr(arguments, "more", None):
+                raise InputError("Spark takes one path. Put the files in one folder, and name that.")
             module, function = "spark", module
         getattr(importlib.import_module(f"rowcast.cli.{module}"), function)(arguments)
         sys.stdout.flush()

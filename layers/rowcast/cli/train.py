@@ -17,13 +17,14 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace) -> None:
     settings, output = settings_of(arguments), Path(arguments.output)
-    check_destination(output, existing_file(arguments.file))
+    files = [arguments.file, *arguments.more]
+    check_destination(output, *map(existing_file, files))
     if arguments.held_out and arguments.held_out.resolve() == output.resolve():
         raise InputError("--held-out and -o name the same file. Name two.")
     with display.progress_bar() as progress:
         from rowcast.training.api import train
 
-        model = train(arguments.file, held_out=arguments.held_out, progress=progress, **settings.model_dump())
+        model = train(files, held_out=arguments.held_out, progress=progress, **settings.model_dump())
         model.save(output)
     show_model(model, output, arguments.json)
     if arguments.held_out and not arguments.json:

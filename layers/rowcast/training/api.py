@@ -1,6 +1,5 @@
 """The functions that Python users call. They use the local history."""
 
-import os
 import sqlite3
 import warnings
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from rowcast.files import PathLike, check_destination
 from rowcast.history.store import LocalHistory
 from rowcast.history.suggestions import Suggestions
 from rowcast.model.model import Model
+from rowcast.preparing.stacking import one_source, paths_in
 from rowcast.settings import ClassicModel, Method, Settings
 from rowcast.tables.parsing.dates import DateOrder
 from rowcast.tables.reading import Source, read_table
@@ -22,7 +22,7 @@ from rowcast.training.probing import suggestions_for
 
 
 def train(
-    table: Source,
+    table: Source | Sequence[PathLike],
     target: str | None = None,
     *,
     method: Method = "auto",
@@ -53,7 +53,7 @@ def train(
     """Trains a classifier, and adds the run to the history.
 
     Args:
-        table: A path, a DataFrame or a list of dicts.
+        table: A path, a DataFrame or a list of dicts; or a list of paths, the oldest first, as one table.
         target: The column to predict. Default: the last.
         method: "auto", "classic" or "deep".
         model: One of the five classic models; implies method "classic".
@@ -89,8 +89,10 @@ def train(
     """
     settings, history = Settings.among(locals()), LocalHistory()
     if held_out is not None:
-        check_destination(Path(held_out), *([Path(table)] if isinstance(table, str | os.PathLike) else []))
-    trained = train_model(table, settings, history, progress)
+        check_destination(Path(held_out), *paths_in(table))
+    name = " + ".join(path.name for path in paths_in(table)) or None
+    table = one_source(table, settings)
+    trained = train_model(table, settings, history, progress, name)
     if held_out is not None:
         progress(1, "Writing the held-out answers")
         for warning in save_held_out(trained, table, Path(held_out), history):
@@ -107,7 +109,7 @@ def remembered(trained: Trained, history: LocalHistory) -> Model:
 
 
 def suggest(
-    table: Source,
+    table: Source | Sequence[PathLike],
     target: str | None = None,
     *,
     method: Method = "auto",
@@ -139,7 +141,7 @@ def suggest(
     True
     """
     settings = Settings.among(locals())
-    return suggestions_for(load_examples(table, settings), settings, LocalHistory())
+    return suggestions_for(load_examples(one_source(table, settings), settings), settings, LocalHistory())
 
 
 def scan(table: Source, *, sheet: str | None = None, encoding: str | None = None) -> Scan:

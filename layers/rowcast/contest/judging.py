@@ -1,0 +1,130 @@
+"""The contest: both models on the same rows, each answering only for rows that it has not learned from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rowcast.contest import reports, rows
+from rowcast.contest.pairing import Side, paired
+from rowcast.contest.verdict import Contest, Objection, Rivals
+from rowcast.errors import InputError, listed
+from rowcast.model.drift import LEAST_ROWS
+from rowcast.model.model import Model
+from rowcast.model.overlap import Overlap
+from rowcast.tables import hashing
+from rowcast.tables.columns import Coded, Floats, Integers, Mask
+from rowcast.tables.hashing import Hashes
+from rowcast.tables.table import Table, name_key
+from rowcast.tasks.base import HeldOut
+
+
+@dataclass(frozen=True)
+class Schooling:
+    """The table that a model was trained on, and its held-out answers for it if they are still known."""
+
+    table: Table
+    held_out: HeldOut | None
+
+
+@dataclass(frozen=True)
+class Entrant:
+    model: Model
+    name: str
+    schooling: Callable[[], Schooling | None] = lambda: None  # Asked for only where the model alone cannot tell.
+
+
+def judge(old: Entrant, new: Entrant, table: Table, held_out: HeldOut | None = None) -> Contest:
+    """`held_out` are the new model's answers for the table, if it was trained on it."""
+    rivals = Rivals(old.model.report, new.model.report, old.name)
+    if name_key(rivals.old.target) != name_key(rivals.new.target):
+        return reports.by_reports(rivals, "they predict different columns.")
+    if leaks := reports.mended_leaks(rivals):
+        return reports.by_reports(rivals, f"the score of {old.name} rests on {listed(leaks)}, which may be a leak.")
+    lacking = [one for one in rivals.old.columns if not table.matches(one.name)]
+    if needed := [one.name for one in lacking if one.importance >= rows.RELIED_ON]:
+        contest = Contest(verdict="cannot_tell", summary=f"Cannot tell yet: {old.name} cannot answer for these rows.")
+        reason = f"Its file lacks {listed(needed)}, on which {old.name} relies."
+        return reports.settled(rivals, contest, [Objection(cause="lacks_columns", reason=reason)])
+    blank = Coded([""], np.zeros(table.rows, dtype=np.int8))
+    names, columns = [*table.names, *(one.name for one in lacking)], [*table.columns, *[blank] * len(lacking)]
+    try:
+        view, is_sure = _view(old, replace(table, names=names, columns=columns))
+    except InputError as error:
+        return reports.by_reports(rivals, f"{old.name} cannot read these rows. {error}")
+    contest = _scored(view, new.model, held_out or _fair_answers(new, table))
+    if not is_sure and contest.rows:
+        contest.summary += f" It is not known which rows {old.name} learned from; any of those here would flatter it."
+    return reports.settled(rivals, contest, rows.objections(view, new.model))
+
+
+def _view(entrant: Entrant, table: Table) -> tuple[rows.OldView, bool]:
+    """And whether it is known which rows the model has learned from."""
+    model = entrant.model
+    _, values = model.read(table)
+    y = model.manifest.target.read(table.columns[table.position(model.report.target)]).array
+    probabilities, hashes = model.predictor.probabilities(values), hashing.of_rows(values)
+    unseen = _unseen(model, hashes)
+    if (unseen is None or np.sum(unseen & (y >= 0)) < LEAST_ROWS) and (schooling := entrant.schooling()):
+        learned = hashing.of_rows(model.read(schooling.table)[1])
+        unseen = ~np.isin(hashes, learned)
+        scored = schooling.held_out
+        if np.sum(unseen & (y >= 0)) < LEAST_ROWS and scored and scored.source_rows is not None:
+            # The same rows again, with other settings. Its held-out answers are as good as new ones.
+            place = _places(hashes, learned[scored.source_rows])
+            probabilities[place >= 0] = scored.answers[place[place >= 0]]
+            unseen |= place >= 0
+    known = np.ones(table.rows, dtype=bool) if unseen is None else unseen
+    return rows.OldView(model, entrant.name, table, values, probabilities, y, known), unseen is not None
+
+
+def _unseen(model: Model, hashes: Hashes) -> Mask | None:
+    """The filter's misses. In a table of a few categories every row hits, and having seen its like is no advantage."""
+    if (learned := model.manifest.learned_rows) is None:
+        return None
+    if learned.coincidence > 0.5 and not Overlap(np.unique(hashes)).is_beyond_chance(learned):
+        return np.ones(len(hashes), dtype=bool)
+    return ~learned.hits(hashes)
+
+
+def _places(hashes: Hashes, among: Hashes) -> Integers:
+    """Where each is found, or -1."""
+    order = np.argsort(among, kind="stable")
+    place = order[np.searchsorted(among[order], hashes).clip(max=len(among) - 1)]
+    return np.where(among[place] == hashes, place, -1)
+
+
+def _fair_answers(entrant: Entrant, table: Table) -> HeldOut:
+    view, _ = _view(entrant, table)
+    fair = np.flatnonzero(view.unseen & (view.y >= 0))
+    return HeldOut(view.probabilities[fair], view.y[fair], np.arange(len(fair)), np.ones(len(fair)), source_rows=fair)
+
+
+def _scored(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
+    """Among the classes that both know."""
+    assert held_out.source_rows is not None
+    in_old = np.array([view.model.manifest.target.code_of(label) for label in new.classes])
+    shared = np.flatnonzero(in_old >= 0)
+    kept = np.flatnonzero(view.unseen[held_out.source_rows] & (in_old[held_out.y] >= 0))
+    if len(shared) < 2:
+        return Contest(verdict="cannot_tell", summary="Cannot tell yet: their classes differ.")
+    if len(kept) < LEAST_ROWS:
+        why = f"it takes {LEAST_ROWS} rows that neither has learned from, and the file has {len(kept)}."
+        return Contest(verdict="cannot_tell", summary=f"Cannot tell yet: {why}")
+    scored, before = held_out.take(kept), view.probabilities[held_out.source_rows[kept]]
+
+    def side(model: Model, answers: Floats, columns: Integers) -> Side:
+        among = np.maximum(answers[:, columns], 1e-12)
+        own = replace(scored, answers=among / among.sum(axis=1, keepdims=True), y=np.searchsorted(shared, scored.y))
+        return Side(own, _profits(model, answers, new, scored.y))
+
+    return paired(side(view.model, before, in_old[shared]), side(new, scored.answers, shared), view.name)
+
+
+def _profits(model: Model, answers: Floats, new: Model, y: Integers) -> Floats | None:
+    """Each model flags by its own cut-off, and the new one's costs value the flags."""
+    rule, own = new.rule, model.rule
+    if not (rule and rule.has_costs and own and own.positive == rule.positive):
+        return None
+    flags = own.flags(answers[:, model.classes.index(own.positive)])
+    return np.asarray(rule.profit(flags, y == new.classes.index(rule.positive)))

@@ -1,0 +1,67 @@
+"""`rowcast.compare`"""
+
+from functools import cache
+
+from rowcast.contest.judging import Entrant, Schooling, judge
+from rowcast.contest.verdict import Contest
+from rowcast.errors import InputError, quoted
+from rowcast.files import PathLike
+from rowcast.history.store import LocalHistory
+from rowcast.model.model import Model, load
+from rowcast.preparing.steps import prepare, without_gaps
+from rowcast.tables.reading import Source, read_table
+from rowcast.tables.table import Table
+from rowcast.tasks.base import HeldOut
+
+
+def compare(
+    old: Model | PathLike,
+    new: Model | PathLike,
+    table: Source,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Contest:
+    """Scores two models on the same labelled rows, and says whether the new one may replace the old one.
+
+    Rows that either has learned from are left out. A model that was trained on this very table is trained again, for
+    answers from folds that had not seen each row.
+
+    Args:
+        old: A model, or the path of its file.
+        new: Likewise.
+        table: A path, a DataFrame or a list of dicts, with the true outcomes.
+        sheet: A workbook's sheet. Default: the one with the model's columns.
+        encoding: A text file's code page. Default: found.
+
+    >>> rowcast.compare(model, "penguins.rowcast", PENGUINS).verdict
+    'same'
+    """
+    old, new = (model if isinstance(model, Model) else load(model) for model in (old, new))
+    rows = read_table(table, sheet, [*new.inputs, new.report.target], encoding=encoding)
+    if not rows.matches(new.report.target):
+        raise InputError(
+            f"Comparing takes the true answers, and {rows.origin.name} has no column {quoted(new.report.target)}."
+        )
+
+    @cache
+    def schooling() -> Schooling | None:
+        held_out = _held_out(old, rows)
+        return Schooling(rows, held_out) if held_out else None
+
+    return judge(Entrant(old, "the old model", schooling), Entrant(new, "the new model"), rows, _held_out(new, rows))
+
+
+def _held_out(model: Model, table: Table) -> HeldOut | None:
+    """None unless this is the table that the model was trained on."""
+    settings = model.manifest.settings.model_copy(update={"target": model.report.target})
+    try:
+        prepared = prepare(table, settings)
+        prepared = without_gaps(prepared) if settings.chosen_method == "classic" else prepared
+    except InputError:
+        return None
+    if prepared.identity.data_hash != model.manifest.data_hash:
+        return None
+    from rowcast.training.pipeline import train_model
+
+    return train_model(table, settings, LocalHistory()).held_out
