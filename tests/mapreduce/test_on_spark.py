@@ -116,7 +116,9 @@ def test_the_command_classifies_messy_csv_parts_as_one_machine_does(command, chu
         expected = FileClassifier(churn_model, saved(tmp_path, text(frame))).write(file)
     status, out, _ = command("predict", tmp_path / "model", parts, "-o", tmp_path / "out", "--json")
     summary = json.loads(out)["summary"]
-    assert (status, summary["counts"], summary["score"]) == (0, expected.counts, pytest.approx(dict(expected.score)))
+    assert (status, summary["counts"]) == (0, expected.counts)
+    for name, figure in expected.score:
+        assert summary["score"][name] == (pytest.approx(figure) if isinstance(figure, float) else figure)
     written = pd.concat(pd.read_csv(part) for part in (tmp_path / "out").glob("part-*") if part.stat().st_size)
     written["spend"] = written.spend.str.replace(",", ".").astype(float)
     alone = pd.read_csv(tmp_path / "alone.csv", sep=";", decimal=",")

@@ -123,9 +123,9 @@ def test_long_text_is_bounded_by_its_bytes_on_the_driver_and_in_a_partition():
     frame = noise(2000).assign(x0=list(map(" ".join, words)))
     cluster, sizes = InProcess(read_table(frame)), Sizes(cells=2_000_000)
     cluster.row_bytes = 64_000
-    dealer = Job.of(take_sample(cluster, Settings(), 2000), Settings(), NoHistory(), sizes, cluster).dealer
+    partitioner = Job.of(take_sample(cluster, Settings(), 2000), Settings(), NoHistory(), sizes, cluster).partitioner
     assert sizes.sampled(cluster) == 200
-    assert dealer.held_below < 0.15 and dealer.partitions == 2
+    assert partitioner.held_below < 0.15 and partitioner.partitions == 2
 
 
 def test_deep_ensembles_of_partitions_become_one_model():
@@ -140,7 +140,7 @@ def test_deep_ensembles_of_partitions_become_one_model():
 
 @pytest.mark.parametrize(
     ("rows", "settings", "message"),
-    [(3000, {"method": "classic"}, "Use --method auto or deep"), (60, {}, "Leave out --spark")],
+    [(3000, {"method": "classic"}, "cannot run on Spark"), (60, {}, "too few for Spark")],
 )
 def test_what_cannot_be_trained_by_partition_is_refused(rows, settings, message):
     with pytest.raises(InputError, match=message):

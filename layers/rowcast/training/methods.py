@@ -102,13 +102,13 @@ class Fitter:
         return result
 
     def select(
-        self, examples: Examples, deadline: float, progress: Progress, search: Select = select
+        self, examples: Examples, deadline: float, progress: Progress, search: Select | None = None
     ) -> Selection | None:
         if not policy.wanted(examples, self.settings):
             return None
         progress(0, "Choosing columns")
         now = time.monotonic()
-        return search(examples, self.structure, self.settings, now + _SELECTION_SHARE * (deadline - now))
+        return (search or select)(examples, self.structure, self.settings, now + _SELECTION_SHARE * (deadline - now))
 
     @staticmethod
     def left_after(selection: Selection | None) -> float:

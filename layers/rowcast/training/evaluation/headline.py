@@ -12,7 +12,9 @@ def headline(report: Report) -> str:
     guessing = f"always guessing {quoted(commonest)} gets {_in_100(metrics.baseline_accuracy)}"
     decline = _decline(latest, metrics.accuracy, rare) if latest and latest.clearly_worse else ""
     if leak := next((one for one in report.alternatives if one.in_headline), None):
-        return f"{_with_and_without(leak, right, guessing, rare)} {decline}".strip()
+        both = _with_and_without(leak, right, guessing, rare)
+        # A leak would hold on the latest rows too, so where they fail outright, that is the news.
+        return f"{both} {decline}".strip() if report.better_than_guessing else f"{decline} {both}".strip()
     if decline:
         return decline
     if not report.better_than_guessing:

@@ -93,11 +93,17 @@ def loses_something(fold: Fold, kept: Mask, asked: bool = True) -> bool:
     from sklearn.ensemble import ExtraTreesClassifier
 
     x, y = fold.x[:_CHECK_ROWS], fold.y[:_CHECK_ROWS]
+    tried = max(3, round(len(kept) ** 0.5))  # At each split. Alike for both, or few columns would grow weaker trees.
 
     def errors(columns: Mask) -> Floats:
         """Each row's Brier score, from the trees that did not draw it. They ignore weights, or all would draw some."""
         forest = ExtraTreesClassifier(
-            _CHECK_TREES, min_samples_leaf=3, bootstrap=True, oob_score=lambda *_: 0, random_state=fold.seed
+            _CHECK_TREES,
+            min_samples_leaf=3,
+            max_features=min(tried, int(columns.sum())),
+            bootstrap=True,
+            oob_score=lambda *_: 0,
+            random_state=fold.seed,
         ).fit(x[:, columns], y)
         return np.asarray(np.square(forest.oob_decision_function_ - np.equal.outer(y, forest.classes_)).sum(axis=1))
 
