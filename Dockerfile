@@ -13,6 +13,9 @@ COPY . /tmp/rowcast
 RUN cd /tmp/rowcast && touch README.md \
     && pip install --no-cache-dir --constraint constraints.txt ".[aws${TORCH_INDEX:+,deep}]" \
     && cp -r functions "$LAMBDA_TASK_ROOT" && chmod -R a+rX "$LAMBDA_TASK_ROOT" && rm -rf /tmp/rowcast
+# Jobs may have no way out to the internet, and on Lambda they can write only to /tmp.
+ENV ROWCAST_TEXT_MODEL=/opt/all-MiniLM-L6-v2 HF_HOME=/tmp/huggingface
+RUN python -m rowcast.training.text.pretrained "$ROWCAST_TEXT_MODEL" && rm -rf "$HF_HOME"
 CMD ["functions.train.handler.handler"]
 
 # Only where the deployer has turned Spark on, and named EMR's base image. PySpark itself comes with that.
@@ -27,5 +30,7 @@ RUN python3.11 -m venv venv && if [ -n "$TORCH_INDEX" ]; then \
 COPY . ./
 RUN chmod -R a+rX functions layers && touch README.md \
     && venv/bin/pip install --no-cache-dir --constraint constraints.txt ".[aws${TORCH_INDEX:+,deep}]"
+ENV ROWCAST_TEXT_MODEL=/opt/all-MiniLM-L6-v2 HF_HOME=/tmp/huggingface
+RUN venv/bin/python -m rowcast.training.text.pretrained "$ROWCAST_TEXT_MODEL" && rm -rf "$HF_HOME"
 WORKDIR /home/hadoop
 USER hadoop:hadoop

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from filelock import FileLock
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 ROOT = Path(__file__).parent.parent
 CACHE = ROOT / "build" / "aws"
@@ -32,7 +33,7 @@ PACKAGES = {
     "control": [*_BASE, "aws-xray-sdk"],
     "authorise": [*_BASE, "pyjwt[crypto]"],
     "api": [*_BASE, *_HTTP],
-    "classify": [*_BASE, *_HTTP, "onnxruntime"],
+    "classify": [*_BASE, *_HTTP, "onnxruntime", "tokenizers"],
 }
 _SERVICES = {
     "cognito-idp",
@@ -46,6 +47,7 @@ _SERVICES = {
     "sts",
     "xray",
 }
+_NEVER_LINKED = {"huggingface-hub"}  # The tokenizers use it only to download.
 _NEVER_LOADED = [
     "bin",
     "numpy/**/tests",
@@ -163,6 +165,8 @@ def _link(installed: Path, packages: Iterable[str], folder: Path) -> None:
         for found in importlib.metadata.distributions(name=wanted.name, path=[str(installed)]):
             tops.update(file.parts[0] for file in found.files or [])
             for required in map(Requirement, found.requires or []):
+                if canonicalize_name(required.name) in _NEVER_LINKED:
+                    continue
                 if not required.marker or any(required.marker.evaluate({"extra": e}) for e in ("", *wanted.extras)):
                     waiting.append(required)
     for path in installed.iterdir():

@@ -13,6 +13,7 @@ os.environ |= {
     "AWS_SESSION_TOKEN": "testing",
     "AWS_DEFAULT_REGION": "us-east-1",
     "AWS_EC2_METADATA_DISABLED": "true",
+    "ROWCAST_TEXT_MODEL": "none",  # Tests that want a sentence encoder name it.
 }
 
 settings.register_profile(

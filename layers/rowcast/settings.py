@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
@@ -122,6 +123,11 @@ class Settings(Terms):
     select_features: bool | None = Field(
         None, description="Search for the fewest columns that do as well. Default: for deep, and where it pays."
     )
+    text_model: Annotated[str | None, Placeholder("NAME|FOLDER|none")] = Field(
+        None,
+        min_length=1,
+        description="The pretrained sentence encoder for free text; none learns from words and letters alone.",
+    )
     structure: Annotated[str | None, Placeholder("KIND")] = Field(
         None, description="For deep: columns, image, image:HEIGHTxWIDTH, sequence or sequence:CHANNELS. Default: found."
     )
@@ -132,6 +138,11 @@ class Settings(Terms):
         if value is not None and not _STRUCTURE.fullmatch(value):
             raise PydanticCustomError("structure", "Use columns, image, image:28x28, sequence or sequence:6")
         return value
+
+    @field_validator("text_model", mode="before")
+    @classmethod
+    def _path_is_text(cls, value: object) -> object:
+        return str(value) if isinstance(value, PurePath) else value
 
     @field_validator("exclude", "audit", mode="before")
     @classmethod

@@ -9,11 +9,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+import rowcast
 from infra import bundles
 from infra.bundles import PACKAGES, ROOT, source_files
 from infra.emulator.isolated import BUNDLES, cold_start, run_in_bundle, served
 from tests.aws.driving import ROW
 from tests.samples import customers
+from tests.text.tickets import SYNONYMS, tickets, write_encoder
 
 pytestmark = pytest.mark.skipif(
     (sys.platform, os.uname().machine) != ("linux", "x86_64") if hasattr(os, "uname") else True,
@@ -123,3 +125,10 @@ def test_pruned_bundles_keep_what_rare_paths_load():
     assert run_in_bundle("select", code, environment={}) == "expected\n"
     code = "import jwt; print(jwt.algorithms.has_crypto)"
     assert run_in_bundle("authorise", code, environment={}) == "True\n"
+
+
+def test_classify_bundle_runs_a_sentence_encoder_with_no_means_to_download(tmp_path):
+    rowcast.train(tickets(200, 0, SYNONYMS), text_model=write_encoder(tmp_path / "encoder")).save(tmp_path / "m")
+    code = "import sys, rowcast; print(*rowcast.load(sys.argv[1]).predict({'text': sys.argv[2]}))"
+    assert run_in_bundle("classify", code, str(tmp_path / "m"), SYNONYMS["login"][0], environment={}) == "login\n"
+    assert not (BUNDLES.function("classify") / "huggingface_hub").exists()

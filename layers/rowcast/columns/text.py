@@ -1,24 +1,25 @@
-"""Free text, as its words."""
+"""Free text. Most is learned from it by `features.text.TextScores`, which takes all of a table's texts together."""
 
-import zlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import ClassVar
+
+import numpy as np
 
 from rowcast.columns.base import LEAST_HOLDERS, Conventions, Field, Slot, Typed
 from rowcast.columns.sample import Sample
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.tables.cells import Cell, has_no_value, tidy
-from rowcast.tables.columns import Column
+from rowcast.tables.columns import Column, Mask
 from rowcast.tables.contacts import without_contacts
-from rowcast.tables.parsing.words import words_of
+from rowcast.tables.parsing.words import tokens_of, words_of
 from rowcast.tables.values import BLANK, UNKNOWN, Bag, Values
 
 _VOCABULARY, _COUNTED_CELLS = 30_000, 100_000
-_MOST_COLUMNS, _MOST_CLASSES = 200, 60
-_HASHES = 2**20  # So few that any long list of names has a false match for each.
+_MOST_COLUMNS = 100
+_SELDOM_BLANK, _SELDOM_STRANGE = 0.1, 0.2  # Shares of the training rows.
 
 
 class TextField(Field):
@@ -26,7 +27,8 @@ class TextField(Field):
 
     kind: str = "text"
     vocabulary: list[str] = []  # The commonest first.
-    rare_words: list[int] = []  # Hashes of the words that too few cells hold. They are numbered after the vocabulary.
+    expects_text: bool = False  # Whether nearly every cell was filled.
+    expects_words: bool = False  # Whether nearly every filled cell had one from the vocabulary.
 
     @classmethod
     def detects(cls, sample: Sample) -> bool:
@@ -38,41 +40,54 @@ class TextField(Field):
     def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:
         cells = column.coded().values[:_COUNTED_CELLS]
         uses = Counter(word for cell in cells for word in words_of(without_contacts(tidy(cell))))
-        repeated = [(word, count) for word, count in uses.most_common(_VOCABULARY) if count > 1]
-        return cls(
-            name=sample.name,
-            vocabulary=[word for word, count in repeated if count >= LEAST_HOLDERS],
-            rare_words=sorted({_hashed(word) for word, count in repeated if count < LEAST_HOLDERS}),
-        ).typed(column)
+        vocabulary = [word for word, count in uses.most_common(_VOCABULARY) if count >= LEAST_HOLDERS]
+        field = cls(name=sample.name, vocabulary=vocabulary)
+        typed = field.typed(column)
+        field.expects_text = 1 - field.filled < _SELDOM_BLANK
+        field.expects_words = bool(_is_strange(typed.values).sum() < _SELDOM_STRANGE * field.filled * len(column))
+        return typed
 
     @property
     def width(self) -> int:
-        return 150
+        return 60
 
     def features(self, slot: Slot) -> Sequence[Feature]:
-        count = len(self.vocabulary) + len(self.rare_words)
-        own = min(len(self.vocabulary), _MOST_COLUMNS, slot.most_columns, slot.rows // 4)
+        """The commonest words, for learners that can see one matter only together with another column."""
+        own = min(len(self.vocabulary), _MOST_COLUMNS, slot.most_columns, slot.rows // 20)
         columns = [[item] for item in (*range(own), BLANK)]
-        one_hot = OneHot(inputs=[slot.position], count=count, columns=columns, least_for_trees=0.01)
-        return [one_hot, slot.target_encoding(count, most_classes=_MOST_CLASSES)]
+        return [OneHot(inputs=[slot.position], count=len(self.vocabulary), columns=columns, least_for_trees=0.01)]
 
     def read(self, column: Column) -> Values:
         coded = column.coded()
         return Values(coded, bag=Bag.of(map(self._items, coded.values)).take(coded.codes))
 
+    def unusual(self, values: Values) -> list[tuple[Mask, str]]:
+        """Only the vocabulary is consulted, so a word that few rows held is as strange as one that none did."""
+        empty = [(values.blank(), "is empty, which it seldom was in training")] * self.expects_text
+        return empty + [(_is_strange(values), "has no word that was common in training")] * self.expects_words
+
     def _items(self, cell: Cell) -> list[int]:
-        numbers = self._numbers
-        found = (numbers[word] if word in numbers else numbers.get(_hashed(word)) for word in words_of(cell))
-        return [item for item in found if item is not None] or [BLANK if has_no_value(cell) else UNKNOWN]
+        found = [self._numbers[word] for word in words_of(cell) if word in self._numbers]
+        return found or [BLANK if has_no_value(cell) else UNKNOWN]
 
     @cached_property
-    def _numbers(self) -> dict[str | int, int]:
-        words: list[str | int] = [*self.vocabulary, *self.rare_words]
-        return {word: item for item, word in enumerate(words)}
+    def _numbers(self) -> dict[str, int]:
+        return {word: item for item, word in enumerate(self.vocabulary)}
 
 
-def _hashed(word: str) -> int:
-    return zlib.crc32(word.encode(errors="surrogatepass")) % _HASHES
+def holds_sentences(column: Typed) -> bool:
+    """As a "subject" or an "email" may, where a name or an address would say whose row it is."""
+    if not isinstance(column.field, TextField):
+        return False
+    cells = column.column.coded().values[:200]
+    words = [token for cell in cells for token in tokens_of(tidy(cell)) if token[0].isalpha()]
+    in_lower_case = sum(map(str.islower, words)) > 0.4 * len(words)
+    return len(words) > (2.5 if in_lower_case else 6) * len(cells)
+
+
+def _is_strange(values: Values) -> Mask:
+    assert values.bag
+    return np.asarray(values.bag.items[np.cumsum(values.bag.sizes) - 1] == UNKNOWN)
 
 
 def _is_prose(cell: Cell) -> bool:

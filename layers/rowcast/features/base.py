@@ -58,14 +58,18 @@ class Labels(NamedTuple):
     folds: int
 
 
-class SupervisedFeature(Feature):
-    """One that learns a table from the labels. Training hands it statistics that leave out each row's own fold."""
+class TableFeature(Feature):
+    """One that has a table of numbers, learned from the labels."""
 
     table: Floats | None = Field(None, exclude=True)  # The model file holds it as an array.
 
     @property
     def table_shape(self) -> tuple[int, ...]:
         raise NotImplementedError
+
+
+class SupervisedFeature(TableFeature):
+    """One whose table comes from sums over rows. Training hands it statistics that leave out each row's own fold."""
 
     def statistics(self, values: Sequence[Values], labels: Labels) -> Floats:
         """One entry a fold, such that those of several folds can be added up."""

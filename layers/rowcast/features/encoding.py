@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, groupby, pairwise
+from typing import TypeVar
 
 import numpy as np
 from pydantic import BaseModel
 
-from rowcast.features.base import AnyFeature, Feature, Matrix, SupervisedFeature, Writer
+from rowcast.features.base import AnyFeature, Feature, Matrix, SupervisedFeature, TableFeature, Writer
 from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.tables.values import Values
+
+F = TypeVar("F", bound=Feature)
 
 
 class Encoding(BaseModel):
@@ -35,19 +38,24 @@ class Encoding(BaseModel):
         """The columns that can be made from these inputs alone."""
         return np.asarray(inputs[self.inputs].all(axis=1))
 
+    def of_type(self, kind: type[F]) -> Iterator[tuple[int, F]]:
+        """Those features, with their positions."""
+        return ((index, one) for index, one in enumerate(self.features) if isinstance(one, kind))
+
     def supervised(self) -> Iterator[tuple[int, SupervisedFeature]]:
-        return ((index, one) for index, one in enumerate(self.features) if isinstance(one, SupervisedFeature))
+        return self.of_type(SupervisedFeature)
 
     def with_tables(self, tables: Mapping[int, Floats]) -> "Encoding":
-        """`tables` are by the supervised features' positions."""
+        """`tables` are by their features' positions. A feature that gets none writes zeros."""
         features: list[Feature] = list(self.features)
-        for index, feature in self.supervised():
-            features[index] = feature.model_copy(update={"table": tables[index].reshape(feature.table_shape)})
+        for index, feature in self.of_type(TableFeature):
+            table = tables[index].reshape(feature.table_shape) if index in tables else None
+            features[index] = feature.model_copy(update={"table": table})
         return Encoding(features=features)
 
     @property
     def tables(self) -> dict[int, Floats]:
-        return {index: one.table for index, one in self.supervised() if one.table is not None}
+        return {index: one.table for index, one in self.of_type(TableFeature) if one.table is not None}
 
     def matrix(self, values: Sequence[Values]) -> Matrix:
         matrix = np.zeros((values[0].rows, self.width), dtype=np.float32)

@@ -101,4 +101,6 @@ CLASSIC = {
     }.items()
 }
 
-EVERY = AUTO | CLASSIC
+TEXT = Candidate("text", "text", {})  # No plan chooses it: a table with text always has it.
+
+EVERY = AUTO | CLASSIC | {TEXT.name: TEXT}

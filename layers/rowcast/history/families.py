@@ -38,6 +38,7 @@ BOOSTING = Family(name="boosting", label="Boosted trees")
 FOREST = Family(name="forest", label="Forest of trees", most_rows=40_000)
 KERNEL = Family(name="kernel", label="Similarity model", most_rows=30_000)
 NETWORK = Family(name="network", label="Neural network", expands_to_ramps=True)
+TEXT = Family(name="text", label="Text model")
 
 KNN = Family(
     name="knn",
@@ -93,6 +94,6 @@ _DEEP = (
     Family(name="dnn", label="Deep network"),
 )
 
-_AUTO = (LINEAR, BOOSTING, FOREST, KERNEL, NETWORK)
+_AUTO = (LINEAR, BOOSTING, FOREST, KERNEL, NETWORK, TEXT)
 _CLASSIC = (KNN, DECISION_TREE, NEURAL_NETWORK, SVM, NAIVE_BAYES)
 FAMILIES = {family.name: family for family in (*_AUTO, *_CLASSIC, *_DEEP)}

@@ -42,6 +42,7 @@ class Columns(_Sharing):
     for_smooth: Integers
     measures: Integers  # Those with more than two values, which can be curved or subtracted.
     sample: Matrix  # Some rows, for placing knots. It holds no labels, so all folds share it.
+    scores: Integers = field(default_factory=lambda: np.arange(0))  # Those that already are moves of the outputs.
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,8 @@ from rowcast.learners.linear import Linear
 from rowcast.learners.neighbours import Neighbours
 from rowcast.learners.network import Network
 from rowcast.learners.svm import SupportVectors
+from rowcast.learners.text import Text
 
-_AUTO = (Linear, Boosting, Forest, Kernel, Network)
+_AUTO = (Linear, Boosting, Forest, Kernel, Network, Text)
 _CLASSIC = (Neighbours, DecisionTree, NeuralNetwork, SupportVectors, NaiveBayes)
 LEARNERS: dict[str, Callable[..., Learner]] = {learner.family.name: learner for learner in (*_AUTO, *_CLASSIC)}

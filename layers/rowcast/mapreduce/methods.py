@@ -14,6 +14,7 @@ from rowcast.training.fitting.crossval import cross_validate
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.fitting.folds import assign_folds
 from rowcast.training.structure import Structure
+from rowcast.training.text.sizing import with_text_member
 
 
 @dataclass(frozen=True)
@@ -23,7 +24,7 @@ class Portfolio:
     seconds: float | None  # Only a budget that the user gave lets the clock step in.
 
     def __call__(self, examples: Examples, seed: int) -> PartitionModel:
-        deadline, plan = time.monotonic() + (self.seconds or math.inf), self.plan
+        deadline, plan = time.monotonic() + (self.seconds or math.inf), with_text_member(self.plan, examples)
         fold_of = assign_folds(examples.strata, examples.groups, plan.folds, seed)
         dataset = Dataset(examples, self.encoding, fold_of, seed)
         candidates = [EVERY[name] for name in plan.candidates]

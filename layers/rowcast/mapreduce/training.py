@@ -72,7 +72,7 @@ class PartitionedBackend:
         self._sample = take_sample(self._cluster, settings, self.sizes.sampled(self._cluster))
         if self._sample.rows < _LEAST_ROWS:
             raise InputError(f"{counted(self._sample.rows, 'row')} are too few for Spark. Train them on one machine.")
-        return self._sample.prepared
+        return replace(self._sample.prepared, sampled_share=len(self._sample.positions) / self._sample.rows)
 
     def fit(self, fitter: Fitter, budget: float, deadline: float, progress: Progress) -> Result:
         cluster, sample, settings = self._cluster, self._sample, fitter.settings
@@ -87,6 +87,7 @@ class PartitionedBackend:
         if not len(held):
             raise InputError("No row could be held out to score the model. Train it on one machine.")
         gather, unscored = partial(training_examples, reader, held.links), partitioner.training_part(sample)
+        unscored = replace(unscored, text_plan=fitter.prepared.examples.text_plan)
 
         select = partial(select_by_partition, shuffled, partitions, gather, job.waves)
         selection = fitter.select(unscored, deadline if settings.budget else math.inf, progress, select)

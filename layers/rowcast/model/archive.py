@@ -1,4 +1,4 @@
-"""The model file: a zip of a JSON manifest, an ONNX graph and plain arrays. Nothing in it is code or a pickle."""
+"""The model file: a zip of a JSON manifest, ONNX graphs and plain arrays. Nothing in it is code or a pickle."""
 
 import io
 import json
@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import BinaryIO, Self
 
 import numpy as np
@@ -15,16 +16,19 @@ from rowcast import limits
 from rowcast.columns.base import AnyField
 from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, quoted
+from rowcast.features.base import TableFeature
 from rowcast.features.encoding import Encoding
+from rowcast.features.text import TextScores
 from rowcast.messages import AS_PARTS
 from rowcast.model.decisions.deciding import under
 from rowcast.model.migrations import FORMAT, upgraded
 from rowcast.model.overlap import RowFilter
 from rowcast.model.report import Report
+from rowcast.model.sentence_encoder import SentenceEncoder
 from rowcast.settings import Settings, Terms
 from rowcast.tables.columns import Floats
 
-_FILTER = "rows.bloom"
+_FILTER, _ENCODER, _TOKENIZER = "rows.bloom", "encoder/model.onnx", "encoder/tokenizer.json"
 
 
 class Manifest(BaseModel):
@@ -59,6 +63,21 @@ class Contents:
     manifest: Manifest
     graph: bytes  # float32 `x` (rows, columns) to float32 `probabilities` (rows, classes).
 
+    @property
+    def parts(self) -> dict[str, bytes]:
+        """The entries that hold weights."""
+        encoding = self.manifest.encoding
+        parts = {f"features/{index}.f32": table.astype("<f4").tobytes() for index, table in encoding.tables.items()}
+        for _, text in encoding.of_type(TextScores):
+            if text.uses_encoder:
+                assert isinstance(text.encoder, SentenceEncoder)
+                parts[_ENCODER], parts[_TOKENIZER] = text.encoder.graph, text.encoder.tokenizer
+        return {"model.onnx": self.graph, **parts}
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.parts.values()))
+
     def under(self, terms: Terms) -> Self:
         """With these terms in place of its rule's."""
         return replace(self, manifest=self.manifest.model_copy(update={"report": under(self.manifest.report, terms)}))
@@ -66,9 +85,7 @@ class Contents:
 
 def write_archive(contents: Contents, file: BinaryIO) -> None:
     manifest = contents.manifest
-    parts = {"manifest.json": manifest.model_dump_json(context=AS_PARTS).encode(), "model.onnx": contents.graph}
-    for index, table in manifest.encoding.tables.items():
-        parts[f"features/{index}.f32"] = table.astype("<f4").tobytes()
+    parts = {"manifest.json": manifest.model_dump_json(context=AS_PARTS).encode(), **contents.parts}
     if manifest.learned_rows:
         parts[_FILTER] = manifest.learned_rows.bits.tobytes()
     with zipfile.ZipFile(file, "w") as archive:
@@ -97,9 +114,13 @@ def read_archive(data: bytes, name: str) -> Contents:
 def _contents(stored: object, entries: Mapping[str, bytes]) -> Contents:
     manifest = Manifest.model_validate(stored)
     tables: dict[int, Floats] = {
-        index: np.frombuffer(entries[f"features/{index}.f32"], "<f4") for index, _ in manifest.encoding.supervised()
+        index: np.frombuffer(entries[f"features/{index}.f32"], "<f4")
+        for index, _ in manifest.encoding.of_type(TableFeature)
     }
     manifest.encoding = manifest.encoding.with_tables(tables)
+    for _, text in manifest.encoding.of_type(TextScores):
+        if text.uses_encoder:
+            text.encoder = SentenceEncoder(entries[_ENCODER], entries[_TOKENIZER])
     if manifest.learned_rows:
         manifest.learned_rows.bits = np.frombuffer(entries[_FILTER], np.uint8).reshape(manifest.learned_rows.size)
     return Contents(manifest, entries["model.onnx"])

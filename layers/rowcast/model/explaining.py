@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rowcast.columns.base import Field
+from rowcast.features.text import TextScores
 from rowcast.model.predictions import REASONS, Predictions, Reason, Unusual
 from rowcast.model.predictor import Predictor, ordinary_places, replaced
 from rowcast.tables.cells import written
@@ -14,6 +15,7 @@ from rowcast.tables.values import Values
 
 COLUMNS_TRIED = 12
 _STAND_INS = 3
+_WORDS, _LEAST_WORD_SHARE = 4, 0.3  # The share is of the strongest word's push.
 _SHOWN_CHARACTERS = 80
 
 
@@ -41,7 +43,31 @@ def reasons(
         effects[rows] = answers[rows, chosen[rows], None] - without.reshape(len(tried), _STAND_INS, -1).mean(axis=1).T
     if plain.flags is not None:
         effects[plain.flags[:, None] & (effects.round(4) <= 0)] = np.nan
-    return _strongest(effects, [predictor.fields[index] for index in tried], [columns[index] for index in tried])
+    found = _strongest(effects, [predictor.fields[index] for index in tried], [columns[index] for index in tried])
+    for _, feature in predictor.encoding.of_type(TextScores):
+        for index in feature.inputs:
+            for own, cell, label, answer in zip(found, columns[index].coded().cells(), chosen, answers, strict=True):
+                for reason in (one for one in own if one["column"] == predictor.fields[index].name):
+                    direction = _towards(label, answer) * (-1 if reason["effect"] < 0 else 1)
+                    _name_words(reason, feature.word_scores(index, cell, direction))
+    return found
+
+
+def _towards(chosen: int, answer: Floats) -> Floats:
+    """The change of scores that favours the chosen class over its likelier rivals."""
+    if len(answer) <= 2:
+        return np.array([1.0 if chosen == len(answer) - 1 else -1.0])
+    is_chosen = np.arange(len(answer)) == chosen
+    rivals = np.sqrt(answer) * ~is_chosen
+    return np.asarray(is_chosen - rivals / rivals.sum())
+
+
+def _name_words(reason: Reason, pushes: dict[str, float]) -> None:
+    """Puts in a text's place the words that pushed the same way as the whole."""
+    ranked = sorted(pushes, key=lambda word: -pushes[word])[:_WORDS]
+    if words := [word for word in ranked if pushes[word] > max(0, _LEAST_WORD_SHARE * pushes[ranked[0]])]:
+        reason["words"] = [word[:_SHOWN_CHARACTERS] for word in words]
+        reason["value"] = ", ".join(words)[:_SHOWN_CHARACTERS]
 
 
 def _strongest(effect: Floats, fields: Sequence[Field], columns: Sequence[Column]) -> list[list[Reason]]:

@@ -21,6 +21,7 @@ class Reason(TypedDict):
     column: str
     value: str
     effect: float  # How much the value raises the probability of the flagged outcome, or else of the answer.
+    words: NotRequired[list[str]]  # For a text, those that mattered, the strongest first. `value` lists them.
 
 
 class Unusual(TypedDict):

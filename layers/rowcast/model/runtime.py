@@ -22,18 +22,23 @@ def cores() -> int:
     return min(present, int(share) or present) if share.isdecimal() else present
 
 
+def session_of(graph: bytes, optimised: bool = False) -> onnxruntime.InferenceSession:
+    """It runs on the thread that calls it."""
+    options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimised else levels.ORT_DISABLE_ALL
+    options.enable_mem_pattern = False
+    options.log_severity_level = 4
+    # A graph may name files to read its weights from. Ours never do, so a foreign one must find none.
+    options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+
 class Runtime:
     """Each chunk of rows runs on one thread, so one row needs no hand-over, and sums are made in one order."""
 
     def __init__(self, graph: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_mem_pattern = False
-        options.log_severity_level = 4
-        # A graph may name files to read its weights from. Ours never do, so a foreign one must find none.
-        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
-        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._session = session_of(graph)
 
     def run(self, matrix: Matrix) -> Matrix:
         if len(matrix) < _LEAST_SHARED_ROWS:

@@ -10,6 +10,7 @@ import numpy as np
 
 from rowcast.columns.base import Field, Typed
 from rowcast.columns.category import CategoryField
+from rowcast.features.text import TextPlan
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, columns_hash
 from rowcast.model.report import ExcludedColumn, LeftOutRows
@@ -35,6 +36,7 @@ class Examples:
     groups: Integers  # Rows with the same number stay in one fold.
     weights: Floats = dataclasses.field(default_factory=lambda: np.empty(0))  # Positive; 1 for each row unless given.
     source_rows: Integers = dataclasses.field(default_factory=lambda: np.arange(0))  # In the table as it was read.
+    text_plan: TextPlan = dataclasses.field(default_factory=TextPlan)
 
     def __post_init__(self) -> None:
         if not len(self.weights):
@@ -90,6 +92,7 @@ class Prepared:
     doubts: list[Doubt]
     weighting: Weighting | None
     audited: list[Typed]  # With every row of the table as it was read.
+    sampled_share: float = 1  # Of the table's rows, where the examples are a sample.
 
     @property
     def source_rows(self) -> Integers:

@@ -9,6 +9,7 @@ import numpy as np
 
 from rowcast.columns.base import Field, Typed
 from rowcast.columns.category import CategoryField
+from rowcast.columns.text import holds_sentences
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, agreement_within
 from rowcast.tables.cells import Cell, key
@@ -41,6 +42,7 @@ _SAMPLE_IDS, _MOST_TOKENS = 3000, 6
 def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | None:
     field, words = column.field, name_words(column.name)
     owner, numbered = names_an_owner(words), bool((ID_WORDS | NUMBER_WORDS).intersection(words[-1:]))
+    owner = owner and not holds_sentences(column)
     if field.filled < 0.5 or not field.may_be_key or 0 < field.cardinality < _LEAST_KEYS:
         return None
     if not owner and is_shared(column):

@@ -8,6 +8,7 @@ import numpy as np
 
 from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
+from rowcast.columns.text import holds_sentences
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
 from rowcast.tables.cells import has_no_value, key
 from rowcast.tables.columns import Coded, Integers, Mask
@@ -43,7 +44,8 @@ def judge_row_id(column: Typed, nameless: bool) -> Literal["sure", "likely"] | N
         return "sure"
     if isinstance(cells := column.values.data, Coded):  # "Order 1234"
         one_pattern = len({re.sub(r"\d+", "", key(cell)) for cell in cells.values[:200]} - {""}) == 1
-        return "sure" if (named or numbered or one_pattern) and len(cells.values) >= 0.95 * len(cells) else None
+        is_id = one_pattern or ((named or numbered) and not holds_sentences(column))
+        return "sure" if is_id and len(cells.values) >= 0.95 * len(cells) else None
     if isinstance(field, CategoryField):
         filled = sum(field.counts)
         return "sure" if filled >= 10 and len(field.counts) >= 0.95 * filled and field.filled > 0.5 else None

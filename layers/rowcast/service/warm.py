@@ -8,7 +8,7 @@ from rowcast.service import layout
 from rowcast.service.ports import Files
 
 _KEPT = 16
-_KEPT_BYTES = 200_000_000  # Of graphs; loaded, they take several times as much.
+_KEPT_BYTES = 200_000_000  # Of weights; loaded, they take several times as much.
 
 
 def read_model(files: Files, name: str, job_id: str) -> Model:
@@ -42,4 +42,4 @@ class WarmModels:
         return model
 
     def _too_many(self) -> bool:
-        return len(self._models) > _KEPT or sum(len(one.contents.graph) for one in self._models.values()) > _KEPT_BYTES
+        return len(self._models) > _KEPT or sum(one.contents.size for one in self._models.values()) > _KEPT_BYTES

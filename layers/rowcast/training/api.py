@@ -40,6 +40,7 @@ def train(
     types: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     select_features: bool | None = None,
+    text_model: PathLike | None = None,
     structure: str | None = None,
     cutoff: float | None = None,
     cost: float | None = None,
@@ -71,6 +72,7 @@ def train(
             Default: found.
         date_order: "dmy", "mdy" or "ymd", where no date in the table shows the order.
         select_features: Search for the fewest columns that do as well. Default: for "deep", and where it pays.
+        text_model: The sentence encoder for free text: a name on the Hugging Face Hub, a folder, or "none".
         structure: For "deep": "columns", "image", "image:28x28", "sequence" or "sequence:6". Default: found.
         cutoff: Flag rows from this probability of the outcome. Default: from the costs, or else the best F1.
         cost: Of acting on a row. With `gain`, it sets the cut-off.
@@ -127,6 +129,7 @@ def suggest(
     types: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     select_features: bool | None = None,
+    text_model: PathLike | None = None,
     structure: str | None = None,
     cutoff: float | None = None,
     cost: float | None = None,

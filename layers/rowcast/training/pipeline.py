@@ -26,6 +26,7 @@ from rowcast.training.fitting.trials import Fitted, Progress
 from rowcast.training.methods import Fitter, Result, useful_members
 from rowcast.training.resources import Meter, one_thread_each
 from rowcast.training.structure import structure_of
+from rowcast.training.text.planning import with_text_plan
 
 _FITTING_SHARE = 0.8  # Of the budget; export and the report need the rest.
 _CHECKS_SHARE = 0.25  # Of that, where the latest period or another reading of the table is scored as well.
@@ -71,6 +72,7 @@ def train(backend: Backend, settings: Settings, history: History, progress: Prog
         check_rule(prepared, settings)
         if settings.chosen_method == "classic":
             prepared = without_gaps(prepared)
+        prepared = with_text_plan(prepared, settings, progress)
         budget = (deep_planning if settings.method == "deep" else planning).budget_seconds(prepared.traits, settings)
         fitter = Fitter(prepared, settings, history, structure_of(prepared, settings))
         end = meter.started + _FITTING_SHARE * budget

@@ -8,24 +8,36 @@ import numpy as np
 
 from rowcast.features.base import Labels
 from rowcast.features.encoding import Encoding
+from rowcast.features.text import TextScores
 from rowcast.learners.base import Fold
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Integers
 from rowcast.training.fitting.features import column_roles
 from rowcast.training.fitting.folds import mixed
+from rowcast.training.text.crossfit import TextCrossFit
 
 
 class Dataset:
-    """`encoding` has what all the rows teach, which is what new rows are encoded with."""
+    """`encoding` has what all the rows teach, which is what new rows are encoded with.
 
-    def __init__(self, examples: Examples, encoding: Encoding, fold_of: Integers, seed: int) -> None:
+    If no learner will train on the text scores, `nests_text=False` saves fitting them for the training rows.
+    """
+
+    def __init__(
+        self, examples: Examples, encoding: Encoding, fold_of: Integers, seed: int, nests_text: bool = True
+    ) -> None:
         self.examples, self.fold_of, self.seed = examples, fold_of, seed
         self.folds = int(self.fold_of.max()) + 1
         labels, supervised = Labels(examples.y, examples.weights, fold_of, self.folds), dict(encoding.supervised())
         self._statistics = {index: one.statistics(examples.values, labels) for index, one in supervised.items()}
         totals = {index: by_fold.sum(axis=0, keepdims=True) for index, by_fold in self._statistics.items()}
-        self.encoding = encoding.with_tables({index: one.tables_of(totals[index]) for index, one in supervised.items()})
-        self.matrix = self.encoding.matrix(examples.values)
+        tables = {index: one.tables_of(totals[index]) for index, one in supervised.items()}
+        self._texts = {index: TextCrossFit(one, examples, fold_of, seed) for index, one in encoding.of_type(TextScores)}
+        self._nests_text = nests_text
+        self.encoding = encoding.with_tables(tables | {index: fit.table for index, fit in self._texts.items()})
+        self.matrix = encoding.with_tables(tables).matrix(examples.values)
+        for index, fit in self._texts.items():
+            self.matrix[:, encoding.spans[index]] = fit.out_of_fold()
         self.columns = column_roles(self.encoding, self.matrix)
 
     def held_out(self, fold: int) -> Integers:
@@ -43,5 +55,7 @@ class Dataset:
             encoded = feature.look_up(examples.values, feature.tables_of(by_fold.sum(axis=0) - by_fold), self.fold_of)
             columns = self.encoding.spans[position]
             x[:, columns], x_valid[:, columns] = encoded[train], encoded[valid]
+        for position, fit in self._texts.items() if self._nests_text and index < self.folds else ():
+            x[:, self.encoding.spans[position]] = fit.nested(index)[train]
         weights, groups = examples.weights[train].astype(np.float32), examples.groups[train]
         return Fold(x, examples.y[train], x_valid, examples.task.loss, self.columns, seed, weights, groups)

@@ -11,15 +11,26 @@ from rowcast.columns.category import CategoryField
 from rowcast.columns.inference import anonymised
 from rowcast.features.base import Feature, Matrix, SupervisedFeature
 from rowcast.features.encoding import Encoding
+from rowcast.features.text import TextScores
 from rowcast.learners.base import Columns
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded
+from rowcast.training.text.sizing import text_features
 
 _SAMPLE_ROWS = 20_000
 _ONE_HOT_COLUMNS = 500  # Over all inputs.
 
 
 def auto_encoding(examples: Examples) -> Encoding:
+    return with_text_scores(plain_encoding(examples), examples)
+
+
+def with_text_scores(encoding: Encoding, examples: Examples) -> Encoding:
+    """They are costly to fit, so searches for other features go first."""
+    return Encoding(features=[*encoding.features, *texts]) if (texts := text_features(examples)) else encoding
+
+
+def plain_encoding(examples: Examples) -> Encoding:
     """What each column's kind gives it, and what the features propose for the table as a whole."""
     step = examples.rows // _SAMPLE_ROWS
     sample = (examples.take(np.arange(0, examples.rows, step)) if step > 1 else examples).values
@@ -61,5 +72,7 @@ def column_roles(encoding: Encoding, matrix: Matrix) -> Columns:
         for_trees[columns], for_smooth[columns] = feature.for_trees(sample[:, columns]), feature.for_smooth()
         continuous[columns] = feature.is_continuous
     continuous[continuous] = np.count_nonzero(np.diff(np.sort(sample[:, continuous], axis=0), axis=0), axis=0) > 1
+    spans = [encoding.spans[index] for index, _ in encoding.of_type(TextScores)]
+    scores = np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in spans)])
     trees, smooth, curved = map(np.flatnonzero, (for_trees, for_smooth, continuous))
-    return Columns(encoding.inputs[:, 0], trees, smooth, curved, sample)
+    return Columns(encoding.inputs[:, 0], trees, smooth, curved, sample, scores)

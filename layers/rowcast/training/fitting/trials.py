@@ -11,7 +11,7 @@ import numpy as np
 
 from rowcast.errors import InputError
 from rowcast.features.encoding import Encoding
-from rowcast.history.candidates import CLASSIC, EVERY, Candidate
+from rowcast.history.candidates import CLASSIC, EVERY, TEXT, Candidate
 from rowcast.history.families import Family
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution
@@ -29,8 +29,9 @@ from rowcast.training.fitting.contest import contest
 from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.fitting.discrete_numbers import with_discrete_numbers
-from rowcast.training.fitting.features import auto_encoding, for_classic
+from rowcast.training.fitting.features import for_classic, plain_encoding, with_text_scores
 from rowcast.training.fitting.folds import assign_folds, sample_rows
+from rowcast.training.text.sizing import with_text_member
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 _KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
@@ -125,13 +126,17 @@ def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
     fold_of = assign_folds(examples.strata, examples.groups, plan.folds, seed)
     if is_classic(plan):
         return Dataset(*for_classic(examples), fold_of, seed)
-    encoding = with_discrete_numbers(auto_encoding(examples), examples, fold_of)
-    return Dataset(examples, with_constructed(encoding, examples, fold_of, seed, plan.search_effort), fold_of, seed)
+    if plan.candidates == [TEXT.name] and not plan.challengers:
+        return Dataset(examples, with_text_scores(Encoding(features=[]), examples), fold_of, seed, nests_text=False)
+    encoding = with_discrete_numbers(plain_encoding(examples), examples, fold_of)
+    encoding = with_constructed(encoding, examples, fold_of, seed, plan.search_effort)
+    return Dataset(examples, with_text_scores(encoding, examples), fold_of, seed)
 
 
 def try_plan(
     examples: Examples, plan: Plan, seed: int, deadline: float = math.inf, progress: Progress = lambda *_: None
 ) -> Trial:
+    plan = plan if is_classic(plan) else with_text_member(plan, examples)
     dataset = dataset_for(examples, plan, seed)
     done: list[Outcome] = []
 

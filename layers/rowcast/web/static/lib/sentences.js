@@ -17,6 +17,7 @@ export const SETTING_LABELS = {
   weight: "How many cases a row stands for",
   time: "Time order",
   date_order: "Date order",
+  text_model: "Sentence encoder",
   encoding: "Text encoding",
   budget: "Time budget",
   seed: "Random seed",

@@ -4,6 +4,7 @@ import { html } from "../lib/html.js";
 import { percent, quoted } from "../lib/words.js";
 import { Warnings } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
+import { MarkedText } from "./text.js";
 
 const CLASSES_SHOWN = 12;
 const LEAST_EFFECT = 0.0005;
@@ -27,11 +28,12 @@ export function Chances({ prediction, form }) {
   `;
 }
 
-export function Reasons({ prediction }) {
+export function Reasons({ prediction, row }) {
   return html`<div class="stack close">
     <h3>What pushed it</h3>
-    <ul class="reasons">${prediction.reasons.map(({ column, value, effect }) => html`<li>
-      <span>${column} is <strong>${value || "blank"}</strong></span> <${Push} effect=${effect} />
+    <ul class="reasons">${prediction.reasons.map(({ column, value, effect, words }) => html`<li>
+      <span>${column} ${words ? "has" : "is"} <strong>${value || "blank"}</strong></span> <${Push} effect=${effect} />
+      ${words && html`<${MarkedText} text=${row[column]} words=${words} />`}
     </li>`)}</ul>
     <p class="hint">
       How far each moves the chance of ${quoted(prediction.label)}, beside an ordinary value in its column.

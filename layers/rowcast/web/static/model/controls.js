@@ -3,6 +3,7 @@
 
 import { html, useId } from "../lib/html.js";
 import { asOptions, Field, Tick } from "../parts/basics.js";
+import { TextBox } from "./text.js";
 
 const MOST_CHOICES_LISTED = 60;
 const MOST_TICKS = 20;
@@ -13,11 +14,11 @@ const isCode = (choice) => /^\p{L}*[- ]?\d{2,}\p{L}*$/u.test(choice);
 export const typicalValue = (field) => (isUsuallyBlank(field) ? "" : field.written_typical || field.typical);
 
 /** `prediction` is the last answer, if it was for this very value. */
-export function Control({ field, value, onValue, prediction }) {
+export function Control({ field, value, onValue, prediction, needed }) {
   const list = useId();
   const shared = { label: field.name, value, onValue };
   const choices = field.ordered ? field.categories : field.categories.toSorted(naturally);
-  if (field.kind === "text") return html`<${Field} tag="textarea" rows="2" ...${shared} />`;
+  if (field.kind === "text") return html`<${TextBox} needed=${needed} ...${shared} />`;
   if (field.separator && choices.length && choices.length <= MOST_TICKS) {
     return html`<${Ticks} choices=${choices} separator=${field.separator} ...${shared} />`;
   }

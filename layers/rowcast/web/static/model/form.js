@@ -8,6 +8,7 @@ import { counted } from "../lib/words.js";
 import { Card, Folded, Problem } from "../parts/basics.js";
 import { Chances, Reasons } from "./answer.js";
 import { Control, typicalValue } from "./controls.js";
+import { needsText } from "./text.js";
 
 const FIRST_FIELDS = 6;
 const MOST_WITHOUT_FOLDING = 9;
@@ -28,18 +29,21 @@ export function TryIt({ form, jobId }) {
     action.run(async () => {
       const question = { rows: [row], reasons: true, readings: true, version: form.version };
       const { predictions } = await post(["models", form.model, "classify"], question);
-      setAnswer({ prediction: predictions[0], values, cutoff: form.cutoff });
+      setAnswer({ prediction: predictions[0], row, values, cutoff: form.cutoff });
     });
   };
   const controls = fields.map((field, i) => html`<${Control} field=${field} value=${values[i]}
-    prediction=${answer?.values[i] === values[i] && answer.prediction}
+    prediction=${answer?.values[i] === values[i] && answer.prediction} needed=${needsText(fields, values, i)}
     onValue=${(value) => setValues((last) => last.with(i, value))} />`);
   const first = fields.length > MOST_WITHOUT_FOLDING ? FIRST_FIELDS : fields.length;
   const differFrom = (others) => values.some((value, i) => value !== others[i]);
   const stale = answer && (differFrom(answer.values) || answer.cutoff !== form.cutoff);
 
+  const about = fields.every(({ kind }) => kind === "text") ? "Type or paste a text, as it would come to you."
+    : "Filled in with a typical row, the most important columns first. Leave blank what you do not know.";
+
   return html`<${Card} title="Try a case"
-    about="Filled in with a typical row, the most important columns first. Leave blank what you do not know.">
+    about=${about}>
     <div class="try">
       <form class="stack" onSubmit=${submit}>
         <div class="fields">${controls.slice(0, first)}</div>
@@ -59,7 +63,7 @@ export function TryIt({ form, jobId }) {
           ${answer && html`<${Chances} prediction=${answer.prediction} form=${form} />`}
         </div>
         ${answer
-          ? html`<${Reasons} prediction=${answer.prediction} />`
+          ? html`<${Reasons} prediction=${answer.prediction} row=${answer.row} />`
           : html`<p class="waiting">The answer will appear here.</p>`}
         ${stale && html`<p class="notice">You have changed something since this answer.</p>`}
       </div>

@@ -104,6 +104,10 @@ const MORE = {
     options: [FOUND, ...ENCODINGS, ...asOptions(encoding && !new Map(ENCODINGS).has(encoding) ? [encoding] : [])],
     hint: "For a text file whose accents or letters come out wrong.",
   },
+  text_model: () => ({
+    placeholder: "The usual one",
+    hint: "For free text: a model's name on Hugging Face, or “none” to learn from words and letters alone.",
+  }),
   budget: () => ({ type: "number", min: 0.1, max: 86400, step: "any", placeholder: "To suit the table", hint: "In seconds." }),
   seed: () => ({ type: "number", min: 0, max: 2e9, hint: "Another number shuffles the rows another way.", usual: "0" }),
 };

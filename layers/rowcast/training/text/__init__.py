@@ -1,0 +1,1 @@
+"""Learning from free text: fetching the encoder, sizing the work, and fitting `features.text.TextScores`."""
