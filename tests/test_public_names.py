@@ -8,7 +8,7 @@ from rowcast import messages
 from rowcast.settings import Settings
 from tests.samples import PENGUINS
 
-METHODS = ["predict", "predict_proba", "classify", "classify_file", "with_rule", "save"]
+METHODS = ["predict", "predict_proba", "classify", "classify_file", "with_rule", "save_report", "save"]
 PUBLIC = [*(getattr(rowcast, name) for name in rowcast.__all__), *(getattr(rowcast.Model, name) for name in METHODS)]
 
 

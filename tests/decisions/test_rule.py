@@ -114,7 +114,8 @@ def test_a_weight_counts_as_so_many_rows():
     table = loans(500).assign(accounts=lambda rows: np.where(rows.defaulted == "yes", 1, 3))
     report = rowcast.train(table, "defaulted", weight="accounts", cost=1, gain=10, audit="sex", **QUICK).report
     cases = table.defaulted == "yes"
-    assert report.decision.profit.acting_on_all == pytest.approx(10 * cases.sum() - table.accounts.sum())
+    rate = cases.sum() / table.accounts.sum()
+    assert report.decision.profit.acting_on_all == pytest.approx(500 * (10 * rate - 1))
     men = table.sex == 1
     assert report.decision.audit[0].groups[0].base_rate.value == pytest.approx(
         cases[men].sum() / table.accounts[men].sum()

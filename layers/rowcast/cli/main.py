@@ -92,6 +92,11 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("new", type=Path, metavar="NEW", help="the model that would replace it")
     _table_options(compare)
 
+    report = _command(commands, "report", "handover.run", "Print a model's report, or write it as one page.")
+    report.add_argument("model", type=Path, metavar="MODEL")
+    report.add_argument("-o", "--output", type=Path, metavar="OUT.html", help="the page to write")
+    report.settings = _TERMS
+
     history = _command(commands, "history", "history.show", "List, build or extend the execution profiles.")
     history.set_defaults(shipped=False, limit=20)
     actions = history.add_subparsers(metavar="ACTION")

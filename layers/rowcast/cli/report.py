@@ -3,6 +3,8 @@
 from rowcast.cli.display import say, table
 from rowcast.errors import listed, quoted
 from rowcast.messages import Message, Setting
+from rowcast.model.presenting.blocks import Section
+from rowcast.model.presenting.sections import Sections
 from rowcast.model.report import LatestPeriod, Report
 
 _COLUMNS_SHOWN = 10
@@ -12,11 +14,13 @@ _CLASSES_IN_A_MATRIX = 10
 def show_report(report: Report) -> None:
     metrics = report.metrics
     low, high = metrics.accuracy_interval
+    sections = Sections.of(report)
     say(report.headline, "bold")
+    _show(sections.rule and sections.rule.model_copy(update={"charts": []}))
     say()
     say(f"Predicting {quoted(report.target)} from {report.rows:,} rows. {report.validation}")
     guessing = f"{metrics.baseline_accuracy:.1%} for always guessing the commonest class"
-    say(f"Accuracy {metrics.accuracy:.1%}, beside {guessing}.")
+    say(f"Accuracy{' of the likeliest class' * bool(sections.rule)} {metrics.accuracy:.1%}, beside {guessing}.")
     say(f"On as many new rows, expect {low:.1%} to {high:.1%}.")
     if metrics.auc is not None:
         say(f"AUC {metrics.auc:.3f} (how well it ranks: 0.5 is chance, 1 is perfect).")
@@ -29,16 +33,11 @@ def show_report(report: Report) -> None:
     for alternative in report.alternatives:
         switches = [part for name, value in alternative.settings.items() for part in (" ", Setting(name, value))]
         say(Message(f"{alternative.summary} {alternative.action}:", *switches), "yellow")
-    if report.decision and report.decision.summary:
-        say(report.decision.summary)
-    table(
-        ["Class", "Rows", "Right when said (precision)", "Found (recall)", "F1"],
-        [
-            (one.label, f"{one.rows:,}", f"{one.precision:.0%}", f"{one.recall:.0%}", f"{one.f1:.2f}")
-            for one in report.by_class
-        ],
-    )
-    _show_confusion(report)
+    _show(sections.flags)
+    if not sections.flags or len(report.classes) > 2:
+        _show_classes(report, "By the likeliest class" if sections.flags else "Class")
+    for section in (*sections.audits, sections.review):
+        _show(section)
     table(
         ["Columns that matter", "Read as", "", "Share"],
         [
@@ -47,6 +46,7 @@ def show_report(report: Report) -> None:
         ],
         words=3,
     )
+    _show(sections.effects)
     _show_constructed(report)
     _show_ensemble(report)
     say()
@@ -65,6 +65,30 @@ def show_report(report: Report) -> None:
         say(advice)
     members = ", ".join(member.name for member in report.members if member.weight)
     say(f"Trained in {report.resources.seconds:.1f} s: {members or 'no model helped'}.")
+
+
+def _show(section: Section | None) -> None:
+    """A terminal has each chart's sentence in its place."""
+    if section:
+        say()
+        say(section.title, "bold")
+        for text in (*section.text, *(chart.caption for chart in section.charts)):
+            say(text)
+        if section.figures:
+            table(section.figures.headings, section.figures.rows)
+        for note in section.notes:
+            say(note, "dim")
+
+
+def _show_classes(report: Report, heading: str) -> None:
+    table(
+        [heading, "Rows", "Right when said (precision)", "Found (recall)", "F1"],
+        [
+            (one.label, f"{one.rows:,}", f"{one.precision:.0%}", f"{one.recall:.0%}", f"{one.f1:.2f}")
+            for one in report.by_class
+        ],
+    )
+    _show_confusion(report)
 
 
 def _show_latest(latest: LatestPeriod) -> None:

@@ -2,9 +2,10 @@
 
 import io
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from rowcast.columns.spelling import settled
@@ -182,6 +183,17 @@ class Model:
         """
         with atomic_write(path) as file:
             write_archive(self.contents, file)
+
+    def save_report(self, path: PathLike, facts: Mapping[str, str] | None = None) -> None:
+        """Writes the report as one HTML page to hand over. `facts` go under its title, such as {"Owner": "Risk"}.
+
+        >>> model.save_report("report.html")
+        """
+        from rowcast.model.presenting.handover import page
+
+        facts = {**(facts or {}), "Model version": sha256(self.contents.graph).hexdigest()[:12]}
+        with atomic_write(path) as file:
+            file.write(page(self.report, facts).encode())
 
     def to_bytes(self) -> bytes:
         file = io.BytesIO()

@@ -27,7 +27,8 @@ def outcome(report: Report) -> str:
 
 def decision(report: Report) -> list[str]:
     review = report.decision and report.decision.review
-    return [*action(report), *results(report), *money(report), *([reviewing(report, review)] if review else [])]
+    said = [*action(report), *results(report), *money(report), *([reviewing(report, review)] if review else [])]
+    return [*said, *period(report)] if said else []
 
 
 def action(report: Report) -> list[str]:
@@ -61,12 +62,19 @@ def results(report: Report) -> list[str]:
 def money(report: Report) -> list[str]:
     if not report.decision or not (profit := report.decision.profit):
         return [assumptions(report.rule)] if report.rule.has_costs else []
+    weighed = " (counted by their weights)" if report.weight else ""
     return [
-        f"On the {report.decision.rows:,} rows that were scored, the profit is {amount(profit.expected)}; on as many "
-        f"new ones, expect {amount(profit.low)} to {amount(profit.high)}. Acting on all of them gives "
+        f"On the {report.decision.rows:,} rows that were scored{weighed}, the profit is {amount(profit.expected)}; "
+        f"on as many new ones, expect {amount(profit.low)} to {amount(profit.high)}. Acting on all of them gives "
         f"{amount(profit.acting_on_all)}, and on none, 0.",
         assumptions(report.rule),
     ]
+
+
+def period(report: Report) -> list[str]:
+    """The label that every other figure needs when the latest rows lead the headline."""
+    worse = report.latest_period and report.latest_period.clearly_worse
+    return ["These figures are from all periods mixed. The latest rows did worse, so expect less."] if worse else []
 
 
 def assumptions(rule: Rule) -> str:

@@ -48,14 +48,15 @@ def _effect(column: str, parts: Segments, answers: Floats, weights: Floats, labe
 
 
 def _course(column: str, points: Sequence[EffectPoint], ordered: bool) -> str:
-    def at(point: EffectPoint) -> str:
-        return f"{percent(point.probability)} {point.value if point.value in (BLANK, OTHERS) else f'({point.value})'}"
-
     low, high = (extreme(points, key=lambda point: point.probability) for extreme in (min, max))
     span, line = high.probability - low.probability, [one for one in points if one.value not in (BLANK, OTHERS)]
     if ordered and len(line) > 1:
         steps = np.diff([point.probability for point in line])
         rise, fall = steps.clip(0).sum(), -steps.clip(max=0).sum()
         if min(rise, fall) < _CLEAR_TURN * max(rise, fall) and abs(rise - fall) > span / 2:
-            return f"{'rises' if rise > fall else 'falls'} with {column}, from {at(line[0])} to {at(line[-1])}"
-    return f"by {column} is highest at {at(high)}, and lowest at {at(low)}"
+            start, end = (f"{percent(point.probability)} ({point.value})" for point in (line[0], line[-1]))
+            return f"{'rises' if rise > fall else 'falls'} with {column}, from {start} to {end}"
+    return (
+        f"is highest, {percent(high.probability)}, where {column} is {high.value}, "
+        f"and lowest, {percent(low.probability)}, where it is {low.value}"
+    )
