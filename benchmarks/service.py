@@ -1,4 +1,4 @@
-"""The speed of `rowcast serve`: `python -m benchmarks.service TABLE [--seconds 60] [--records 10000]`.
+"""The speed of `rowcast serve`: `python -m benchmarks.service TABLE [--seconds 60] [--records 10000] [--ids]`.
 
 The table's last column is its label. The load comes from this process, on the same machine as the server.
 """
@@ -39,13 +39,17 @@ def upload_to_answer(client: httpx.Client, table: Path, name: str) -> tuple[floa
     return time.perf_counter() - started, job["report"]["resources"]["seconds"], row
 
 
-async def load(port: int, row: dict[str, str], requests: int, rate: float | None) -> tuple[list[float], int]:
+async def load(port: int, row: dict[str, str], requests: int, rate: float | None, ids: bool) -> tuple[list[float], int]:
     """Latencies and errors: one request after another, or at a fixed rate with each timed from when it was due.
 
     It speaks HTTP on bare sockets, since a full client would use more of the CPU than the server does.
     """
-    body = json.dumps({"rows": [row]}).encode()
-    head = f"POST /v1/models/timed/classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+
+    def request(turn: int) -> bytes:
+        body = json.dumps({"rows": [row]} | ({"ids": [f"{started}-{turn}"]} if ids else {}))
+        head = f"POST /v1/models/timed/classify HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n"
+        return (head + body).encode()
+
     turns, latencies, errors, started = iter(range(requests)), [], 0, time.perf_counter() + 0.2
 
     async def connection() -> None:
@@ -54,7 +58,7 @@ async def load(port: int, row: dict[str, str], requests: int, rate: float | None
         for turn in turns:
             due = started + turn / rate if rate else time.perf_counter()
             await asyncio.sleep(max(0, due - time.perf_counter()))
-            writer.write(head.encode() + body)
+            writer.write(request(turn))
             headers = await reader.readuntil(b"\r\n\r\n")
             await reader.readexactly(int(headers.partition(b"content-length: ")[2].split()[0]))
             latencies.append(time.perf_counter() - due)
@@ -76,7 +80,9 @@ def multiply(home: Path, count: int) -> None:
         store.models(records).add(model.model_copy(update=copy))
 
 
-def measure(server: Server, table: Path, seconds: float, records: int, uploads: int = 5) -> Iterator[str]:
+def measure(
+    server: Server, table: Path, seconds: float, records: int, uploads: int = 5, ids: bool = False
+) -> Iterator[str]:
     """A line for each figure."""
     with server.client() as client:
         *_, row = upload_to_answer(client, table, "timed")  # This one also waits for the worker to start.
@@ -88,11 +94,14 @@ def measure(server: Server, table: Path, seconds: float, records: int, uploads: 
         )
 
         def under_load(title: str, seconds: float, rate: float | None) -> str:
-            latencies, errors = asyncio.run(load(server.port, row, round(_RATE * seconds), rate))
+            latencies, errors = asyncio.run(load(server.port, row, round(_RATE * seconds), rate, ids))
             return f"{title}: {figures(latencies)}, {errors} errors"
 
         yield under_load("one row at a time", seconds / 6, None)
         yield under_load(f"{_RATE} a second for {seconds:g} s", seconds, _RATE)
+        if ids:
+            health = client.get("/v1/models/timed/health").raise_for_status()
+            yield f"health of {health.json()['answers']:,} remembered answers: {health.elapsed.total_seconds():.2f} s"
         queued = _LEAST_QUEUED + math.ceil(seconds / min(trainings))  # Three times what the load should take.
         busy = [upload(client, table.read_bytes(), "busy.csv", budget=60) for _ in range(queued)]
         reached(client, busy[0], "training")
@@ -112,9 +121,10 @@ def main() -> None:
     parser.add_argument("table", type=Path)
     parser.add_argument("--seconds", type=float, default=60, help="of the sustained load")
     parser.add_argument("--records", type=int, default=10_000, help="jobs, and models, to list")
+    parser.add_argument("--ids", action="store_true", help="give each request an id, so that its answer is remembered")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server:
-        for line in measure(server, arguments.table, arguments.seconds, arguments.records):
+        for line in measure(server, arguments.table, arguments.seconds, arguments.records, ids=arguments.ids):
             print(line, flush=True)
 
 

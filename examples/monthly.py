@@ -1,9 +1,10 @@
-"""Retrain a model on this month's table, then score a file with it. Needs only `pip install httpx`.
+"""A month's work: report what came of last month's rows, retrain, and score a file. Needs only `pip install httpx`.
 
     export ROWCAST_URL=https://... ROWCAST_KEY=rck_...
     python monthly.py churn history.csv customers.csv scored.csv
+    python monthly.py churn february.csv march.csv scored.csv --append --outcomes february.csv
 
-A new version that differs from the current one, or is clearly worse, is held back, and the current one scores the file.
+A new version that does worse or would break callers is held back, and the current one scores the file.
 """
 
 import argparse
@@ -32,7 +33,7 @@ def call(method: str, path: str, body: dict[str, Any] | None = None) -> Any:
     return answer
 
 
-def run_job(path: str, file: Path, **options: str) -> Any:
+def run_job(path: str, file: Path, **options: Any) -> Any:
     """Starts a job with a file, and returns it once it has succeeded."""
     job = call("POST", path, {"filename": file.name, **options}).json()
     with file.open("rb") as content:
@@ -52,14 +53,24 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("labelled", type=Path, help="the table to learn from")
     parser.add_argument("unlabelled", type=Path, help="the rows to score")
     parser.add_argument("scored", type=Path, help="the CSV file to write")
+    parser.add_argument("--append", action="store_true", help="add the table to the model's earlier rows")
+    parser.add_argument("--outcomes", type=Path, metavar="FILE", help="ids that were scored, and what came of them")
+    parser.add_argument("--date", metavar="YYYY-MM-DD", help="the day that the scores are for (default: today)")
     given = parser.parse_args(arguments)
 
-    trained = run_job("/v1/jobs", given.labelled, name=given.model)
+    if given.outcomes:
+        taken = run_job(f"/v1/models/{given.model}/outcomes/files", given.outcomes)["taken"]
+        health = call("GET", f"/v1/models/{given.model}/health").json()
+        print(f"Took {taken['matched']} outcomes.", *taken["notes"], health["summary"], *health["warnings"], sep="\n")
+
+    trained = run_job("/v1/jobs", given.labelled, name=given.model, append=given.append)
     print(f"Version {trained['version']}: {trained['report']['headline']}")
+    if trained["contest"]:
+        print(trained["contest"]["summary"])
     if trained["held"]:
         print(f"It waits for promotion. {trained['held']}")
 
-    scored = run_job(f"/v1/models/{trained['model']}/files", given.unlabelled)
+    scored = run_job(f"/v1/models/{trained['model']}/files", given.unlabelled, date=given.date)
     result = call("GET", f"/v1/jobs/{scored['id']}/result")
     if result.is_redirect:  # To S3, which must not be sent the key.
         result = httpx.get(result.headers["location"], timeout=600).raise_for_status()

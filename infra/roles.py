@@ -12,10 +12,11 @@ from infra.checks import accept_wildcards
 from infra.storage import Storage
 from rowcast.aws.bucket import SCRATCH
 from rowcast.aws.dynamo import NEWEST
-from rowcast.service.layout import CLASSIFIED, INCOMING, JOBS, MODELS, REPORTS, TABLES, TRIGGERS
+from rowcast.service.layout import CLASSIFIED, HEALTH, INCOMING, JOBS, MODELS, REPORTS, TABLES, TRIGGERS
+from rowcast.service.store import REMEMBERED
 
 _TABLES = (*TRIGGERS, TABLES)
-_OUTPUTS = (JOBS, MODELS, REPORTS, CLASSIFIED)
+_OUTPUTS = (JOBS, MODELS, REPORTS, CLASSIFIED, HEALTH)
 _NOTICES = (REPORTS, CLASSIFIED)  # Whoever ends a dropped file's job says so there.
 
 
@@ -26,19 +27,29 @@ class Needs:
     deletes: Sequence[str] = ()
     records: Sequence[str] = ("GetItem", "Query", "PutItem", "DeleteItem")
     history: Sequence[str] = ()
+    remembered: Sequence[str] = ()  # Actions on those records alone that hold remembered answers.
 
 
 NEEDS = {
     "scan": Needs(reads=_TABLES, writes=(JOBS, *_NOTICES), deletes=(JOBS, INCOMING, *_NOTICES)),
     "select": Needs(writes=_NOTICES, deletes=_NOTICES, history=["Query"]),
-    # Its sweep finishes deletions that were cut short.
-    "control": Needs((JOBS, MODELS), _NOTICES, deletes=(*_TABLES, *_OUTPUTS, SCRATCH), history=["Query", "PutItem"]),
-    "train": Needs(reads=(*_TABLES, MODELS), writes=_OUTPUTS, deletes=_OUTPUTS, history=["Query", "PutItem"]),
+    # Its sweep finishes deletions that were cut short, and gathers remembered answers into files.
+    "control": Needs(
+        (JOBS, MODELS, HEALTH),
+        (*_NOTICES, HEALTH),
+        deletes=(*_TABLES, *_OUTPUTS, SCRATCH),
+        history=["Query", "PutItem"],
+    ),
+    "train": Needs(
+        reads=(*_TABLES, JOBS, MODELS, HEALTH), writes=_OUTPUTS, deletes=_OUTPUTS, history=["Query", "PutItem"]
+    ),
     "spark": Needs((*_TABLES, MODELS, SCRATCH), (*_OUTPUTS, SCRATCH), (*_OUTPUTS, SCRATCH), history=["Query"]),
     "authorise": Needs(records=["GetItem"]),
-    "classify": Needs(reads=(MODELS,), records=["GetItem"]),
+    "classify": Needs(reads=(MODELS,), records=["GetItem"], remembered=["PutItem", "DeleteItem"]),
     # It presigns uploads and downloads, which carry its own rights.
-    "api": Needs(_OUTPUTS, (INCOMING, TABLES, *_NOTICES), deletes=(*_TABLES, *_OUTPUTS), history=["Query", "PutItem"]),
+    "api": Needs(
+        _OUTPUTS, (INCOMING, TABLES, *_NOTICES, HEALTH), deletes=(*_TABLES, *_OUTPUTS), history=["Query", "PutItem"]
+    ),
 }
 
 
@@ -56,6 +67,8 @@ def role_for(scope: Construct, name: str, service: str, needs: Needs, storage: S
     allow(role, "s3", listing, [storage.bucket.bucket_arn])
     allow(role, "dynamodb", needs.records, _with_index(storage.records))
     allow(role, "dynamodb", needs.history, _with_index(storage.history))
+    own_keys = {"ForAllValues:StringLike": {"dynamodb:LeadingKeys": f"{REMEMBERED}*"}}
+    allow(role, "dynamodb", needs.remembered, [storage.records.table_arn], **own_keys)
     return role
 
 

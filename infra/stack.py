@@ -3,6 +3,7 @@
 from typing import Any
 
 from aws_cdk import ArnFormat, CfnOutput, Stack, Tags
+from aws_cdk import aws_cloudwatch as cloudwatch
 from constructs import Construct
 
 from infra.alerts import Alerts
@@ -22,6 +23,10 @@ from infra.workflow import Workflow
 _EVENT_LOST = (
     "An upload or a clean-up could not be handled, and a machine may still be running. The messages in the stack's "
     "DeadLetters queue say which. Empty the queue afterwards, or this alarm cannot go again."
+)
+_MODEL_FAILING = (
+    "By its latest outcomes, a model no longer works as its report promised. The Health tabs in the web app, or "
+    "GET /v1/models/NAME/health, say which and why."
 )
 
 
@@ -78,6 +83,10 @@ class RowcastStack(Stack):
         alerts.on_any("JobFailed", workflow.machine.metric_failed(), failed)
         alerts.on_any("JobTimedOut", workflow.machine.metric_timed_out(), failed)
         alerts.on_any("ApiFailed", gateway.api.metric_server_error(), "The API answered 5xx. See its functions' logs.")
+        failing = cloudwatch.Metric(
+            namespace="Rowcast", metric_name="ModelsFailing", dimensions_map={"service": "rowcast"}
+        )
+        alerts.on_any("ModelFailing", failing, _MODEL_FAILING)
         lost = storage.dead_letters.metric_approximate_number_of_messages_visible()
         alerts.on_any("EventLost", lost, _EVENT_LOST)
 

@@ -45,7 +45,7 @@ class Storage(Construct):
                 # Not of uploads: an older version of one is still its own job's table.
                 *(
                     s3.LifecycleRule(prefix=prefix, noncurrent_version_expiration=old_copies)
-                    for prefix in (layout.JOBS, layout.MODELS, layout.REPORTS, layout.CLASSIFIED)
+                    for prefix in (layout.JOBS, layout.MODELS, layout.REPORTS, layout.CLASSIFIED, layout.HEALTH)
                 ),
             ],
         )

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from tests.samples import saved
+
 
 def chances(table):
     older, german = (table.age - 40) / 10, table.country == "Germany"
@@ -25,3 +27,12 @@ def month(number, rows=2000):
 
 def with_outcomes(table, chance, seed=0):
     return table.assign(left=np.where(np.random.default_rng([seed, 1]).random(len(table)) < chance, "yes", "no"))
+
+
+def three_months(main, folder):
+    """Runs examples/monthly.py each month: last month's outcomes, its rows added, and this month's rows scored."""
+    for number in (1, 2, 3):
+        known = saved(folder, month(number, 500), f"month-{number}.csv")
+        fresh = saved(folder, month(number + 1, 500).drop(columns="left"), "fresh.csv")
+        later = ["--append", "--outcomes", known] if number > 1 else []
+        main(list(map(str, ["churn", known, fresh, folder / "scored.csv", "--date", f"2025-0{number + 1}-01", *later])))

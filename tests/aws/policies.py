@@ -3,6 +3,7 @@
 from fnmatch import fnmatchcase
 
 _HERE = "us-east-1:123456789012"
+_FOR_ALL = "ForAllValues:StringLike"
 _S3_UPLOADS = ("PutObject", "CreateMultipartUpload", "UploadPart", "CompleteMultipartUpload", "CopyObject")
 
 
@@ -15,11 +16,12 @@ def statements(cloud, role):
     return [statement for policy in policies for statement in policy["Properties"]["PolicyDocument"]["Statement"]]
 
 
-def allows(cloud, role, action, resource):
+def allows(cloud, role, action, resource, leading_key=""):
     return any(
         one["Effect"] == "Allow"
         and action in listed(one["Action"])
         and any(fnmatchcase(resource, pattern) for pattern in listed(one["Resource"]))
+        and fnmatchcase(leading_key, one.get("Condition", {}).get(_FOR_ALL, {}).get("dynamodb:LeadingKeys", "*"))
         for one in statements(cloud, role)
     )
 
@@ -36,7 +38,8 @@ def _needs(cloud, service, operation, request):
             return _s3_needs(operation, request)
         case "dynamodb", _:
             index = f"/index/{request['IndexName']}" if "IndexName" in request else ""
-            return [(f"dynamodb:{operation}", f"arn:aws:dynamodb:{_HERE}:table/{request['TableName']}{index}")]
+            key = (request.get("Item") or request.get("Key") or {}).get("collection", {}).get("S", "")
+            return [(f"dynamodb:{operation}", f"arn:aws:dynamodb:{_HERE}:table/{request['TableName']}{index}", key)]
         case "stepfunctions", _:
             return [(f"states:{operation}", request.get("executionArn") or request.get("stateMachineArn", "*"))]
         case "cognito-idp", _:

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from rowcast import limits
 from rowcast.model.model import Model
-from rowcast.service import models, store
+from rowcast.model.report import ColumnUse
+from rowcast.service import layout, models, store
 from rowcast.service.records import Job, Upload
 from tests.samples import customers
 from tests.service.bench import ROW
@@ -96,26 +97,29 @@ def test_a_version_with_another_target_waits_for_promotion(trained):
     assert trained.client.put(f"{MODEL}/cutoff", json={"cutoff": 0.5}).status_code == 422
 
 
-def test_a_failure_on_inherited_settings_says_where_they_came_from(trained):
-    assert "came from version 1" in trained.train(customers().replace({"left": "gone"}))["error"]
+def test_a_version_whose_classes_are_renamed_waits(trained):
+    assert 'never answers "left"' in trained.train(customers().replace({"left": "gone"}))["held"]
 
 
 def published(bench, id_="new", uploaded=4e9, promote="auto", metrics=(), **changes):
-    old = models.get(bench.service.records, "customers").current.outcome
-    outcome = old.model_copy(update={"metrics": old.metrics.model_copy(update=dict(metrics)), **changes})
+    """As if it had been trained on Spark, so that only its report speaks for it."""
+    current = models.get(bench.service.records, "customers").current
+    old = store.read_report(bench.service.files, "customers", current.job)
+    report = old.model_copy(update={"metrics": old.metrics.model_copy(update=dict(metrics)), **changes})
+    store.write_json(bench.service.files, layout.version_file("customers", id_, "report.json"), report)
     upload = Upload(key="k", size=1, time=uploaded)
     job = Job(id=id_, model="customers", filename="a.csv", upload=upload, promote=promote)
-    return models.publish(bench.service.records, job, outcome)
+    return models.publish(bench.service, job, current.outcome)
 
 
 @pytest.mark.parametrize(
     ("changes", "words"),
     [
-        ({"classes_hash": "other"}, "classes differ"),
-        ({"inputs_hash": "other"}, "columns differ"),
-        ({"ranks": None}, "does not flag"),
+        ({"classes": ["gone", "stayed"]}, 'never answers "left"'),
+        ({"columns": [ColumnUse(name="age", kind="number", importance=1)]}, 'needs "age"'),
+        ({"ranking": None}, "does not flag"),
         ({"better_than_guessing": False}, "no better than guessing"),
-        ({"metrics": {"accuracy": 0.7, "accuracy_interval": (0.65, 0.75)}}, "right 70.0%"),
+        ({"metrics": {"accuracy": 0.7, "accuracy_interval": (0.65, 0.75), "log_loss": 0.3}}, "right 70.0%"),
         ({"metrics": {"log_loss": 0.6}}, "log loss"),
         ({"uploaded": 1}, "uploaded before"),
         ({"promote": "never"}, "asked"),

@@ -12,6 +12,7 @@ from rowcast.aws.logs import logger
 from rowcast.aws.states import ENDED, Next, pause
 from rowcast.service import deleting, jobs, leases, steps, store
 from rowcast.service.errors import NotFound
+from rowcast.service.health import reporting
 from rowcast.service.records import Job
 
 _STARTS_WITHIN = 3600  # Seconds from an upload to its execution, however often the event must be delivered.
@@ -74,10 +75,22 @@ def close(service: Deployment, job_id: str, status: str | None = None) -> Next:
 
 
 def _count(job: Job) -> None:
-    metrics = EphemeralMetrics(namespace="Rowcast", service="rowcast")
+    metrics = _metrics()
     metrics.add_metric(f"Jobs{job.status.title()}", MetricUnit.Count, 1)
     metrics.add_metric("JobSeconds", MetricUnit.Seconds, (job.finished or time.time()) - job.created)
     metrics.flush_metrics()
+
+
+def _count_failing_models(service: Deployment) -> None:
+    """For the stack's alarm. A model's name is the user's, so it is not logged."""
+    for _ in reporting.newly_failing(service):
+        metrics = _metrics()
+        metrics.add_metric("ModelsFailing", MetricUnit.Count, 1)
+        metrics.flush_metrics()
+
+
+def _metrics() -> EphemeralMetrics:
+    return EphemeralMetrics(namespace="Rowcast", service="rowcast")
 
 
 def sweep(service: Deployment) -> None:
@@ -85,7 +98,8 @@ def sweep(service: Deployment) -> None:
     faults = []
     # The machines come first, as they cost money.
     parts = [partial(_stop_if_unwanted, service, machine.id) for machine in supervising.machines(service)]
-    for part in (*parts, *(partial(tidy, service) for tidy in (_close_abandoned, deleting.resume, jobs.sweep))):
+    chores = _close_abandoned, deleting.resume, jobs.sweep, _count_failing_models, reporting.tidy_up
+    for part in (*parts, *(partial(chore, service) for chore in chores)):
         try:
             part()
         except Exception as fault:  # One machine that cannot be stopped must not leave the others running.

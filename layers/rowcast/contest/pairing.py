@@ -12,8 +12,8 @@ from rowcast.tasks.base import HeldOut
 
 _Z = 1.96
 # Two fits on equally good data differ a little, and held-out answers come from fewer rows than the final model has. A
-# gap counts once all of its interval is beyond this share of the old log loss, or of the old profit.
-_NOISE = 0.02
+# gap counts once all of its interval is beyond this share of guessing's log loss, or of the old profit.
+_NOISE = 0.015
 _NARROW = 0.1  # An interval within this share on either side shows that the two are alike.
 
 
@@ -35,7 +35,8 @@ class Side:
 def paired(old: Side, new: Side, old_name: str) -> Contest:
     scored, before, after = new.held_out, old.figures(), new.figures()
     by_loss = _gain(scored, losses(old.held_out.answers, scored.y) - losses(scored.answers, scored.y), 1)
-    verdict, by_profit = _verdict(by_loss, max(before.log_loss, 0.1)), None
+    shares = np.bincount(scored.y, scored.weights) / scored.weights.sum()
+    verdict, by_profit = _verdict(by_loss, max(before.log_loss, scored.mean(-np.log(shares[scored.y])))), None
     figures = f"its log loss is {after.log_loss:.3f} against {before.log_loss:.3f} (lower is better)"
     if old.profits is not None and new.profits is not None:
         by_profit = _gain(scored, new.profits - old.profits, float(scored.weights.sum()))

@@ -9,14 +9,19 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rowcast.local.home import Home
 from rowcast.local.receiving import upload_router
+from rowcast.service.health.recording import Recorder
 from rowcast.service.routes.app import create_app, refusal
 from rowcast.service.warm import WarmModels
+
+_GATHERING_SECONDS = 0.2  # Waiting for the disk would take a request longer than answering it.
 
 
 def local_app(home: Home) -> FastAPI:
     """With no token anyone on this machine is signed in, so the server must listen only on loopback."""
     app = create_app(home.service)
     app.state.warm = WarmModels(home.service.files)
+    app.state.recorder = Recorder(home.service, _GATHERING_SECONDS)
+    app.router.on_shutdown.append(app.state.recorder.flush)
     app.include_router(upload_router(home))
     app.add_middleware(OwnPagesOnly, any_host=home.has_token)
     return app

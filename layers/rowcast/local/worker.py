@@ -21,6 +21,7 @@ from rowcast.history.store import NoHistory
 from rowcast.local import running
 from rowcast.local.home import Home
 from rowcast.service import deleting, exploring, jobs, store
+from rowcast.service.health import reporting
 from rowcast.service.records import Job
 from rowcast.service.uploads import EXAMPLE
 from rowcast.settings import Settings
@@ -106,6 +107,7 @@ class Worker:
             self._home.service.records.erase_deleted()
             self._has_erased = True
         jobs.sweep(self._home.service)
+        reporting.tidy_up(self._home.service)
         while self._is_idle() and exploring.explore(self._home.service, self._monthly_seconds):
             pass
 

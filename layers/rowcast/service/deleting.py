@@ -11,6 +11,7 @@ from contextlib import suppress
 
 from rowcast.service import jobs, layout, models, store, traces
 from rowcast.service.errors import Conflict, NotFound, is_full_disk
+from rowcast.service.health import ledger
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Record
 
@@ -42,6 +43,22 @@ def delete_model(service: Service, name: str) -> None:
     records.erase_deleted()
     if not known:
         raise models.not_found(name)
+
+
+def delete_version(service: Service, name: str, number: int) -> None:
+    """With its job. Its number is not used again."""
+    records, name = service.records, name.lower()
+    if version := models.withdraw(records, name, number):
+        with suppress(NotFound):
+            delete_job(service, version.job)
+        for batch in [batch for batch in store.answers(records, name) if batch.version == number]:
+            ledger.remove(service, store.answers(records, name), batch)
+        for sample in [sample for sample in store.drift(records, name) if sample.version == number]:
+            store.drift(records, name).delete(sample.id)
+        service.files.delete_folder(layout.version_file(name, version.job))
+        service.files.delete(layout.report_file(name, number))
+        store.versions(records, name).delete(version.id)
+    records.erase_deleted()
 
 
 def resume(service: Service) -> None:
@@ -96,8 +113,16 @@ def _remove_model(service: Service, name: str) -> None:
     # A later model of the same name must not answer to this one's keys.
     for key in [key for key in store.keys(records) if key.model == name]:
         store.keys(records).delete(key.id)
-    for collection in (store.versions(records, name), store.drops(records, name), store.jobs_of(records, name)):
-        collection.clear()
+    for collection in (
+        store.versions,
+        store.drops,
+        store.answers,
+        store.outcomes,
+        store.drift,
+        store.alarms,
+        store.jobs_of,
+    ):
+        collection(records, name).clear()
     _remove_folders(service, name)
     store.deleted_models(records).delete(name)
 
@@ -123,18 +148,18 @@ def _remove_jobs(service: Service, name: str, doomed: list[Job]) -> None:
 def _uploads_in_use(service: Service, name: str, but: set[str]) -> set[tuple[str, str | None]]:
     ids = (entry.id for entry in store.jobs_of(service.records, name) if entry.id not in but)
     others = (store.living_job(service.records, id_) for id_ in ids)
-    return {(job.upload.key, job.upload.version) for job in others if job and job.upload}
+    return {(upload.key, upload.version) for job in others if job for upload in job.uploads}
 
 
 def _remove_files(service: Service, job: Job, kept: set[tuple[str, str | None]]) -> None:
-    files, upload = service.files, job.upload
+    files = service.files
     traces.remove_outputs(service, job)
-    if upload and (upload.key, upload.version) in kept:
-        return
-    # With the upload go any that were cut short or came second, and so are in no record.
-    files.delete(layout.incoming(job.id))
-    files.delete_folder(layout.table_folder(job.model, job.id))
-    if upload:
-        files.delete(upload.key, upload.version)
-        if folder := layout.table_folder_of(upload.key):
-            files.delete_folder(folder)
+    if not (job.upload and (job.upload.key, job.upload.version) in kept):
+        # With the upload go any that were cut short or came second, and so are in no record.
+        files.delete(layout.incoming(job.id))
+        files.delete_folder(layout.table_folder(job.model, job.id))
+    for upload in job.uploads:
+        if (upload.key, upload.version) not in kept:
+            files.delete(upload.key, upload.version)
+            if folder := layout.table_folder_of(upload.key):
+                files.delete_folder(folder)

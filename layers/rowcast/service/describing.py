@@ -8,7 +8,7 @@ from rowcast.columns.base import Field
 from rowcast.columns.inference import type_table
 from rowcast.errors import InputError
 from rowcast.history.planning import Identity
-from rowcast.history.profiles import Traits, digest
+from rowcast.history.profiles import Traits
 from rowcast.preparing.examples import Prepared
 from rowcast.service.records import Outcome, Scanned
 from rowcast.service.sampling import Sample
@@ -99,8 +99,6 @@ def outcome(model: "Model") -> Outcome:
         better_than_guessing=report.better_than_guessing,
         metrics=report.metrics,
         ranks=report.ranking.positive if report.ranking else None,
-        classes_hash=digest(sorted(model.classes)),
-        inputs_hash=digest(sorted(map(name_key, model.inputs))),
     )
 
 

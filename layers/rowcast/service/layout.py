@@ -11,6 +11,7 @@ from rowcast.history.profiles import digest
 UPLOADS, CLASSIFY, INCOMING = "uploads/", "classify/", "incoming/"
 TRIGGERS = (UPLOADS, CLASSIFY, INCOMING)
 TABLES, JOBS, MODELS, REPORTS, CLASSIFIED = "tables/", "jobs/", "models/", "reports/", "classified/"
+HEALTH = "health/"
 
 NAME_CHARACTERS = 60  # At four bytes each, still a legal name for a folder.
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq))?(\.gz)?$", re.IGNORECASE)
@@ -91,8 +92,12 @@ def classified_file(dropped_key: str, format_: str) -> str:
     return f"{CLASSIFIED}{model_name(model)}/{path}" + ("" if path.lower().endswith(f".{format_}") else f".{format_}")
 
 
+def health_file(model: str, name: str) -> str:
+    return f"{HEALTH}{model}/{name}"
+
+
 def model_folders(model: str) -> list[str]:
-    return [f"{top}{model}/" for top in (TABLES, REPORTS, CLASSIFIED, MODELS)]
+    return [f"{top}{model}/" for top in (TABLES, REPORTS, CLASSIFIED, HEALTH, MODELS)]
 
 
 def error_file(classified_key: str) -> str:

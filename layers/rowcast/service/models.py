@@ -1,13 +1,13 @@
 """Named models: their immutable versions, the current one, and when a new one may take its place."""
 
-import math
 from collections.abc import Callable
 
+from rowcast.contest.verdict import Contest
 from rowcast.errors import InputError, quoted
 from rowcast.messages import Setting
-from rowcast.service import store
+from rowcast.service import gate, store
 from rowcast.service.errors import Conflict, NotFound
-from rowcast.service.ports import Records
+from rowcast.service.ports import Records, Service
 from rowcast.service.records import Job, NamedModel, Outcome, Version
 
 _RECENT = 50  # Versions. A step is repeated long before so many more are published.
@@ -37,6 +37,8 @@ def version(records: Records, model: NamedModel, number: int | None) -> Version:
     """With no number, the current one."""
     if number is None or number == model.current.number:
         return model.current
+    if number in model.deleted:
+        raise NotFound(f"Version {number} of model {quoted(model.id)} has been deleted. Choose another.")
     if found := store.versions(records, model.id).get(str(number)):
         return found
     raise NotFound(f"Model {quoted(model.id)} has no version {number}. Choose one from 1 to {model.latest}.")
@@ -57,6 +59,31 @@ def make_current(records: Records, name: str, number: int) -> NamedModel:
     return _change(records, name, changes)
 
 
+def dismiss(records: Records, name: str, number: int) -> NamedModel:
+    """It no longer waits, and can still be promoted."""
+
+    def changes(model: NamedModel) -> dict[str, object]:
+        version(records, model, number)
+        return {"held": model.held | {number: ""}} if number in model.held else {}
+
+    return _change(records, name, changes)
+
+
+def withdraw(records: Records, name: str, number: int) -> Version | None:
+    """The first step of deleting a version, after which it cannot be used. None if nothing else is left to do."""
+
+    def changes(model: NamedModel) -> dict[str, object]:
+        if number in model.deleted:
+            return {}
+        if version(records, model, number).number == model.current.number:
+            raise Conflict(f"Version {number} is in use. Put another in use first, or delete the whole model.")
+        if number > model.latest:
+            raise Conflict("This version is being published at this moment. Try again in a few seconds.")
+        return {"deleted": [*model.deleted, number], "held": model.held | {number: ""}}
+
+    return store.versions(records, _change(records, name, changes).id).get(str(number))
+
+
 def move_cutoff(records: Records, name: str, number: int | None, cutoff: float | None) -> tuple[NamedModel, Version]:
     chosen = version(records, get(records, name), number)
 
@@ -67,21 +94,22 @@ def move_cutoff(records: Records, name: str, number: int | None, cutoff: float |
     return _change(records, name, changes), chosen
 
 
-def publish(records: Records, job: Job, outcome: Outcome) -> tuple[Version, str | None]:
+def publish(service: Service, job: Job, outcome: Outcome) -> tuple[Version, str | None]:
     """The job's version, and why it is not the current one if it is not."""
-    new = _numbered(records, job, outcome)
+    records, before = service.records, store.models(service.records).get(job.model)
+    new = _numbered(records, job, outcome, before, before and gate.contest_with(service.files, before.current, job))
 
     def edit(model: NamedModel | None) -> NamedModel:
         if model is None:
             return NamedModel(id=job.model, current=new, latest=new.number, held={new.number: ""})
         if new.number in model.held:
             return model
-        reason = {"auto": _reason_to_hold(model.current, new), "always": "", "never": "You asked for it to wait."}
+        reason = gate.reason_to_hold(model.current, new, job, gate.contest_with(service.files, model.current, job))
         held = {number: why for number, why in model.held.items() if number > new.number - _RECENT}
         changes: dict[str, object] = {
             "latest": max(model.latest, new.number),
-            "held": held | {new.number: reason[job.promote]},
-            "current": model.current if reason[job.promote] else new,
+            "held": held | {new.number: reason},
+            "current": model.current if reason else new,
         }
         if model.current.number in model.cutoffs and _ranked(model.current.outcome) == _ranked(outcome):
             changes["cutoffs"] = model.cutoffs | {new.number: model.cutoffs[model.current.number]}
@@ -97,14 +125,16 @@ def published(records: Records, job: Job) -> tuple[Version, str | None] | None:
     return (own, model.held[own.number] or None) if model and own and own.number in model.held else None
 
 
-def _numbered(records: Records, job: Job, outcome: Outcome) -> Version:
+def _numbered(
+    records: Records, job: Job, outcome: Outcome, model: NamedModel | None, contest: Contest | None
+) -> Version:
     """Whoever first adds a record under the next number has that number."""
     versions = store.versions(records, job.model)
     while True:
         recent = versions.newest(_RECENT)
         if own := next((one for one in recent if one.job == job.id), None):
             return own
-        number = recent[0].number + 1 if recent else 1
+        number = 1 + max(recent[0].number if recent else 0, model.latest if model else 0)  # The last may be deleted.
         new = Version(
             id=str(number),
             number=number,
@@ -114,38 +144,13 @@ def _numbered(records: Records, job: Job, outcome: Outcome) -> Version:
             settings=job.settings,
             method_once=job.method_once,
             outcome=outcome,
+            arrived=job.upload.arrival if job.upload else None,
+            added_to=[part.filename for part in job.earlier],
+            rival=model.current.number if model else None,
+            contest=contest,
         )
         if versions.add(new):
             return new
-
-
-def _reason_to_hold(current: Version, candidate: Version) -> str:
-    old, new, other = current.outcome, candidate.outcome, f"version {current.number}"
-    if candidate.uploaded < current.uploaded:
-        return f"Its file was uploaded before that of {other}."
-    if new.better_than_guessing and not old.better_than_guessing:
-        return ""  # Nobody can rely on the current one, which is often a model of the wrong column.
-    if new.target != old.target:
-        return f"It predicts {quoted(new.target)}, and {other} predicts {quoted(old.target)}."
-    if new.classes_hash != old.classes_hash:
-        return f"Its classes differ from those of {other}."
-    if new.inputs_hash != old.inputs_hash:
-        return f"Its input columns differ from those of {other}."
-    if old.ranks is not None and new.ranks != old.ranks:
-        return f"It does not flag {quoted(old.ranks)}, as {other} does."
-    if old.better_than_guessing and not new.better_than_guessing:
-        return f"It is no better than guessing, and {other} is."
-    margins = [(high - low) / 2 for low, high in (old.metrics.accuracy_interval, new.metrics.accuracy_interval)]
-    if old.metrics.accuracy - new.metrics.accuracy > math.hypot(*margins):
-        return f"It is right {new.metrics.accuracy:.1%} of the time, and {other} {old.metrics.accuracy:.1%}."
-    # Where one outcome is rare, accuracy hardly moves however much worse the ranking gets.
-    if _skill(new) < min(_skill(old) / 2, _skill(old) - 0.1):
-        return f"Its lead over guessing, by log loss, is less than half that of {other}."
-    return ""
-
-
-def _skill(outcome: Outcome) -> float:
-    return 1 - outcome.metrics.log_loss / max(outcome.metrics.baseline_log_loss, 1e-9)
 
 
 def _ranked(outcome: Outcome) -> tuple[str, str | None]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from rowcast.errors import InputError
 from rowcast.preparing.examples import Prepared
 from rowcast.preparing.steps import prepare
-from rowcast.service import describing, jobs, layout, store
+from rowcast.service import describing, inheriting, jobs, layout, store
 from rowcast.service.ports import Service
 from rowcast.service.records import Job
 from rowcast.service.sampling import Sample, read_file
@@ -29,6 +29,8 @@ def look_at(service: Service, job: Job, sample: Sample) -> Prepared | None:
         preview = describing.preview(sample.table, sample, prepared, job.settings)
         store.write_json(service.files, layout.preview_file(job.id), preview)
         jobs.change(service, job.id, lambda _: {"has_preview": True})
+    if misfit := inheriting.refusal(job, sample.table):
+        raise misfit
     if refusal and sample.whole:
         raise refusal
     return prepared

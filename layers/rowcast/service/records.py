@@ -5,16 +5,20 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from rowcast.contest.verdict import Contest
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits
 from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
+from rowcast.model.drift import Drift
 from rowcast.model.report import Metrics
+from rowcast.service.health.records import OutcomeFile, PastDate, Taken
 from rowcast.service.resources import Estimate, Placement
 from rowcast.settings import Method, Settings
 from rowcast.tables.output.writing import Format
 
 FORMAT = 2  # Every field added since format 1 has a default, so those records are read as they are.
+MOST_DRIFTS = 20
 
 Status = Literal[
     "awaiting_upload",
@@ -58,7 +62,21 @@ class Upload(BaseModel):
     key: str
     version: str | None = None  # S3's, so that a later upload to the same key changes nothing.
     size: int
-    time: float = Field(default_factory=time.time)
+    time: float = Field(default_factory=time.time)  # When a job last took it.
+    arrived: float | None = None  # If that was earlier.
+
+    @property
+    def arrival(self) -> float:
+        return self.arrived or self.time
+
+
+class Part(BaseModel):
+    """One of the files that make up a version's table, and how to read it."""
+
+    upload: Upload
+    filename: str
+    sheet: str | None
+    encoding: str | None
 
 
 class Scanned(BaseModel):
@@ -80,10 +98,12 @@ class Scoring(BaseModel):
     sheet: str | None = Field(None, max_length=255)
     encoding: str | None = Field(None, max_length=40, description="A text file's code page. Default: found.")
     format: Format = "csv"
+    id_column: str | None = Field(None, max_length=255, description="By which answers are remembered. Default: found.")
+    date: PastDate | None = Field(None, description="The day that the answers are remembered under. Default: today.")
 
 
 class Outcome(BaseModel):
-    """What a list shows of a trained model, and what decides whether it may replace another."""
+    """What a list shows of a trained model."""
 
     target: str
     rows: int
@@ -93,8 +113,6 @@ class Outcome(BaseModel):
     better_than_guessing: bool
     metrics: Metrics
     ranks: str | None  # The outcome that a cut-off applies to.
-    classes_hash: str
-    inputs_hash: str
 
 
 class Job(Record):
@@ -115,6 +133,8 @@ class Job(Record):
     # Training:
     settings: Settings = Settings()
     inherited_from: int | None = None  # The version that gave some of the settings.
+    inherited: list[str] = []  # Their names.
+    earlier: list[Part] = []  # The files that its upload is added to, the oldest first.
     choose: bool = False  # Until the choice is made.
     method_once: bool = False  # Its method was picked for this table only, so later uploads do not inherit it.
     machine: Machine = "auto"
@@ -125,6 +145,8 @@ class Job(Record):
     token: str | None = None
     choose_by: float | None = None
     outcome: Outcome | None = None
+    rival: str | None = None  # The job of the version that `contest` was with.
+    contest: Contest | None = None
     held: str | None = None  # Why its version did not become the current one.
     retried_as: str | None = None  # The latest job that trains on its upload again.
     explored: bool = False
@@ -132,6 +154,13 @@ class Job(Record):
     scoring: Scoring = Scoring()
     sheets: list[str] = []  # Those of a workbook, once it has been opened.
     result: str | None = None  # The scored file's key.
+    id_column: str | None = None  # By which its answers are remembered.
+    outcome_file: OutcomeFile | None = None  # For a file of true outcomes, in place of rows to classify.
+    taken: Taken | None = None
+
+    @property
+    def uploads(self) -> list[Upload]:
+        return [*(part.upload for part in self.earlier), *([self.upload] if self.upload else [])]
 
     @property
     def ended(self) -> bool:
@@ -148,6 +177,10 @@ class Version(Record):
     settings: Settings
     method_once: bool = False
     outcome: Outcome
+    arrived: float | None = None  # When its file first came, which for a retraining is before `uploaded`.
+    added_to: list[str] = []  # The names of the earlier files whose rows it has too.
+    rival: int | None = None  # The version that `contest` was with.
+    contest: Contest | None = None
 
     @property
     def order(self) -> float:
@@ -160,6 +193,7 @@ class NamedModel(Record):
     current: Version
     latest: int
     held: dict[int, str] = {}  # For each of the last few versions, why it waits for promotion, or "".
+    deleted: list[int] = []  # Versions that are gone, or going.
     cutoffs: dict[int, float] = {}  # By version, where the user has moved it.
 
 
@@ -174,6 +208,27 @@ class Key(Record):
     @property
     def expired(self) -> bool:
         return self.expires is not None and self.expires <= time.time()
+
+
+class Batch(Record):
+    """Entries of `health.ledger`: in the record itself, or in a file."""
+
+    version: int  # 0 for outcomes.
+    classes: int
+    size: int
+    data: str = ""  # In base 64.
+    file: str | None = None
+    job: str | None = None  # That of the file that they came from. They go when it does.
+
+
+class DriftSample(Record):
+    """How some rows that a version answered differ from its training rows."""
+
+    version: int
+    day: int
+    rows: int
+    drift: list[Drift] = Field(max_length=MOST_DRIFTS)
+    job: str | None = None
 
 
 class Leases(Record):

@@ -8,6 +8,7 @@ from rowcast.model.decisions.asking import Asked
 from rowcast.model.predictions import Predictions
 from rowcast.model.whole_file import FileClassifier
 from rowcast.service import jobs, layout, models, notices, store
+from rowcast.service.health.files import FileMemory
 from rowcast.service.ports import Service
 from rowcast.service.records import Job
 from rowcast.service.stepping import Progress
@@ -21,14 +22,16 @@ _SHEETS, _SHEET_CHARACTERS = 200, 100  # A record is small.
 def score(service: Service, job: Job, path: Path) -> str:
     """Write the file with its answers, and the summary. Returns the file's key."""
     asked, progress, dropped = job.scoring, Progress(service, job, "classifying"), notices.dropped_key(job)
-    version = models.version(service.records, models.get(service.records, job.model), job.version)
+    named = models.get(service.records, job.model)
+    version = models.version(service.records, named, job.version)
     model = read_model(service.files, job.model, version.job)
     own = layout.job_file(job.id, f"result.{asked.format}")
     output = layout.classified_file(dropped, asked.format) if dropped else own
-    rows, losses = 0, list[str]()
+    rows, losses, memory = 0, list[str](), FileMemory(service, job, named, model)
 
-    def on_part(table: Table, _: Predictions) -> None:
+    def on_part(table: Table, predictions: Predictions) -> None:
         nonlocal rows
+        memory.add(table, predictions.probabilities)
         if not rows:
             _note_sheets(service, job, table.origin, table.origin.sheet)
         else:  # The first report, which is never held back, is left for what will be lost.
@@ -55,6 +58,8 @@ def score(service: Service, job: Job, path: Path) -> str:
                 _note_sheets(service, job, read_table(path, most_rows=1).origin, asked.sheet)
         raise
     store.write_json(service.files, layout.job_file(job.id, "summary.json"), summary)
+    memory.keep(summary)
+    jobs.advance(service, job.id, id_column=memory.id_column)
     return output
 
 

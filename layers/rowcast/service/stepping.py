@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Concatenate, ParamSpec
 
 from rowcast.errors import InputError
-from rowcast.messages import Message
+from rowcast.messages import Message, Setting
 from rowcast.service import jobs, layout, store, traces
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Service
@@ -34,8 +34,10 @@ def step(work: Callable[Concatenate[Service, Job, _P], Job]) -> Callable[Concate
         except NewerFormat:
             raise
         except InputError as error:
-            whence = f" Some settings came from version {job.inherited_from}; upload under a new name to start afresh."
-            return jobs.fail(service, job_id, Message(error.message, whence if job.inherited_from else ""))
+            if job.inherited_from and "inherit" not in error.message.settings:
+                whence = f" Some settings came from version {job.inherited_from}; start afresh with "
+                return jobs.fail(service, job_id, Message(error.message, whence, Setting("inherit", False), "."))
+            return jobs.fail(service, job_id, error.message)
         except FileNotFoundError:
             return jobs.fail(service, job_id, "A file that this job needs has been deleted. Upload it again.")
 

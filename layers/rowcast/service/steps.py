@@ -10,6 +10,7 @@ classify_file need more than numpy and the table readers.
 
 import os
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rowcast import limits
@@ -19,6 +20,8 @@ from rowcast.preparing.steps import prepare
 from rowcast.service import (
     choosing,
     describing,
+    held_out,
+    inheriting,
     jobs,
     layout,
     leases,
@@ -26,6 +29,7 @@ from rowcast.service import (
     previewing,
     resources,
     sampling,
+    sources,
     store,
     traces,
 )
@@ -56,7 +60,11 @@ def scan(service: Service, job: Job, tables: Tables | None = None) -> Job:
         raise LimitError(
             f"{quoted(job.filename)} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Use fewer rows, or Spark."
         )
-    sample = sampling.sample(service.files, upload, job.settings, job.filename)
+    sample = inheriting.sampled(service.files, job, upload)
+    if job.earlier:  # The file alone need not be enough to learn from.
+        rows = sample.rows * sum(one.size for one in job.uploads) // max(1, upload.size)
+        sample = replace(sample, rows=rows, whole=False)
+    job = jobs.advance(service, job.id, settings=inheriting.without_lost_outcome(job, sample))
     previewing.look_at_other_sheets(service, job, sample)
     prepared = previewing.look_at(service, job, sample)
     if tables is not None and sample.table and sample.whole:
@@ -153,23 +161,31 @@ def admit(service: Service, job_id: str) -> bool:
 
 @step
 def train(service: Service, job: Job, tables: Tables | None = None) -> Job:
+    from rowcast.service.contesting import Incumbent
     from rowcast.training.pipeline import train_model
 
     if job.outcome:
         return job
-    progress, upload = Progress(service, job, "training"), _upload(job)
+    progress, named = Progress(service, job, "training"), store.models(service.records).get(job.model)
     progress(0, "Reading the table")
-    if table := (tables or {}).pop(job.id, None):
+    incumbent, table = named and Incumbent(service, named), (tables or {}).pop(job.id, None)
+    if table or incumbent or job.earlier or not job.has_preview:
+        table = table or sources.read(service, job)
+        if not job.has_preview:
+            previewing.look_at(service, job, sampling.Sample.of(table))
+        if incumbent and job.inherited_from:
+            job = jobs.advance(service, job.id, settings=incumbent.keeping_kinds(job.settings, table))
         trained = train_model(table, job.settings, service.history, progress, job.filename)
-    else:
-        with service.files.local(upload.key, upload.version) as path:
-            if not job.has_preview:
-                table = sampling.read_file(path, job.settings, job.filename)
-                previewing.look_at(service, job, sampling.Sample.of(table))
-            trained = train_model(table or path, job.settings, service.history, progress, job.filename)
+        if incumbent:
+            progress(1, "Comparing with the version in use")
+            jobs.advance(service, job.id, rival=incumbent.named.current.job, contest=incumbent.contest(trained, table))
+    else:  # From the path, so that the cells of a large table are let go while it trains.
+        with service.files.local(_upload(job).key, _upload(job).version) as path:
+            trained = train_model(path, job.settings, service.history, progress, job.filename)
     progress(1, "Saving the model")
     with unless_stopped(service, job):
         traces.keep_run(service.files, job, trained.run)
+        held_out.keep(service.files, job.id, trained.held_out)
         with service.files.write(layout.version_file(job.model, job.id, "model.rowcast")) as file:
             file.write(trained.model.to_bytes())
         return _describe(service, job, trained.model)
@@ -202,20 +218,24 @@ def publish(service: Service, job: Job) -> Job:
     if jobs.advance(service, job.id, status="publishing", doing="Publishing").ended:
         raise Stopped
     report = store.read_report(service.files, job.model, job.id)
-    version, held = models.publish(service.records, job, job.outcome)
+    version, held = models.publish(service, job, job.outcome)
     store.write_json(service.files, layout.report_file(job.model, version.number), report, AS_FIELDS)
     return jobs.succeed(service, job.id, version=version.number, held=held)
 
 
 @step
 def classify_file(service: Service, job: Job) -> Job:
+    from rowcast.service.health.files import take_outcomes
     from rowcast.service.scoring import score
 
     Progress(service, job, "classifying")(0, "Reading the file")
     upload = _upload(job)
     with unless_stopped(service, job), service.files.local(upload.key, upload.version) as path:
-        result = score(service, job, path)
-    return jobs.succeed(service, job.id, result=result)
+        if job.outcome_file:
+            done: jobs.Changes = {"taken": take_outcomes(service, job, job.outcome_file, path)}
+        else:
+            done = {"result": score(service, job, path)}
+    return jobs.succeed(service, job.id, **done)
 
 
 def _describe(service: Service, job: Job, model: "Model") -> Job:
@@ -236,4 +256,4 @@ def _upload(job: Job) -> Upload:
 
 def _capacity(service: Service, job: Job) -> Capacity:
     capacity = service.capacity or Capacity()
-    return capacity if job.kind == "train" else capacity.model_copy(update={"spark": False})
+    return capacity if job.kind == "train" and not job.earlier else capacity.model_copy(update={"spark": False})

@@ -11,10 +11,11 @@ from rowcast.model.report import Report
 from rowcast.service import layout
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Files, Records
-from rowcast.service.records import FORMAT, Job, Key, Leases, NamedModel, Record, Tally, Version
+from rowcast.service.records import FORMAT, Batch, DriftSample, Job, Key, Leases, NamedModel, Record, Tally, Version
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
+REMEMBERED = "remembered/"  # The collections that classifying may write to start with this.
 _PAGE, _PAGES_SEARCHED = 100, 10
 
 
@@ -148,6 +149,23 @@ def versions(records: Records, model: str) -> Collection[Version]:
 def drops(records: Records, model: str) -> Collection[Tally]:
     """For each output of dropped files, the time of the upload that it now answers."""
     return Collection(records, f"drops/{model}", Tally)
+
+
+def answers(records: Records, model: str) -> Collection[Batch]:
+    return Collection(records, f"{REMEMBERED}answers/{model}", Batch)
+
+
+def drift(records: Records, model: str) -> Collection[DriftSample]:
+    return Collection(records, f"{REMEMBERED}drift/{model}", DriftSample)
+
+
+def outcomes(records: Records, model: str) -> Collection[Batch]:
+    return Collection(records, f"outcomes/{model}", Batch)
+
+
+def alarms(records: Records, model: str) -> Collection[Tally]:
+    """Up to which outcomes the model was last judged, and the version that was then failing, or 0."""
+    return Collection(records, f"alarms/{model}", Tally)
 
 
 def keys(records: Records) -> Collection[Key]:

@@ -7,7 +7,7 @@ job is still there, and if not calls the same functions.
 from collections.abc import Collection
 from contextlib import suppress
 
-from rowcast.history.profiles import Run
+from rowcast.history.profiles import Run, digest
 from rowcast.history.store import shipped
 from rowcast.history.suggestions import Suggestions
 from rowcast.service import layout, notices, store
@@ -30,6 +30,24 @@ def remove_outputs(service: Service, job: Job) -> None:
         service.files.delete_folder(layout.version_file(job.model, job.id))
     notices.retract(service, job)
     service.files.delete_folder(layout.job_file(job.id))
+    if job.kind == "classify" and job.upload:
+        _forget_answers(service, job)
+
+
+def batch_id(job: Job) -> str:
+    """Under which a file's answers or outcomes are remembered. Scoring it again with that version finds them there."""
+    return digest(job.upload and (job.upload.key, job.upload.version), job.version, job.scoring.id_column)
+
+
+def _forget_answers(service: Service, job: Job) -> None:
+    records, own = service.records, batch_id(job)
+    for batches in (store.answers(records, job.model), store.outcomes(records, job.model)):
+        if (batch := batches.get(own)) and batch.job == job.id:
+            if batch.file:
+                service.files.delete(batch.file)
+            batches.delete(own)
+    if (sample := store.drift(records, job.model).get(own)) and sample.job == job.id:
+        store.drift(records, job.model).delete(own)
 
 
 def remove_drops_if_unused(records: Records, name: str) -> None:

@@ -14,7 +14,7 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rowcast.errors import InputError, quoted
-from rowcast.service import access, deleting, jobs, layout, models, notices, store
+from rowcast.service import access, deleting, inheriting, jobs, layout, models, notices, sources, store
 from rowcast.service.errors import Conflict, NotFound, described
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload
@@ -34,6 +34,8 @@ class Options(Settings):
     choose: bool = Field(False, description="Wait for a choice among the suggested models.")
     machine: Machine = Field("auto", description="`separate` trains on an EC2 instance of its own.")
     promote: Promotion = Field("auto", description="Whether the new version becomes the current one.")
+    append: bool = Field(False, description="Add the file's rows to those of the current version.")
+    inherit: bool = Field(True, description="False starts afresh: a setting that is left out has its default.")
 
     @model_validator(mode="before")
     @classmethod
@@ -51,6 +53,7 @@ class Options(Settings):
     def over(self, earlier: Settings) -> Settings:
         """These settings, and for the rest the earlier ones that still make sense beside them."""
         given = {name: getattr(self, name) for name in Settings.model_fields if name in self.model_fields_set}
+        earlier = earlier if self.inherit else Settings()
         kept = earlier.model_dump()
         if self.target is not None and name_key(self.target) != name_key(earlier.target or ""):
             target = name_key(self.target)
@@ -67,16 +70,17 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
     check_machine(service, options.machine)
     name = layout.model_name(layout.stem(filename)) if name is None else layout.checked_name(name)
     model = store.models(service.records).get(name)
-    earlier = model.current.settings if model else Settings()
-    if model and model.current.method_once:
-        earlier = earlier.model_copy(update={"method": "auto", "model": None})
-    settings = options.over(earlier if layout.is_workbook(filename) else earlier.model_copy(update={"sheet": None}))
+    settings = options.over(inheriting.handed_on(model.current, filename) if model else Settings())
+    own = options.over(Settings())
+    base = sources.job_to_add_to(service, model and model.current) if options.append else None
     return Job(
         id=jobs.new_id(),
         model=name,
         filename=layout.base_name(filename),
         settings=settings,
-        inherited_from=model.current.number if model and settings != options.over(Settings()) else None,
+        inherited_from=model.current.number if model and settings != own else None,
+        inherited=[name for name, value in settings if value != getattr(own, name)],
+        earlier=sources.parts_of(base) if base else [],
         choose=options.choose,
         machine=options.machine,
         promote=options.promote,
@@ -131,6 +135,8 @@ def add(service: Service, job: Job, upload_of: Job | None = None) -> Job:
             models.get(records, job.model)
         if upload_of and store.living_job(records, upload_of.id) is None:
             raise NotFound("That job has just been deleted, and its file with it. Upload the file again.")
+        if job.earlier and not upload_of:
+            sources.job_to_add_to(service, models.get(records, job.model).current)
         if store.jobs_of(records, job.model).get(job.id) is None:
             raise _just_deleted(job)
     except (Conflict, NotFound):
@@ -154,7 +160,9 @@ def start_example(service: Service, name: str | None, options: Options) -> Job:
 def retrain(service: Service, job_id: str, options: Options) -> Job:
     earlier, upload = _with_upload(service, job_id, "train")
     job = training_job(service, earlier.filename, earlier.model, options)
-    changes = {"settings": options.over(earlier.settings), "inherited_from": None}
+    changes: dict[str, Any] = {"settings": options.over(earlier.settings), "inherited_from": None, "inherited": []}
+    if "append" not in options.model_fields_set and options.inherit:
+        changes["earlier"] = earlier.earlier
     job = _start(service, job.model_copy(update=changes), earlier, upload)
     store.jobs(service.records).update(earlier.id, retried_as=job.id)
     return job
@@ -162,6 +170,8 @@ def retrain(service: Service, job_id: str, options: Options) -> Job:
 
 def rescore(service: Service, job_id: str, changes: Scoring) -> Job:
     earlier, upload = _with_upload(service, job_id, "classify")
+    if earlier.outcome_file:
+        raise Conflict("This job took outcomes, and classified nothing. Send the file again instead.")
     scoring = earlier.scoring.model_copy(update=changes.model_dump(exclude_unset=True))
     return _start(service, scoring_job(service, earlier.filename, earlier.model, scoring), earlier, upload)
 
@@ -231,7 +241,7 @@ def _just_deleted(job: Job) -> Conflict:
 
 
 def _start(service: Service, job: Job, earlier: Job, upload: Upload) -> Job:
-    now = upload.model_copy(update={"time": time.time()})
+    now = upload.model_copy(update={"time": time.time(), "arrived": upload.arrival})
     return _launch(service, add(service, job.model_copy(update={"upload": now, **_QUEUED}), upload_of=earlier))
 
 

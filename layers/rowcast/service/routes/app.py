@@ -11,6 +11,7 @@ from starlette.requests import ClientDisconnect
 import rowcast
 from rowcast.errors import InputError, LimitError
 from rowcast.service.errors import Conflict, NotFound, described, is_full_disk
+from rowcast.service.health.recording import Recorder
 from rowcast.service.ports import Service
 from rowcast.service.routes import classify
 from rowcast.service.routes.guard import Guarded
@@ -22,17 +23,17 @@ _STATUSES = ((NotFound, 404), (Conflict, 409), (LimitError, 413), (InputError, 4
 def create_app(service: Service, only_classify: bool = False) -> FastAPI:
     """Every route takes an API key, or a bearer token that signs a user in."""
     app = _Api(title="Rowcast", version=rowcast.__version__, openapi_url=None, redirect_slashes=False)
-    app.state.service, app.state.warm = service, None
+    app.state.service, app.state.warm, app.state.recorder = service, None, Recorder(service)
     for kind in (InputError, RequestValidationError, HTTPException, ClientDisconnect, OSError):
         app.add_exception_handler(kind, _refusal)
     app.add_exception_handler(Exception, _fault)
     app.include_router(classify.router)
     if not only_classify:
-        from rowcast.service.routes import history, jobs, keys, models
+        from rowcast.service.routes import health, history, jobs, keys, models
 
         document = APIRouter(route_class=Guarded, include_in_schema=False)
         document.add_api_route("/openapi.json", lambda: JSONResponse(app.openapi()))
-        for router in (jobs.router, models.router, history.router, keys.router, document):
+        for router in (jobs.router, models.router, health.router, history.router, keys.router, document):
             app.include_router(router)
     return app
 

@@ -1,5 +1,7 @@
 """Classifying rows: the one route whose every microsecond counts, so it parses and writes its own JSON."""
 
+import time
+
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
@@ -7,9 +9,11 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from pydantic_core import to_json
 
 from rowcast import limits
-from rowcast.errors import LimitError
+from rowcast.errors import InputError, LimitError
 from rowcast.model.predictions import Prediction
 from rowcast.service import models
+from rowcast.service.health.recording import Answered
+from rowcast.service.health.records import PastDate, RowId, day_number
 from rowcast.service.ports import Service
 from rowcast.service.records import Probability, VersionNumber
 from rowcast.service.routes.guard import Classifying, Name, new_router
@@ -29,6 +33,8 @@ class Question(BaseModel):
     readings: bool = Field(False, description=f"Add how each cell was read. For up to {_MOST_READ_ROWS} rows.")
     cutoff: Probability | None = Field(None, description="Flag rows from this probability of the ranked outcome.")
     version: VersionNumber | None = Field(None, description="Default: the current one.")
+    ids: list[RowId] | None = Field(None, fail_fast=True, description="One for each row, to remember its answer by.")
+    date: PastDate | None = Field(None, description="The day that the answers are remembered under. Default: today.")
 
 
 class Answers(BaseModel):
@@ -60,6 +66,11 @@ async def classify(name: Name, request: Request) -> Response:
     def answer() -> bytes:
         model = state.warm.get(named.id, version.job)
         predictions = model.classify(question.rows, reasons=question.reasons, readings=question.readings, cutoff=cutoff)
+        if question.ids:
+            day, chances = day_number(question.date), predictions.probabilities
+            state.recorder.add(
+                Answered(named, version.number, model, day, question.ids, question.rows, chances, time.time())
+            )
         return to_json({"predictions": predictions.records(), "version": version.number})
 
     quick = small and len(question.rows) <= _QUICK_ROWS and not question.reasons and state.warm.ready(version.job)
@@ -77,6 +88,8 @@ def _parsed(body: bytes) -> Question:
             f"A request may have {limits.REQUEST_ROWS:,} rows and {_MOST_CELLS:,} cells, and this one has more. "
             "Send them in parts, or upload them as a file."
         )
+    if question.ids is not None and len(question.ids) != len(rows):
+        raise InputError(f'There are {len(rows):,} rows and {len(question.ids):,} "ids". Send one id for each row.')
     if question.readings and len(rows) > _MOST_READ_ROWS:
         raise LimitError(f"Readings are given for up to {_MOST_READ_ROWS} rows. Send fewer, or leave readings out.")
     return question

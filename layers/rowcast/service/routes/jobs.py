@@ -11,6 +11,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
 import rowcast
 from rowcast import limits
+from rowcast.contest.verdict import Contest
 from rowcast.errors import quoted
 from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
@@ -18,6 +19,7 @@ from rowcast.model.report import Report
 from rowcast.model.summary import FileSummary
 from rowcast.service import choosing, deleting, jobs, layout, notices, store, uploads
 from rowcast.service.errors import Conflict, NotFound
+from rowcast.service.health.records import Taken
 from rowcast.service.ports import Service, UploadForm
 from rowcast.service.records import Caller, Job, Machine, Scoring, Status
 from rowcast.service.resources import Place
@@ -42,6 +44,7 @@ class NamedOptions(uploads.Options):
 
 class NewJob(NamedOptions):
     filename: Filename
+    new: bool = Field(False, description="Refuse the job if a model has its name already.")
 
 
 class NewFile(Scoring):
@@ -58,7 +61,7 @@ class Choice(BaseModel):
 
 class JobView(Worded):
     id: str
-    kind: Literal["train", "classify"]
+    kind: Literal["train", "classify", "outcomes"]
     model: str
     filename: str
     status: Status
@@ -68,6 +71,9 @@ class JobView(Worded):
     finished: float | None
     error: Sentence | None
     settings: Settings | None
+    inherited_from: int | None
+    inherited: list[str]
+    added_to: list[str]
     has_preview: bool
     expected_seconds: float | None
     place: Place | None
@@ -76,7 +82,10 @@ class JobView(Worded):
     choose_by: float | None
     version: int | None
     held: str | None
+    contest: Contest | None
     scoring: Scoring | None
+    id_column: str | None
+    taken: Taken | None
     sheets: list[str]
     report: Report | None = None
     summary: FileSummary | None = None
@@ -102,8 +111,10 @@ class About(BaseModel):
 def _view(job: Job, **results: object) -> JobView:
     pace = job.suggestions.pace if job.suggestions else 1
     derived = {
+        "kind": "outcomes" if job.outcome_file else job.kind,
+        "added_to": [part.filename for part in job.earlier],
         "settings": job.settings if job.kind == "train" else None,
-        "scoring": job.scoring if job.kind == "classify" else None,
+        "scoring": job.scoring if job.kind == "classify" and not job.outcome_file else None,
         "expected_seconds": job.estimate.seconds * pace if job.estimate else None,
         "place": job.placement.place if job.placement else None,
     }
@@ -111,7 +122,7 @@ def _view(job: Job, **results: object) -> JobView:
 
 
 def _full_view(service: Service, job: Job) -> JobView:
-    if job.status != "succeeded":
+    if job.status != "succeeded" or job.outcome_file:
         return _view(job)
     if job.kind == "train":
         return _view(job, report=store.read_report(service.files, job.model, job.id))
@@ -119,7 +130,7 @@ def _full_view(service: Service, job: Job) -> JobView:
     return _view(job, summary=FileSummary.model_validate_json(summary))
 
 
-def _awaiting(service: Service, job: Job, caller: Caller, request: Request) -> StartedJob:
+def awaiting(service: Service, job: Job, caller: Caller, request: Request) -> StartedJob:
     form = service.files.upload_form(layout.incoming(job.id))
     form.url = urljoin(str(request.base_url), form.url)
     job = uploads.add(service, job.model_copy(update={"uploader": caller}))
@@ -137,7 +148,10 @@ def about(service: TheService) -> About:
 @router.post("/jobs", status_code=201)
 def create_job(body: NewJob, service: TheService, caller: TheCaller, request: Request) -> StartedJob:
     """A job that trains on the file once it has been posted to `upload`."""
-    return _awaiting(service, uploads.training_job(service, body.filename, body.name, body), caller, request)
+    job = uploads.training_job(service, body.filename, body.name, body)
+    if body.new and store.models(service.records).get(job.model):
+        raise Conflict(f"There is a model {quoted(job.model)} already. Choose another name, or make a version of it.")
+    return awaiting(service, job, caller, request)
 
 
 @router.post("/jobs/example", status_code=201)
@@ -151,7 +165,7 @@ def start_example(service: TheService, body: NamedOptions | None = None) -> JobV
 def classify_file(name: Name, body: NewFile, service: TheService, caller: TheCaller, request: Request) -> StartedJob:
     """A job that classifies the whole file once it has been posted to `upload`."""
     scoring = Scoring(**body.model_dump(exclude={"filename"}))
-    return _awaiting(service, uploads.scoring_job(service, body.filename, name, scoring), caller, request)
+    return awaiting(service, uploads.scoring_job(service, body.filename, name, scoring), caller, request)
 
 
 @router.get("/jobs")

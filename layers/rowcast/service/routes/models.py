@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from rowcast.contest.verdict import Contest
 from rowcast.model.report import Metrics, Report
 from rowcast.service import deleting, layout, models, store
 from rowcast.service.records import NamedModel, Probability, Version, VersionNumber
@@ -34,6 +35,9 @@ class VersionView(BaseModel):
     ranks: str | None
     current: bool
     held: str | None
+    added_to: list[str]
+    rival: int | None
+    contest: Contest | None
     cutoff: float | None
 
 
@@ -51,6 +55,7 @@ class ModelView(BaseModel):
     created: float
     latest: int
     waiting: list[int]
+    deleted: list[int]
     current: VersionView
 
 
@@ -92,6 +97,7 @@ def _view(model: NamedModel) -> ModelView:
         name=model.id,
         created=model.created,
         latest=model.latest,
+        deleted=model.deleted,
         waiting=sorted(number for number, why in model.held.items() if why and number > model.current.number),
         current=_version_view(model, model.current),
     )
@@ -127,6 +133,18 @@ def get_version(name: Name, number: Annotated[VersionNumber, Path()], service: T
     version = models.version(service.records, model, number)
     report = store.read_report(service.files, model.id, version.job)
     return ReportedVersion(**dict(_version_view(model, version)), report=report).worded()
+
+
+@router.post("/models/{name}/versions/{number}/dismiss")
+def dismiss_version(name: Name, number: Annotated[VersionNumber, Path()], service: TheService) -> ModelView:
+    """Keep a waiting version, but no longer have it wait."""
+    return _view(models.dismiss(service.records, name, number))
+
+
+@router.delete("/models/{name}/versions/{number}", status_code=204)
+def delete_version(name: Name, number: Annotated[VersionNumber, Path()], service: TheService) -> None:
+    """Remove a version that is not in use, with its job and its remembered answers."""
+    deleting.delete_version(service, name, number)
 
 
 @router.put("/models/{name}/current")

@@ -1,0 +1,164 @@
+"""A model's score and drift, month by month."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from rowcast.columns.base import LEAST_HOLDERS
+from rowcast.errors import counted
+from rowcast.model.assessment import Score, assess
+from rowcast.model.drift import Drift, too_few
+from rowcast.model.report import Report
+from rowcast.model.scorecard import Scorecard
+from rowcast.service import store
+from rowcast.service.errors import Conflict, NotFound
+from rowcast.service.health import ledger, matching
+from rowcast.service.health.outcomes import reports_of
+from rowcast.service.health.records import KEPT_DAYS
+from rowcast.service.ports import Service
+from rowcast.service.records import DriftSample, NamedModel, Tally
+from rowcast.tables.columns import Floats, Integers
+
+_SHOWN_FROM = 0.1  # Of a month's rows, that must have moved.
+_ALERTED = "alerted"
+
+
+class Acted(BaseModel):
+    """Rows that were acted on. Acting is meant to change the outcome, so they count in no score."""
+
+    rows: int
+    outcome: str
+    expected_rate: float | None = None  # Had nothing been done. Like `rate`, only from five rows.
+    rate: float | None = None
+
+
+class Period(BaseModel):
+    month: str
+    version: int
+    answers: int = 0
+    outcomes: int = 0
+    missing: int = 0
+    score: Score | None = None  # From five outcomes.
+    acted: Acted | None = None
+    drift: list[Drift] = []
+    drift_note: str | None = None
+
+
+class Health(BaseModel):
+    status: Literal["healthy", "failing", "waiting", "no_answers"]  # Of the current version's latest judged month.
+    summary: str
+    warnings: list[str]
+    answers: int
+    outcomes: int
+    missing: int
+    periods: list[Period]  # The newest first.
+    kept_days: int = KEPT_DAYS
+
+
+def health(service: Service, model: NamedModel) -> Health:
+    known, oldest = ledger.read(service, model.id), ledger.expiry()
+    samples = defaultdict(list)
+    for sample in store.drift(service.records, model.id):
+        if sample.created >= oldest:
+            samples[int(matching.months(np.array(sample.day))), sample.version].append(sample)
+    reports = reports_of(service, model, {*known.answers, *(version for _, version in samples)})
+    periods = {key: Period(month=_named(key[0]), version=key[1]) for key in samples if key[1] in reports}
+    for version in reports.keys() & known.answers.keys():
+        found = matching.matched(known.answers[version], known.outcomes)
+        periods |= {(month, version): period for month, period in _periods(found, version, reports[version])}
+    for key, period in periods.items():
+        period.drift, period.drift_note = _pooled(samples[key]), too_few(sum(one.rows for one in samples[key]))
+    return _overall([periods[key] for key in sorted(periods, reverse=True)], model.current.number, known.whole)
+
+
+def _named(month: int) -> str:
+    return str(np.datetime64(month, "M"))
+
+
+def _periods(found: matching.Matched, version: int, report: Report) -> Iterator[tuple[int, Period]]:
+    y = np.full(len(found.labels), -1)
+    for index, label in enumerate(ledger.hashed_labels(report.classes)):
+        y[found.labels == label] = index
+    months, probabilities = matching.months(found.answers["day"]), found.probabilities
+    for month in np.unique(months).tolist():
+        rows = months == month
+        left_alone, acted, outcomes = rows & ~found.acted, rows & found.acted, int(np.sum(y[rows] >= 0))
+        card = Scorecard.of(probabilities[left_alone], y[left_alone])
+        yield (
+            month,
+            Period(
+                month=_named(month),
+                version=version,
+                answers=int(rows.sum()),
+                outcomes=outcomes,
+                missing=int(rows.sum()) - outcomes,
+                score=assess(card, report) if card.rows >= LEAST_HOLDERS else None,
+                acted=_acted(probabilities[acted], y[acted], report) if acted.any() else None,
+            ),
+        )
+
+
+def _acted(probabilities: Floats, y: Integers, report: Report) -> Acted:
+    outcome = report.ranking.positive if report.ranking else min(report.by_class, key=lambda one: one.rows).label
+    if len(y) < LEAST_HOLDERS:
+        return Acted(rows=len(y), outcome=outcome)
+    label = report.classes.index(outcome)
+    return Acted(rows=len(y), outcome=outcome, expected_rate=probabilities[:, label].mean(), rate=np.mean(y == label))
+
+
+def _pooled(samples: Sequence[DriftSample]) -> list[Drift]:
+    """Each column's drift as the mean over all the rows, with the note of the largest sample that had any."""
+    rows, moved, notes = sum(sample.rows for sample in samples), defaultdict[str, float](float), {}
+    for sample in sorted(samples, key=lambda sample: sample.rows):
+        for one in sample.drift:
+            moved[one.column] += one.moved * sample.rows / rows
+            notes[one.column] = one
+    pooled = [one.model_copy(update={"moved": round(moved[name], 3)}) for name, one in notes.items()]
+    return sorted((one for one in pooled if one.moved > _SHOWN_FROM or one.new_categories), key=lambda one: -one.moved)
+
+
+def _overall(periods: list[Period], current: int, whole: bool) -> Health:
+    own = [period for period in periods if period.version == current]
+    judged = next((one for one in own if one.score and one.score.status in ("healthy", "failing")), None)
+    warnings = []
+    if judged and judged.score:
+        status, warnings = str(judged.score.status), list(judged.score.problems)
+        verdict = "is failing" if warnings else "works as promised"
+        summary = f"Version {current} {verdict}, by its answers of {judged.month}."
+    elif missing := sum(period.missing for period in own):
+        status = "waiting"
+        summary = f"It is too soon to tell about version {current}: {counted(missing, 'outcome')} still missing."
+    elif any(period.answers for period in own):
+        status, summary = "waiting", f"Version {current} has too few outcomes to tell whether it still works."
+    else:
+        status, summary = "no_answers", f"No answer of version {current} is remembered yet."
+    if not whole:
+        warnings.append("More is remembered than can be read at once, so the oldest answers are left out.")
+    totals = {name: sum(getattr(period, name) for period in periods) for name in ("answers", "outcomes", "missing")}
+    return Health.model_validate(
+        {"status": status, "summary": summary, "warnings": warnings, "periods": periods} | totals
+    )
+
+
+def tidy_up(service: Service) -> None:
+    for model in list(store.models(service.records)):
+        with suppress(Conflict, NotFound):  # It is being deleted.
+            ledger.tidy_up(service, model)
+
+
+def newly_failing(service: Service) -> Iterator[str]:
+    """The models that have begun to fail since the last call. Only new outcomes can change that."""
+    for model in list(store.models(service.records)):
+        marks, newest = store.alarms(service.records, model.id), store.outcomes(service.records, model.id).newest(1)
+        last = marks.get(_ALERTED)
+        if not newest or (last and last.created >= newest[0].created):
+            continue
+        with suppress(Conflict, NotFound), ledger.writing(service, model) as writer:
+            failing = model.current.number if health(service, model).status == "failing" else 0
+            if failing and not (last and last.value == failing):
+                yield model.id
+            writer.put(marks, Tally(id=_ALERTED, created=newest[0].created, value=failing))
