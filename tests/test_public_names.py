@@ -30,5 +30,5 @@ def test_each_public_name_has_an_example_that_runs(public, penguins_model, tmp_p
 @pytest.mark.parametrize("function", [rowcast.train, rowcast.suggest])
 def test_every_setting_is_a_typed_keyword_that_is_explained(function):
     parameters = inspect.signature(function).parameters
-    assert parameters.keys() - {"table", "held_out", "progress"} == Settings.model_fields.keys()
+    assert parameters.keys() - {"table", "related", "query", "held_out", "progress"} == Settings.model_fields.keys()
     assert [name for name in parameters if f"\n    {name}: " not in inspect.getdoc(rowcast.train)] == []

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rowcast.errors import InputError
     from rowcast.model.model import Model, load
     from rowcast.model.report import Report
+    from rowcast.tables.formats.database import Database
     from rowcast.training.api import scan, suggest, train
     from rowcast.training.comparing import compare
     from rowcast.training.estimator import RowcastClassifier
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "Contest",
+    "Database",
     "InputError",
     "Model",
     "Report",
@@ -33,6 +35,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Database": "tables.formats.database",
     "Contest": "contest.verdict",
     "compare": "training.comparing",
     "InputError": "errors",

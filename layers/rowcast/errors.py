@@ -1,8 +1,11 @@
 """The errors that are a user's to fix, and the wording that their messages share."""
 
+import re
 from collections.abc import Sequence
 
 from rowcast.messages import Message, Setting
+
+_PASSWORD = re.compile(r"(?<=:/)(/?[^:/@\s]*:)\S+(?=@)|(?<=[?&])(password=)[^&\s]+")  # In a URL.
 
 
 class InputError(ValueError):
@@ -14,7 +17,7 @@ class InputError(ValueError):
     """
 
     def __init__(self, *parts: str | Setting) -> None:
-        self.message = Message(*parts)
+        self.message = Message(*(_hidden(part) if type(part) is str else part for part in parts))
         super().__init__(self.message)
 
 
@@ -22,9 +25,17 @@ class LimitError(InputError):
     """The input is past one of the limits in `rowcast.limits`."""
 
 
+class NoRowsError(InputError):
+    """A table has its column names, and nothing more."""
+
+
+def _hidden(text: str) -> str:
+    return _PASSWORD.sub(r"\1\2***", text)
+
+
 def quoted(text: object) -> str:
     """A user's text, short and on one line, for use inside a message."""
-    shown = "".join(character if character.isprintable() else " " for character in str(text)[:61])
+    shown = "".join(character if character.isprintable() else " " for character in _hidden(str(text)[:1000])[:61])
     return f'"{shown[:57]}..."' if len(shown) > 60 else f'"{shown}"'
 
 

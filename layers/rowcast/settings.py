@@ -115,6 +115,12 @@ class Settings(Terms):
         False, description="Each row is a case of its own, however much it resembles others or its neighbours."
     )
     time: _Column = Field(None, description="The column that puts the rows in time order.")
+    as_of: _Column = Field(
+        None, description="The column that says when each prediction is made. Only earlier related rows count."
+    )
+    join: Annotated[list[str], Placeholder("TABLE.KEY=TABLE.KEY[@TIME]")] = Field(
+        [], description="How a related table joins, such as orders.customer=main.id. Default: found."
+    )
     types: Annotated[dict[str, Kind], Placeholder("COLUMN=KIND")] = Field(
         {},
         description="What a column holds, where it is misread: number, date, category, choices, tuple or text.",
@@ -144,7 +150,7 @@ class Settings(Terms):
     def _path_is_text(cls, value: object) -> object:
         return str(value) if isinstance(value, PurePath) else value
 
-    @field_validator("exclude", "audit", mode="before")
+    @field_validator("join", "exclude", "audit", mode="before")
     @classmethod
     def _one_name_is_a_list(cls, value: object) -> object:
         return [value] if isinstance(value, str) else value

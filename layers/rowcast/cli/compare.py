@@ -3,12 +3,20 @@
 from argparse import Namespace
 
 from rowcast.cli import display
+from rowcast.cli.sources import source_of
 from rowcast.contest.verdict import Gain
 from rowcast.training.comparing import compare
 
 
 def run(arguments: Namespace) -> None:
-    contest = compare(arguments.old, arguments.new, arguments.file, sheet=arguments.sheet, encoding=arguments.encoding)
+    contest = compare(
+        arguments.old,
+        arguments.new,
+        source_of(arguments),
+        related=arguments.related,
+        sheet=arguments.sheet,
+        encoding=arguments.encoding,
+    )
     if arguments.json:
         print(contest.model_dump_json())
         return

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pydantic_core import to_json
 
 from rowcast.cli import display
+from rowcast.cli.sources import source_of
 from rowcast.errors import InputError
 from rowcast.files import check_destination, home
 from rowcast.history.profiles import EVERY_RUN, Run
@@ -43,8 +44,10 @@ def explore(arguments: Namespace) -> None:
     from rowcast.cli.options import settings_of
     from rowcast.training.surveys import surveying
 
+    if arguments.related:
+        raise InputError("Exploring takes one table. Leave out --related.")
     settings = settings_of(arguments)
-    run = surveying.explore(arguments.file, settings, LocalHistory(), settings.budget or _EXPLORING_SECONDS)
+    run = surveying.explore(source_of(arguments), settings, LocalHistory(), settings.budget or _EXPLORING_SECONDS)
     _print([run] if run else [], arguments, "There is nothing left to try on this table within the budget.")
 
 

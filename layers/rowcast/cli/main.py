@@ -44,12 +44,20 @@ def _command(commands: "argparse._SubParsersAction[_Parser]", name: str, run: st
 
 
 def _table_options(parser: _Parser, settings: Sequence[str] = ("sheet", "encoding")) -> None:
-    parser.add_argument("file", metavar="FILE", help="CSV, TSV (also gzip'd), xlsx or Parquet")
+    parser.add_argument("file", metavar="FILE", help="CSV, TSV (also gzip'd), xlsx, Parquet, or a database's URL")
+    parser.add_argument("--table", metavar="NAME", help="the database's table")
+    parser.add_argument("--query", metavar="SQL", help="a SELECT statement, in place of a table")
     parser.settings = settings
 
 
 def _settings_options(parser: _Parser) -> None:
     _table_options(parser, ())
+    _related_option(parser)
+
+
+def _related_option(parser: _Parser) -> None:
+    what = "a related file, or another table of the same database or workbook; may be repeated"
+    parser.add_argument("--related", action="append", metavar="FILE", help=what)
 
 
 def _spark_option(parser: _Parser) -> None:
@@ -79,6 +87,7 @@ def parser() -> argparse.ArgumentParser:
     predict.add_argument("model", type=Path, metavar="MODEL")
     _table_options(predict, ("sheet", "encoding", *_TERMS))
     _spark_option(predict)
+    _related_option(predict)
     predict.add_argument("-o", "--output", metavar="OUT", help=".csv, .tsv, .csv.gz, .xlsx, .xlsm or .parquet")
     predict.add_argument("--reasons", action="store_true", help="add the three values that pushed each answer most")
     predict.add_argument("--what-if", action="store_true", help="add a small change that lifts each flag")
@@ -91,6 +100,7 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("old", type=Path, metavar="OLD", help="the model in use")
     compare.add_argument("new", type=Path, metavar="NEW", help="the model that would replace it")
     _table_options(compare)
+    _related_option(compare)
 
     report = _command(commands, "report", "handover.run", "Print a model's report, or write it as one page.")
     report.add_argument("model", type=Path, metavar="MODEL")

@@ -10,6 +10,7 @@ from typing import BinaryIO, cast
 
 from pydantic_core import to_json
 
+from rowcast.cli.sources import inputs_of, source_of
 from rowcast.errors import counted, quoted
 from rowcast.files import check_destination
 from rowcast.messages import Message, as_option, spelled
@@ -26,7 +27,9 @@ _IN_MEMORY = 8_000_000
 def run(arguments: Namespace) -> None:
     model, output = load(arguments.model), arguments.output and Path(arguments.output)
     if output:
-        check_destination(output, arguments.model)
+        check_destination(output, arguments.model, *inputs_of(arguments))
+    source = source_of(arguments)
+    model = model.with_related(arguments.related, source, arguments.encoding)
     said = set[str]()
 
     def say_once(note: str) -> None:
@@ -43,7 +46,7 @@ def run(arguments: Namespace) -> None:
 
         options = {name: getattr(arguments, name) for name in ("sheet", "encoding")}
         asked = Asked.among(vars(arguments))
-        classifier = FileClassifier(model, arguments.file, asked, **options, on_part=print_records, foretell=say_once)
+        classifier = FileClassifier(model, source, asked, **options, on_part=print_records, foretell=say_once)
         if output:
             classifier.save(output)
         elif arguments.json:

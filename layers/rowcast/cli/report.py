@@ -47,6 +47,7 @@ def show_report(report: Report) -> None:
         words=3,
     )
     _show(sections.effects)
+    _show_joins(report)
     _show_constructed(report)
     _show_ensemble(report)
     say()
@@ -99,6 +100,15 @@ def _show_latest(latest: LatestPeriod) -> None:
     )
     if latest.top_tenth_recall is not None:
         say(f"The likeliest 10% of those rows hold {latest.top_tenth_recall:.0%} of the cases.")
+
+
+def _show_joins(report: Report) -> None:
+    if report.joins:
+        uses = {"lookup": "looked up", "events": "summarised"}
+        rows = [(join.setting, uses[join.role], f"{join.match_rate:.0%}") for join in report.joins]
+        table(["Joins (change one with --join)", "Its rows are", "Matched"], rows, words=2)
+        if report.as_of:
+            say(f"Only related rows from before each row's {quoted(report.as_of)} were used.")
 
 
 def _show_constructed(report: Report) -> None:

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from rowcast.cli import display
+from rowcast.cli.sources import source_of
 from rowcast.columns.inference import kind_of
 from rowcast.messages import as_option, spelled
 from rowcast.tables.reading import read_table
@@ -10,7 +11,7 @@ from rowcast.tables.scanner import Scan, scan_table
 
 
 def run(arguments: Namespace) -> None:
-    table = read_table(arguments.file, arguments.sheet, encoding=arguments.encoding)
+    table = read_table(source_of(arguments), arguments.sheet, encoding=arguments.encoding)
     show_scan(scan_table(table, kind_of), arguments.json)
 
 

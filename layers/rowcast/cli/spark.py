@@ -13,6 +13,7 @@ from rowcast.cli import display
 from rowcast.cli.options import settings_of
 from rowcast.cli.predict import notes_on
 from rowcast.cli.scan import show_scan
+from rowcast.cli.sources import check_plain_file
 from rowcast.cli.train import show_model
 from rowcast.errors import InputError, counted, quoted
 from rowcast.files import check_destination, home
@@ -80,6 +81,7 @@ def _source(file: str) -> str:
 
 @contextmanager
 def _session(arguments: Namespace) -> Iterator["SparkSession"]:
+    check_plain_file(arguments)
     check_sheet(arguments.sheet)
     if not importlib.util.find_spec("pyspark"):
         raise InputError("--spark needs PySpark. Install it with: pip install 'rowcast[spark]'")

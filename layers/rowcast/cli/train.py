@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING
 from rowcast.cli import display
 from rowcast.cli.options import settings_of
 from rowcast.cli.report import show_report
+from rowcast.cli.sources import inputs_of, source_of
 from rowcast.errors import InputError, quoted
 from rowcast.files import check_destination, existing_file
 from rowcast.messages import as_option, spelled
+from rowcast.tables.formats.database import as_database
 
 if TYPE_CHECKING:
     from rowcast.model.model import Model
@@ -17,14 +19,22 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace) -> None:
     settings, output = settings_of(arguments), Path(arguments.output)
-    files = [arguments.file, *arguments.more]
-    check_destination(output, *map(existing_file, files))
+    source, more = source_of(arguments), arguments.more
+    if more and as_database(source):
+        raise InputError("Only files can be put together as one table. In a database, use --query with UNION ALL.")
+    check_destination(output, *inputs_of(arguments), *map(existing_file, more))
     if arguments.held_out and arguments.held_out.resolve() == output.resolve():
         raise InputError("--held-out and -o name the same file. Name two.")
     with display.progress_bar() as progress:
         from rowcast.training.api import train
 
-        model = train(files, held_out=arguments.held_out, progress=progress, **settings.model_dump())
+        model = train(
+            [arguments.file, *more] if more else source,
+            related=arguments.related,
+            held_out=arguments.held_out,
+            progress=progress,
+            **settings.model_dump(),
+        )
         model.save(output)
     show_model(model, output, arguments.json)
     if arguments.held_out and not arguments.json:
@@ -42,7 +52,7 @@ def show_model(model: "Model", output: Path, as_json: bool) -> None:
 def suggest(arguments: Namespace) -> None:
     from rowcast.training import api
 
-    found = api.suggest(arguments.file, **settings_of(arguments).model_dump())
+    found = api.suggest(source_of(arguments), related=arguments.related, **settings_of(arguments).model_dump())
     if arguments.json:
         print(found.model_dump_json())
         return

@@ -25,6 +25,7 @@ from rowcast.model.migrations import FORMAT, upgraded
 from rowcast.model.overlap import RowFilter
 from rowcast.model.report import Report
 from rowcast.model.sentence_encoder import SentenceEncoder
+from rowcast.related.recipe import Recipe
 from rowcast.settings import Settings, Terms
 from rowcast.tables.columns import Floats
 
@@ -40,6 +41,7 @@ class Manifest(BaseModel):
     target: CategoryField  # Its categories are the classes, in the order of the graph's output.
     fields: list[AnyField]
     repeats: list[str] = []  # Names that the training table also had more than once.
+    recipe: Recipe | None = None  # How some of the fields are made from related tables.
     encoding: Encoding
     averages_unknown: bool = True  # See `Predictor`.
     learned_rows: RowFilter | None = None

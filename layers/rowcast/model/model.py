@@ -1,5 +1,6 @@
 """A trained model."""
 
+import copy
 import io
 import warnings
 from collections.abc import Mapping, Sequence
@@ -22,6 +23,7 @@ from rowcast.model.predictor import Predictor
 from rowcast.model.readings import readings_of
 from rowcast.model.report import Report
 from rowcast.model.runtime import Runtime
+from rowcast.related.sources import Related, lacking, read_related
 from rowcast.settings import Terms
 from rowcast.tables.columns import Coded, Column
 from rowcast.tables.reading import Source, read_table
@@ -32,6 +34,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rowcast.model.summary import FileSummary
+    from rowcast.related.widening import Widener
 
 _LEANED_ON = 0.15
 _ROWS_THAT_SHOW_A_BLANK_COLUMN = 10
@@ -42,6 +45,7 @@ class Model:
 
     Each method that answers takes:
         rows: A path, a DataFrame, a list of dicts or one dict. Columns are matched by name; others are ignored.
+        related: For a model trained with related tables, those tables as they are now.
         sheet: A workbook's sheet. Default: the one with the model's columns.
         encoding: A text file's code page. Default: found.
 
@@ -57,6 +61,8 @@ class Model:
         self.manifest = manifest = contents.manifest
         self.fields = manifest.fields
         self.inputs = [field.name for field in self.fields]
+        self.summaries = [one.name for one in manifest.recipe.summaries] if manifest.recipe else []
+        self._widener: Widener | None = None
         self.classes = manifest.target.categories
         runtime = runtime or Runtime(contents.graph)
         self.predictor = Predictor(
@@ -65,6 +71,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<rowcast.Model for {quoted(self.report.target)}: {self.report.headline}>"
+
+    def __copy__(self) -> "Model":
+        model = object.__new__(type(self))
+        vars(model).update(vars(self))
+        return model
 
     def __reduce__(self) -> tuple[object, ...]:
         return Model.from_bytes, (self.to_bytes(),)
@@ -77,16 +88,51 @@ class Model:
     def rule(self) -> Rule:
         return self.report.rule
 
-    def predict(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> list[Any]:
+    @property
+    def asked(self) -> list[str]:
+        """The columns that new rows must have."""
+        if not (self._widener and self.manifest.recipe):
+            return self.inputs
+        own = [name for name in self.inputs if name not in self.summaries]
+        return list(dict.fromkeys([*own, *self.manifest.recipe.main_columns()]))
+
+    def with_related(self, related: Related | None, rows: object = None, encoding: str | None = None) -> "Model":
+        """The same model with its related tables read, which saves reading them for each batch.
+
+        A name among them that is no file is looked for in `rows`, if that is a database or a workbook.
+
+        >>> model.with_related(None) is model
+        True
+        """
+        if related is None or (self.manifest.recipe and not self.summaries):
+            return self
+        if not self.manifest.recipe:
+            if not read_related(related, rows, encoding):
+                return self
+            raise InputError("This model was trained without related tables. Leave out ", Setting("related"), ".")
+        from rowcast.related.widening import Widener
+
+        model = copy.copy(self)
+        model._widener = Widener(self.manifest.recipe, read_related(related, rows, encoding))
+        return model
+
+    def predict(
+        self, rows: Source, *, related: Related | None = None, sheet: str | None = None, encoding: str | None = None
+    ) -> list[Any]:
         """The most probable class of each row, as the training table had it: text, or a stored number or boolean.
 
         >>> model.predict(PENGUINS)[:2]
         ['Adelie', 'Adelie']
         """
         classes = self.manifest.target.as_stored()
-        return [classes[index] for index in self.classify(rows, sheet=sheet, encoding=encoding).chosen.tolist()]
+        return [
+            classes[index]
+            for index in self.classify(rows, related=related, sheet=sheet, encoding=encoding).chosen.tolist()
+        ]
 
-    def predict_proba(self, rows: Source, *, sheet: str | None = None, encoding: str | None = None) -> "pd.DataFrame":
+    def predict_proba(
+        self, rows: Source, *, related: Related | None = None, sheet: str | None = None, encoding: str | None = None
+    ) -> "pd.DataFrame":
         """The probabilities, one column a class. A DataFrame's index is kept.
 
         >>> model.predict_proba(PENGUINS).shape
@@ -94,7 +140,7 @@ class Model:
         """
         import pandas as pd
 
-        _, values = self._checked(rows, sheet, encoding)
+        _, values = self.with_related(related, rows, encoding)._checked(rows, sheet, encoding)
         index = rows.index if isinstance(rows, pd.DataFrame) else None
         return pd.DataFrame(self.predictor.probabilities(values), index, self._class_index.view(), copy=False)
 
@@ -102,6 +148,7 @@ class Model:
         self,
         rows: Source,
         *,
+        related: Related | None = None,
         reasons: bool = False,
         what_if: bool = False,
         fixed: str | Sequence[str] = (),
@@ -129,7 +176,7 @@ class Model:
         ['confidence', 'label', 'probabilities', 'reasons']
         """
         answerer = Answerer.of(self, Asked.among(locals()))
-        columns, values = self._checked(rows, sheet, encoding)
+        columns, values = self.with_related(related, rows, encoding)._checked(rows, sheet, encoding)
         predictions = answerer.answer(columns, values)
         if predictions.positions is not None:
             values = [given.take(predictions.positions) for given in values]
@@ -140,6 +187,7 @@ class Model:
         path: PathLike,
         output: PathLike,
         *,
+        related: Related | None = None,
         reasons: bool = False,
         what_if: bool = False,
         fixed: str | Sequence[str] = (),
@@ -160,7 +208,8 @@ class Model:
         from rowcast.model.whole_file import FileClassifier
 
         asked = Asked.among(locals())
-        return FileClassifier(self, path, asked, sheet=sheet, encoding=encoding, foretell=warnings.warn).save(output)
+        model = self.with_related(related, path, encoding)
+        return FileClassifier(model, path, asked, sheet=sheet, encoding=encoding, foretell=warnings.warn).save(output)
 
     def with_rule(self, **terms: float | None) -> "Model":
         """A copy that decides by other terms: `cutoff`, `cost`, `gain`, `success_rate` or `review_below`.
@@ -216,7 +265,11 @@ class Model:
     def read(self, table: Table) -> tuple[list[Column], list[Values]]:
         """Each input's column in a table, and its values as read with what training learned."""
         if not table.rows and not table.names:
-            table = Table(self.inputs, [Coded.of([])] * len(self.inputs), 0)
+            table = Table(self.asked, [Coded.of([])] * len(self.asked), 0)
+        if self._widener:
+            table = self._widener(table)
+        elif self.manifest.recipe and not all(map(table.matches, self.summaries)):
+            raise lacking(self.manifest.recipe.tables())
         positions = matching.positions_of(self.inputs, table, self.manifest.repeats)
         columns, fields = [table.columns[position] for position in positions], settled(self.fields, positions, table)
         return columns, [field.read(column) for field, column in zip(fields, columns, strict=True)]
@@ -226,7 +279,7 @@ class Model:
         importance = {column.name: column.importance for column in self.report.columns}
         for field, blank in zip(self.fields, is_blank, strict=True):
             unlikely = rows >= _ROWS_THAT_SHOW_A_BLANK_COLUMN and (1 - field.filled) ** rows < 0.001
-            if blank and unlikely and importance[field.name] >= _LEANED_ON:
+            if blank and unlikely and field.name not in self.summaries and importance[field.name] >= _LEANED_ON:
                 raise InputError(
                     f"Column {quoted(field.name)} is blank in all {rows:,} rows, but the model leans on "
                     "it. If it is only filled in after the outcome, train again with ",
@@ -236,11 +289,11 @@ class Model:
 
     def _checked(self, rows: Source, sheet: str | None, encoding: str | None) -> tuple[list[Column], list[Values]]:
         if isinstance(rows, list | tuple) and len(rows) > 1:
-            rows = matching.aligned(self.inputs, rows)
-        table = read_table(rows, sheet, self.inputs, encoding=encoding)
+            rows = matching.aligned(self.asked, rows)
+        table = read_table(rows, sheet, self.asked, encoding=encoding)
+        columns, values = self.read(table)
         for warning in table.origin.warnings:
             warnings.warn(warning, stacklevel=3)
-        columns, values = self.read(table)
         if table.rows >= _ROWS_THAT_SHOW_A_BLANK_COLUMN and not isinstance(rows, Table):
             self.check_filled(table.rows, [bool(f.lacking(v).all()) for f, v in zip(self.fields, values, strict=True)])
         return columns, values

@@ -49,6 +49,19 @@ class ConstructedFeature(BaseModel):
     columns: list[str]
 
 
+class JoinUse(BaseModel):
+    """How a related table was joined."""
+
+    table: str
+    key: str
+    parent: str  # "main", or another related table.
+    parent_key: str
+    role: Literal["lookup", "events"]  # One row is looked up, or any number are summarised.
+    time: str | None  # The column that dates its rows.
+    match_rate: float  # The share of rows that found one.
+    setting: str  # The `join` setting that gives this very join.
+
+
 class ExcludedColumn(BaseModel):
     name: str
     reason: Sentence
@@ -196,6 +209,8 @@ class Report(BaseModel):
     alternatives: list[Alternative] = []
     columns: list[ColumnUse]  # The most important first.
     constructed_features: list[ConstructedFeature] = []
+    joins: list[JoinUse] = []
+    as_of: str | None = None
     excluded_columns: list[ExcludedColumn]
     dropped_rows: int
     left_out_rows: list[LeftOutRows]

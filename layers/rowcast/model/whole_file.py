@@ -3,15 +3,16 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from rowcast.errors import InputError, quoted
-from rowcast.files import PathLike, atomic_write, check_destination, existing_file
+from rowcast.files import PathLike, atomic_write, check_destination
 from rowcast.model.answering import Answerer
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.decisions.lists import Shortlist
 from rowcast.model.predictions import Predictions
 from rowcast.model.summary import FileSummary, Tally
+from rowcast.tables.formats.database import Database, as_database, files_in
 from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.output.appending.writing import write_appended
 from rowcast.tables.output.writing import Format, decimal_mark, format_of, write_table
@@ -36,7 +37,7 @@ class FileClassifier:
     def __init__(
         self,
         model: "Model",
-        path: PathLike,
+        path: PathLike | Database,
         asked: Asked | None = None,
         *,
         sheet: str | None = None,
@@ -46,9 +47,9 @@ class FileClassifier:
         foretell: Callable[[str], None] = _ignore,
     ) -> None:
         self._model, self._answerer = model, Answerer.of(model, asked or Asked())
-        self._path, self._name = Path(path), name or Path(path).name
+        self._source, self._name = as_database(path) or Path(cast(PathLike, path)), name
         self._on_part, self._foretell = on_part, foretell
-        self._tables = stream_file(path, sheet, model.inputs, name, encoding=encoding)
+        self._tables = stream_file(path, sheet, model.asked, name, encoding=encoding)
         self._tally, self._origin = Tally(model, self._answerer.rule), Origin()
         self._listed: Predictions | None = None
 
@@ -88,8 +89,10 @@ class FileClassifier:
             [part] = parts
             separator = ";" if part.table.origin.separator == ";" else ","
             warnings = write_table([part.joined()], file, format_, separator, decimal_mark(part.table))
+        elif isinstance(self._source, Database):
+            warnings = write_table((part.joined() for part in parts), file, format_)
         else:
-            warnings = write_appended(self._path, self._name, parts, file, format_, foretell)
+            warnings = write_appended(self._source, self._name or self._source.name, parts, file, format_, foretell)
         self._origin.warnings += warnings
         return self.summary()
 
@@ -98,7 +101,7 @@ class FileClassifier:
         output = Path(output)
         if output.suffix.lower() in (".xls", ".xlsb", ".ods"):
             raise InputError(f"{quoted(output.name)} is a kind of workbook that Rowcast only reads. Write it as xlsx.")
-        check_destination(output, existing_file(self._path))
+        check_destination(output, *files_in(self._source))
         with atomic_write(output) as file:
             return self.write(file, format_of(output.name))
 

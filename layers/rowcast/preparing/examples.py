@@ -13,9 +13,10 @@ from rowcast.columns.category import CategoryField
 from rowcast.features.text import TextPlan
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, columns_hash
-from rowcast.model.report import ExcludedColumn, LeftOutRows
+from rowcast.model.report import ExcludedColumn, JoinUse, LeftOutRows
 from rowcast.preparing.doubts import Doubt
 from rowcast.preparing.weights import Weighting
+from rowcast.related.recipe import Recipe
 from rowcast.tables import hashing
 from rowcast.tables.cells import key
 from rowcast.tables.columns import Floats, Integers, Mask
@@ -97,6 +98,9 @@ class Prepared:
     @property
     def source_rows(self) -> Integers:
         return self.examples.source_rows
+
+    recipe: Recipe | None = None
+    joins: list[JoinUse] = dataclasses.field(default_factory=list)
 
     @cached_property
     def traits(self) -> Traits:

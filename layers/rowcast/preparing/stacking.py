@@ -17,6 +17,7 @@ from rowcast.settings import Settings
 from rowcast.tables import hashing
 from rowcast.tables.cells import is_placeholder, key
 from rowcast.tables.columns import Column, Instants, Integers, Mask, Numeric, joined
+from rowcast.tables.formats.database import as_database
 from rowcast.tables.hashing import Hashes
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.table import Table
@@ -27,9 +28,13 @@ _OWN_INPUTS, _OWN_ROWS = 0.95, 0.5
 
 
 def paths_in(source: Source | Sequence[PathLike]) -> list[Path]:
-    """Empty for rows in memory."""
+    """Empty for rows in memory or in a database."""
+    if as_database(source):
+        return []
     given = source if isinstance(source, list | tuple) else [source]
-    return [Path(one) for one in given] if all(isinstance(one, str | os.PathLike) for one in given) else []
+    return (
+        [Path(cast(PathLike, one)) for one in given] if all(isinstance(one, str | os.PathLike) for one in given) else []
+    )
 
 
 def one_source(source: Source | Sequence[PathLike], settings: Settings) -> Source:

@@ -30,7 +30,8 @@ _FEW_ROWS_IN_A_CLASS = 5
 _INDEPENDENT = {"independent_rows": True}
 
 
-def prepare(table: Table, settings: Settings) -> Prepared:
+def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Prepared:
+    """`figures` are columns that were worked out from related tables, so they are numbers, and no ids or keys."""
     if len(table.names) < 2:
         raise InputError(
             f"{table.origin.name} has {counted(len(table.names), 'column')}, and training needs the column to predict "
@@ -39,6 +40,7 @@ def prepare(table: Table, settings: Settings) -> Prepared:
     if not table.rows:
         raise InputError(f"{table.origin.name} has no rows. Add some.")
     kinds = {table.names[table.position(name)]: kind for name, kind in settings.types.items()}
+    kinds = dict.fromkeys(figures, "number") | kinds
     position = len(table.names) - 1 if settings.target is None else table.position(settings.target)
     target, y = read_target(table, position, kinds.get(table.names[position]) == "category")
     given: dict[str, Sequence[str | None]] = {

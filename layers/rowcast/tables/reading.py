@@ -4,15 +4,17 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Union, cast
 
 from rowcast import limits
-from rowcast.errors import InputError, LimitError, quoted
+from rowcast.errors import InputError, LimitError, NoRowsError, quoted
 from rowcast.files import PathLike, existing_file
 from rowcast.messages import Setting
 from rowcast.tables.cells import is_blank
+from rowcast.tables.formats.database import Database, as_database
 from rowcast.tables.formats.memory import ArrowFrame, table_of_arrow, table_of_frame, table_of_records
 from rowcast.tables.table import Origin, Table
 
@@ -21,7 +23,7 @@ if TYPE_CHECKING:
 
     import pandas as pd
 
-Source = Union[PathLike, Table, "pd.DataFrame", ArrowFrame, Sequence[Mapping[Any, Any]], Mapping[Any, Any]]
+Source = Union[PathLike, Database, Table, "pd.DataFrame", ArrowFrame, Sequence[Mapping[Any, Any]], Mapping[Any, Any]]
 _OTHER_KINDS = {  # By their first bytes.
     rb"%PDF|\{\\rtf|\x89PNG|\xff\xd8\xff": "is a document or picture, not a table. Use a CSV, xlsx or Parquet file.",
     rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": "is packed, and not with gzip. Unpack it first.",
@@ -32,7 +34,7 @@ _OTHER_KINDS = {  # By their first bytes.
 
 
 def stream_file(
-    path: PathLike,
+    path: PathLike | Database,
     sheet: str | None = None,
     expected: Sequence[str] = (),
     name: str | None = None,
@@ -44,22 +46,25 @@ def stream_file(
     `expected` are column names that help to find the sheet and the header. `name` is what messages call the file.
     `encoding` is a text file's code page; other files state their own.
     """
-    path = existing_file(path)
-    origin = Origin(
-        quoted(name or path.name), again=partial(stream_file, path, sheet, expected, name, encoding=encoding)
-    )
-    if path.stat().st_size > limits.FILE_BYTES:
-        raise LimitError(f"{origin.name} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Train it on Spark.")
+    origin = Origin(again=partial(stream_file, path, sheet, expected, name, encoding=encoding))
+    if database := as_database(path):
+        parts = (database if sheet is None else replace(database, table=sheet)).parts(origin)
+    else:
+        path = existing_file(cast(PathLike, path))
+        origin.name = quoted(name or path.name)
+        if path.stat().st_size > limits.FILE_BYTES:
+            raise LimitError(f"{origin.name} is over the limit of {limits.FILE_BYTES / 1e9:.0f} GB. Train it on Spark.")
+        parts = _parts(path, origin, sheet, expected, encoding)
     rows = 0
-    for part in _parts(path, origin, sheet, expected, encoding):
+    for part in parts:
         rows += part.rows
         yield part
     if not rows:
-        raise no_rows(origin)
+        raise NoRowsError(f"There are no rows in {origin.name}. Choose others.") if database else no_rows(origin)
 
 
 def no_rows(origin: Origin) -> InputError:
-    return InputError(f"{origin.name} has column names but no rows. Save it again with its data.")
+    return NoRowsError(f"{origin.name} has column names but no rows. Save it again with its data.")
 
 
 def check_kind(start: bytes, origin: Origin) -> None:
@@ -104,7 +109,7 @@ def read_table(
     """The whole table, or with `most_rows` the start of a file: reading stops once that many have been seen."""
     if isinstance(source, Table):
         return source
-    if isinstance(source, str | os.PathLike):
+    if isinstance(source, str | os.PathLike | Database):
         parts: list[Table] = []
         with closing(stream_file(source, sheet, expected, name, encoding=encoding)) as stream:
             for part in stream:

@@ -11,7 +11,9 @@ from rowcast.history.store import LocalHistory
 from rowcast.history.suggestions import Suggestions
 from rowcast.model.model import Model
 from rowcast.preparing.stacking import one_source, paths_in
+from rowcast.related.sources import Related, files_among
 from rowcast.settings import ClassicModel, Method, Settings
+from rowcast.tables.formats.database import queried
 from rowcast.tables.parsing.dates import DateOrder
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.scanner import Scan, scan_table
@@ -37,6 +39,10 @@ def train(
     weight: str | None = None,
     independent_rows: bool = False,
     time: str | None = None,
+    related: Related | None = None,
+    as_of: str | None = None,
+    join: str | Sequence[str] = (),
+    query: str | None = None,
     types: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     select_features: bool | None = None,
@@ -68,6 +74,10 @@ def train(
         weight: The column that says how many cases a row stands for. Default: found in a table of counts.
         independent_rows: Each row is a case of its own, however much it resembles others.
         time: The column that puts the rows in time order. Default: found.
+        related: More tables, whose rows are looked up or summarised: a list of paths, or a dict of named tables.
+        as_of: The column that says when each prediction is made. Only earlier related rows count.
+        join: How related tables join, each like "orders.customer=main.id". Default: found.
+        query: For a database's URL, the SELECT statement that gives the rows.
         types: By column, what it holds: "number", "date", "category", "choices", "tuple" or "text".
             Default: found.
         date_order: "dmy", "mdy" or "ymd", where no date in the table shows the order.
@@ -90,11 +100,12 @@ def train(
     True
     """
     settings, history = Settings.among(locals()), LocalHistory()
+    table = queried(table, query)
     if held_out is not None:
-        check_destination(Path(held_out), *paths_in(table))
+        check_destination(Path(held_out), *paths_in(table), *files_among(table, related))
     name = " + ".join(path.name for path in paths_in(table)) or None
     table = one_source(table, settings)
-    trained = train_model(table, settings, history, progress, name)
+    trained = train_model(table, settings, history, progress, name, related)
     if held_out is not None:
         progress(1, "Writing the held-out answers")
         for warning in save_held_out(trained, table, Path(held_out), history):
@@ -126,6 +137,10 @@ def suggest(
     weight: str | None = None,
     independent_rows: bool = False,
     time: str | None = None,
+    related: Related | None = None,
+    as_of: str | None = None,
+    join: str | Sequence[str] = (),
+    query: str | None = None,
     types: Mapping[str, str] | None = None,
     date_order: DateOrder | None = None,
     select_features: bool | None = None,
@@ -144,13 +159,15 @@ def suggest(
     True
     """
     settings = Settings.among(locals())
-    return suggestions_for(load_examples(one_source(table, settings), settings), settings, LocalHistory())
+    return suggestions_for(
+        load_examples(one_source(queried(table, query), settings), settings, related=related), settings, LocalHistory()
+    )
 
 
-def scan(table: Source, *, sheet: str | None = None, encoding: str | None = None) -> Scan:
+def scan(table: Source, *, query: str | None = None, sheet: str | None = None, encoding: str | None = None) -> Scan:
     """Each column's type, scale and formats, and the dataset profile. The parameters are those of `train`.
 
     >>> rowcast.scan(PENGUINS).rows
     344
     """
-    return scan_table(read_table(table, sheet, encoding=encoding), kind_of)
+    return scan_table(read_table(queried(table, query), sheet, encoding=encoding), kind_of)

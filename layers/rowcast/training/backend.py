@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from rowcast.preparing.examples import Prepared
-from rowcast.preparing.steps import prepare
+from rowcast.preparing.related.steps import prepare_related
+from rowcast.related.sources import Related, read_related
 from rowcast.settings import Settings
 from rowcast.tables.reading import Source, read_table
 from rowcast.training.fitting.trials import Progress
@@ -23,12 +24,13 @@ class Backend(Protocol):
 class LocalBackend:
     source: Source
     name: str | None = None  # What messages call the table.
+    related: Related | None = None
 
     def prepare(self, settings: Settings) -> Prepared:
         expected = [] if settings.target is None else [settings.target]
-        return prepare(
-            read_table(self.source, settings.sheet, expected, self.name, encoding=settings.encoding), settings
-        )
+        table = read_table(self.source, settings.sheet, expected, self.name, encoding=settings.encoding)
+        related = read_related(self.related or (), self.source, settings.encoding, table.origin.sheet)
+        return prepare_related(table, related, settings)
 
     def fit(self, fitter: Fitter, budget: float, deadline: float, progress: Progress) -> Result:
         return fitter.fit(fitter.prepared.examples, budget, deadline, progress)

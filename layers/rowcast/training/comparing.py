@@ -8,7 +8,9 @@ from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike
 from rowcast.history.store import LocalHistory
 from rowcast.model.model import Model, load
-from rowcast.preparing.steps import prepare, without_gaps
+from rowcast.preparing.related.steps import prepare_related
+from rowcast.preparing.steps import without_gaps
+from rowcast.related.sources import Related, read_related
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.table import Table
 from rowcast.tasks.base import HeldOut
@@ -19,6 +21,7 @@ def compare(
     new: Model | PathLike,
     table: Source,
     *,
+    related: Related | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Contest:
@@ -31,6 +34,7 @@ def compare(
         old: A model, or the path of its file.
         new: Likewise.
         table: A path, a DataFrame or a list of dicts, with the true outcomes.
+        related: For models trained with related tables, those tables.
         sheet: A workbook's sheet. Default: the one with the model's columns.
         encoding: A text file's code page. Default: found.
 
@@ -38,7 +42,9 @@ def compare(
     'same'
     """
     old, new = (model if isinstance(model, Model) else load(model) for model in (old, new))
-    rows = read_table(table, sheet, [*new.inputs, new.report.target], encoding=encoding)
+    tables = None if related is None else read_related(related, table, encoding)
+    old, new = (model.with_related(tables) if model.summaries else model for model in (old, new))
+    rows = read_table(table, sheet, [*new.asked, new.report.target], encoding=encoding)
     if not rows.matches(new.report.target):
         raise InputError(
             f"Comparing takes the true answers, and {rows.origin.name} has no column {quoted(new.report.target)}."
@@ -46,17 +52,20 @@ def compare(
 
     @cache
     def schooling() -> Schooling | None:
-        held_out = _held_out(old, rows)
+        held_out = _held_out(old, rows, tables)
         return Schooling(rows, held_out) if held_out else None
 
-    return judge(Entrant(old, "the old model", schooling), Entrant(new, "the new model"), rows, _held_out(new, rows))
+    return judge(
+        Entrant(old, "the old model", schooling), Entrant(new, "the new model"), rows, _held_out(new, rows, tables)
+    )
 
 
-def _held_out(model: Model, table: Table) -> HeldOut | None:
+def _held_out(model: Model, table: Table, related: dict[str, Table] | None) -> HeldOut | None:
     """None unless this is the table that the model was trained on."""
     settings = model.manifest.settings.model_copy(update={"target": model.report.target})
+    related = related if model.manifest.recipe else None
     try:
-        prepared = prepare(table, settings)
+        prepared = prepare_related(table, related or {}, settings)
         prepared = without_gaps(prepared) if settings.chosen_method == "classic" else prepared
     except InputError:
         return None
@@ -64,4 +73,4 @@ def _held_out(model: Model, table: Table) -> HeldOut | None:
         return None
     from rowcast.training.pipeline import train_model
 
-    return train_model(table, settings, LocalHistory()).held_out
+    return train_model(table, settings, LocalHistory(), related=related).held_out

@@ -17,6 +17,7 @@ from rowcast.model.predictions import Predictions, with_free_names
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Prepared
 from rowcast.tables.columns import Coded, Column, Integers, Mask, Numeric
+from rowcast.tables.formats.database import as_database
 from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.output.appending.writing import write_appended
 from rowcast.tables.output.writing import Format, format_of, write_table
@@ -97,9 +98,9 @@ def save_held_out(trained: Trained, source: Source, output: Path, history: Histo
     model, format_ = trained.model, format_of(output.name)
     rows = HeldOutRows(for_every_row(trained.held_out, trained.prepared, model, history), model)
     with atomic_write(output) as file:
-        if isinstance(source, str | os.PathLike):
+        if isinstance(source, str | os.PathLike) and not as_database(source):
             return rows.write(Path(source), Path(source).name, file, format_)
-        table = read_table(source)
+        table = read_table(source, model.manifest.settings.sheet)
         return write_table([Part(table, rows.columns_for(table)).joined()], file, format_)
 
 

@@ -14,7 +14,9 @@ from rowcast.model.model import Model
 from rowcast.model.report import Resources
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.preparing.steps import without_gaps
+from rowcast.related.sources import Related
 from rowcast.settings import Settings
+from rowcast.tables.formats.database import as_database
 from rowcast.tables.reading import Source
 from rowcast.tasks.base import HeldOut
 from rowcast.training.backend import Backend, LocalBackend
@@ -41,19 +43,28 @@ class Trained:
     held_out: HeldOut | None  # None where the rows were spread over partitions. It is never in the model.
 
 
-def load_examples(source: Source, settings: Settings, name: str | None = None) -> Prepared:
-    return LocalBackend(source, name).prepare(settings)
+def load_examples(
+    source: Source, settings: Settings, name: str | None = None, related: Related | None = None
+) -> Prepared:
+    return LocalBackend(source, name, related).prepare(settings)
 
 
 def table_name(source: Source, name: str | None = None) -> str:
+    if database := as_database(source):
+        return name or database.name
     return name or (Path(source).name if isinstance(source, str | Path) else "a table in memory")
 
 
 def train_model(
-    source: Source, settings: Settings, history: History, progress: Progress = lambda *_: None, name: str | None = None
+    source: Source,
+    settings: Settings,
+    history: History,
+    progress: Progress = lambda *_: None,
+    name: str | None = None,
+    related: Related | None = None,
 ) -> Trained:
     """On this machine. `name` is what messages and the history call the table."""
-    return train(LocalBackend(source, name), settings, history, progress, table_name(source, name))
+    return train(LocalBackend(source, name, related), settings, history, progress, table_name(source, name))
 
 
 def check_method(settings: Settings) -> None:

@@ -1,0 +1,1 @@
+"""Writing the recipe for related tables. No label is read here, so nothing that is chosen can flatter the score."""

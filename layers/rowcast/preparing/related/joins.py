@@ -1,0 +1,246 @@
+"""Finding how tables join, from their values and names, where the user has not said."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rowcast.errors import InputError, listed, quoted
+from rowcast.messages import Setting
+from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS
+from rowcast.preparing.related.profiles import Profile, bare, has_whole_days, is_named_as_id
+from rowcast.related.keys import FIRST_TEXT, NONE, Keys
+from rowcast.related.recipe import MAIN, Join, Recipe
+from rowcast.tables.table import name_key, name_words
+
+_DEPTH, _JOINS_A_TABLE = 3, 3
+_LONG_ROWS = 500_000  # In a longer table, reading a column of ids is only worth it if its name is promising.
+_UNDATED = "none"
+
+
+class _Link(NamedTuple):
+    """A way in which a table might join."""
+
+    parent: int | None
+    parent_key: str
+    key: str
+    is_sure: bool = True
+    score: float = 0
+    time: str | None = None  # As the user gave it.
+
+
+class Joiner:
+    def __init__(self, main: Profile, tables: Mapping[str, Profile], unusable: Sequence[str]) -> None:
+        """`unusable` are the main table's columns that new rows will not have."""
+        self._main, self._tables, self._unusable = main, tables, unusable
+        self.recipe = Recipe(joins=[])
+        self._links: dict[tuple[str, int | None], list[_Link]] = {}
+
+    def join_all(self, given: Sequence[str]) -> Recipe:
+        """The surest join first, then the surest of what is left, which may now join the table that was added."""
+        told = [self._parsed(text) for text in given]
+        waiting = [name for name in self._tables if name not in {one[0] for one in told}]
+        while True:
+            if ready := next((one for one in told if one[2] is None or self._index(one[2]) is not None), None):
+                told.remove(ready)
+                table, key, parent, parent_key, time = ready
+                self._add(table, _Link(self._index(parent), parent_key, key, time=time))
+                continue
+            found = [(name, link) for name in waiting for link in self._links_of(name)]
+            if not found:
+                break
+            name, best = max(found, key=lambda one: self._rank(*one))
+            waiting.remove(name)
+            for link in (best, *self._further(name, best)):
+                self._add(name, link)
+        if told:
+            raise InputError(
+                f"{quoted(told[0][2])} is not itself joined to the main table. Add its ", Setting("join"), "."
+            )
+        return self.recipe
+
+    def _rank(self, name: str, link: _Link) -> tuple[bool, int, float]:
+        """An order's undated lines must hang from the order, which has the date, even if they name the customer."""
+        table = self._tables[name]
+        needs_a_date = not table.dates and not table.is_unique(link.key)
+        if link.parent is None:
+            return link.is_sure, 1 if needs_a_date else 3, link.score
+        return link.is_sure, 2 if self.recipe.is_dated(link.parent) else 0, link.score
+
+    def _further(self, name: str, best: _Link) -> list[_Link]:
+        """A flight has two airports, and earlier departures from its airport as well as by its plane."""
+        table, keys = self._tables[name], self._main.keys(best.parent_key) if best.parent is None else None
+        if keys is None:
+            return []
+        others = [one for one in self._links[name, None] if one.parent_key != best.parent_key]
+        if table.is_unique(best.key):
+            others = [one for one in others if one.key == best.key and one.is_sure and self._is_role_of(one, best)]
+        elif table.dates and len(keys.values) < 0.9 * len(keys.codes):
+            others = [one for one in others if one.key != best.key and name_key(one.key) == name_key(one.parent_key)]
+        else:
+            return []
+        return sorted(others, key=lambda one: -one.score)[: _JOINS_A_TABLE - 1]
+
+    def _is_role_of(self, one: _Link, best: _Link) -> bool:
+        """Any column of small numbers lies among a table's ids, so with those the names must agree."""
+        is_text = self._main.keys(one.parent_key).values[-1] >= FIRST_TEXT
+        return bool(is_text or _meaning(one.parent_key) & _meaning(best.parent_key))
+
+    def _links_of(self, name: str) -> Iterator[_Link]:
+        for parent in (None, *range(len(self.recipe.joins))):
+            if (name, parent) not in self._links:
+                deep = len(self.recipe.lineage(parent)) >= _DEPTH
+                self._links[name, parent] = [] if deep else list(self._possible(self._tables[name], parent))
+            yield from self._links[name, parent]
+
+    def _possible(self, table: Profile, index: int | None) -> Iterator[_Link]:
+        parent = self._profile(index)
+        taken = self._unusable if index is None else [one.key for one in self.recipe.joins if one.table == parent.name]
+        for parent_key in (name for name in parent.possible_keys if name not in taken):
+            for key in table.possible_keys:
+                if judged := _judge(parent, parent_key, table, key):
+                    link = _Link(index, parent_key, key, *judged)
+                    if (index is None or link.is_sure) and self._role(table, link):
+                        yield link
+
+    def _role(self, table: Profile, link: _Link) -> str | None:
+        """None where the rows could be given to no one main row, as with a product's reviews under order lines."""
+        is_unique = table.is_unique(link.key)
+        is_dated = self._time(table, link, is_unique) is not None
+        if is_unique and not is_dated:
+            return "lookup"
+        above = [at for at in self.recipe.lineage(link.parent) if self.recipe.joins[at].role == "events"]
+        if not above:
+            return "events"
+        parent = self._profile(link.parent)
+        if above[0] == link.parent and _decides(
+            parent.keys(link.parent_key), parent.keys(self.recipe.joins[above[0]].key)
+        ):
+            return "events"
+        return "lookup" if is_dated else None
+
+    @staticmethod
+    def _time(table: Profile, link: _Link, is_unique: bool) -> str | None:
+        return table.time_column(is_unique) if link.time is None else link.time or None
+
+    def _add(self, name: str, link: _Link) -> None:
+        table = self._tables[name]
+        if not (role := self._role(table, link)):
+            raise InputError(
+                f"Several rows of {quoted(name)} share a {quoted(link.key)}, and so do rows of different owners in "
+                f"{quoted(self._profile(link.parent).name)}. Give one row for each, or another ",
+                Setting("join"),
+                ".",
+            )
+        join = Join.model_validate({"table": name, "role": role, **link._asdict()})
+        if time := self._time(table, link, table.is_unique(link.key)):
+            dates = table.dates.get(time) or table.date_field(time)
+            if dates.values.missing().all():
+                raise InputError(
+                    f"Column {quoted(time)} of {quoted(name)} holds no dates. Change ", Setting("join"), "."
+                )
+            join.fields, join.whole_days = {time: bare(dates.field)}, has_whole_days(dates)
+        join.time = time
+        self.recipe.joins.append(join)
+
+    def _profile(self, index: int | None) -> Profile:
+        return self._main if index is None else self._tables[self.recipe.joins[index].table]
+
+    def _index(self, table: str | None) -> int | None:
+        return next((at for at, join in enumerate(self.recipe.joins) if join.table == table), None)
+
+    def _parsed(self, text: str) -> tuple[str, str, str | None, str, str | None]:
+        """From TABLE.KEY=PARENT.KEY@TIME. The time is None if it is to be found, and empty if there is to be none."""
+        left, equals, right = text.partition("=")
+        right, at, time = right.rpartition("@") if "@" in right else (right, "", "")
+        if not equals:
+            raise _miswritten(text, self._tables)
+        (table, key), (parent, parent_key) = sorted(
+            (self._column(side.strip(), text) for side in (left, right)), key=lambda side: side[0] is None
+        )
+        if table is None or table == parent:
+            raise _miswritten(text, self._tables)
+        own, time = self._tables[table].table, time.strip()
+        if at:
+            time = "" if time == _UNDATED and not own.matches(time) else own.names[own.position(time)]
+        return table, key, parent, parent_key, time if at else None
+
+    def _column(self, side: str, text: str) -> tuple[str | None, str]:
+        tables = [*self._tables.items(), (MAIN, self._main), (self._main.name, self._main)]
+        for name, profile in sorted(tables, key=lambda one: -len(one[0])):
+            if name_key(side[: len(name) + 1]) == name_key(f"{name}."):
+                column = profile.table.names[profile.table.position(side[len(name) + 1 :])]
+                return None if profile is self._main else name, column
+        raise _miswritten(text, self._tables)
+
+
+def as_setting(recipe: Recipe, join: Join) -> str:
+    """What a user would give to get this very join."""
+    parent = MAIN if join.parent is None else recipe.joins[join.parent].table
+    return f"{join.table}.{join.key}={parent}.{join.parent_key}@{join.time or _UNDATED}"
+
+
+def _miswritten(text: str, tables: Mapping[str, Profile]) -> InputError:
+    return InputError(
+        f"{quoted(text)} is no join of two of the tables {listed([MAIN, *tables], most=12)}. Write it like ",
+        Setting("join", [f"{next(iter(tables), 'orders')}.customer={MAIN}.id"]),
+        ".",
+    )
+
+
+def _judge(parent: Profile, parent_key: str, table: Profile, key: str) -> tuple[bool, float] | None:
+    """Whether two columns are surely one key, and how strongly; None if they are not."""
+    agreement = _name_agreement(parent.name, parent_key, table.name, key)
+    if not agreement and any(_is_long_id(*side) for side in ((parent, parent_key), (table, key))):
+        return None
+    theirs, ours = parent.keys(parent_key), table.keys(key)
+    places = theirs.places_in(ours)
+    if not (shared := int(np.sum(places != NONE))):
+        return None
+    found = theirs.counts()[places != NONE].sum() / theirs.counts().sum()
+    contained = max(found, ours.counts()[places[places != NONE]].sum() / ours.counts().sum())
+    is_text = bool(theirs.values[places != NONE][shared // 2] >= FIRST_TEXT)
+    are_ids = is_named_as_id(key) + is_named_as_id(parent_key)
+    is_unique = table.is_unique(key) or len(theirs.values) >= 0.97 * theirs.counts().sum()
+    # Whole numbers that fill their range would overlap by accident.
+    is_sparse = all(len(one.values) < 0.3 * (float(one.values[-1]) - float(one.values[0])) for one in (ours, theirs))
+    is_telling = is_text or (is_sparse and shared >= 10 and (are_ids > 0 or is_unique))
+    if agreement:
+        if contained < 0.05 or not (is_telling or are_ids or is_unique or shared >= 20):
+            return None
+        is_sure = (is_telling or are_ids > 0) and (is_unique or shared >= 10)
+    elif is_telling and contained >= 0.5 and shared >= (3 if is_unique else 10):
+        is_sure = is_unique or shared >= 30
+    elif contained >= 0.9 and is_unique and shared >= 10 and (are_ids == 2 or shared >= 0.5 * len(ours.values) >= 15):
+        is_sure = False
+    else:
+        return None
+    return bool(is_sure), 3 * agreement + 2 * is_unique + are_ids + 2 * found + 2 * contained + 2 * math.log10(shared)
+
+
+def _name_agreement(parent: str, parent_key: str, table: str, key: str) -> float:
+    """A bare "id" means its own table's: customers.id is customer_id, and is not orders.id."""
+    theirs, ours = _meaning(parent_key) or _meaning(parent), _meaning(key) or _meaning(table)
+    if theirs == ours or (name_key(key) == name_key(parent_key) and _meaning(key)):
+        return 1
+    are_ids = is_named_as_id(parent_key) and is_named_as_id(key)
+    return 0.5 if (theirs & ours and are_ids) or (is_named_as_id(key) and theirs == _meaning(table)) else 0
+
+
+def _meaning(name: str) -> frozenset[str]:
+    words = set(name_words(name)) - ID_WORDS - NUMBER_WORDS - {"code"}
+    stems = (word.removesuffix("id") if len(word) > 5 else word for word in words)
+    return frozenset(stem[:-3] + "y" if stem.endswith("ies") else stem.removesuffix("s") for stem in stems)
+
+
+def _is_long_id(table: Profile, key: str) -> bool:
+    sample = table.sample.columns[table.table.position(key)]
+    return table.table.rows > _LONG_ROWS and table.kinds[key] != "number" and sample.different() > 0.999 * len(sample)
+
+
+def _decides(keys: Keys, owners: Keys) -> bool:
+    """Whether the rows with one key nearly always have one owner, as an invoice's have."""
+    owner_of = np.zeros(len(keys.values) + 1, dtype=owners.codes.dtype)
+    owner_of[keys.codes] = owners.codes
+    return bool(np.mean((owner_of[keys.codes] == owners.codes) | (keys.codes == NONE)) > 0.98)

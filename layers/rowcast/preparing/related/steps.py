@@ -1,0 +1,193 @@
+"""The steps from a main table and related ones to examples, with the recipe that made their columns."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rowcast.columns.base import Field
+from rowcast.errors import InputError, listed, quoted
+from rowcast.messages import Message, Setting
+from rowcast.model.report import JoinUse
+from rowcast.preparing.examples import Prepared
+from rowcast.preparing.keys import is_shared
+from rowcast.preparing.related.candidates import Proposer
+from rowcast.preparing.related.joins import Joiner, as_setting
+from rowcast.preparing.related.profiles import Profile, bare, sampled
+from rowcast.preparing.steps import prepare
+from rowcast.related import freshness
+from rowcast.related.joining import Linked
+from rowcast.related.keys import NONE
+from rowcast.related.recipe import MAIN, Recipe, Summary
+from rowcast.related.sources import stem
+from rowcast.related.summarising import Batch
+from rowcast.settings import Settings
+from rowcast.tables.columns import Column, Numeric
+from rowcast.tables.table import Table, name_key, name_words
+
+_AS_OF = re.compile(
+    r"(as ?of|as at|snapshot|cut ?off|prediction|scoring|reference|observation|stichtag)( ?(date|time|day|at))?"
+)
+_LEAST_COLUMNS, _MOST_COLUMNS = 24, 130
+_ALIKE = 0.98  # The rank correlation from which a summary adds nothing to an earlier one.
+_LEAST_OWNERS = 20
+
+
+def prepare_related(table: Table, related: Mapping[str, Table], settings: Settings) -> Prepared:
+    """As `prepare`, which it is if there are no related tables."""
+    if not related:
+        if given := [name for name in ("as_of", "join") if getattr(settings, name)]:
+            raise InputError(Setting(given[0]), " is for related tables. Add them with ", Setting("related"), ".")
+        return prepare(table, settings)
+    if not table.rows or not table.names:
+        return prepare(table, settings)
+    if empty := [name for name, one in related.items() if not one.rows]:
+        raise InputError(
+            f"The related table {listed(empty)} has no rows to learn from. Export it again, or leave it out."
+        )
+    target = table.names[-1 if settings.target is None else table.position(settings.target)]
+    main = Profile(table.origin.sheet or stem(table.origin.name.strip('"')), table, settings.date_order)
+    tables = {name: Profile(name, one, settings.date_order) for name, one in related.items()}
+    recipe = Joiner(main, tables, [target]).join_all(settings.join)
+    warnings = [warning for one in related.values() for warning in one.origin.warnings]
+    warnings += _unjoined(recipe, list(tables))
+    recipe.as_of = _as_of(main, recipe, settings.as_of, target)
+    batch = Batch(Linked(recipe, tables), main, recipe.as_of is not None)
+
+    excluded = {
+        name: found for name in settings.exclude if not table.matches(name) and (found := _column(name, tables))
+    }
+    answers = [  # In dated events they are earlier outcomes, which are fair to use.
+        (join.table, tables[join.table].table.names[at])
+        for index, join in enumerate(recipe.joins)
+        if not recipe.is_dated(index) or tables[join.table].is_unique(join.key)
+        for at in tables[join.table].table.matches(target)
+    ]
+    recipe.summaries, columns = _chosen(batch, Proposer(batch, tables, {*excluded.values(), *answers}), table, settings)
+    warnings += [*freshness.warnings_on(batch), *_undated(recipe)]
+    for index, join in enumerate(recipe.joins):
+        join.coverage = freshness.coverage_of(batch, index) if join.role == "events" else None
+
+    changes = {
+        "target": target,
+        "exclude": [name for name in settings.exclude if name not in excluded],
+        "group": settings.group or (None if settings.independent_rows else _owner(main, recipe, settings)),
+    }
+    figures = [one.name for one in recipe.summaries if one.statistic != "value"]
+    prepared = prepare(batch.widened(recipe.summaries, columns), settings.model_copy(update=changes), figures)
+    joins = [_described(batch, index) for index in range(len(recipe.joins))]
+    return replace(prepared, recipe=recipe, joins=joins, warnings=[*dict.fromkeys(warnings), *prepared.warnings])
+
+
+def _unjoined(recipe: Recipe, names: Sequence[str]) -> list[str]:
+    if not (left := [name for name in names if name not in {join.table for join in recipe.joins}]):
+        return []
+    remedy = "Say how it joins, like ", Setting("join", [f"{left[0]}.customer={MAIN}.id"]), "."
+    fault = f"No column of {listed(left, 'or')} holds the keys of another table"
+    if not recipe.joins:
+        raise InputError(f"{fault}. ", *remedy)
+    return [Message(f"{fault}, so it was not used. ", *remedy)]
+
+
+def _as_of(main: Profile, recipe: Recipe, given: str | None, target: str) -> Field | None:
+    """Only a name makes it evident: a table's one date may as well be the day on which the customer left."""
+    if given is None:
+        evident = [name for name in main.dates if _AS_OF.fullmatch(" ".join(name_words(name))) and name != target]
+        given = evident[0] if len(evident) == 1 else None
+    if given is not None:
+        name = main.table.names[main.table.position(given)]
+        dates = main.date_field(name)
+        if name == target or dates.values.missing().mean() > 0.5 or getattr(dates.field, "is_clock", False):
+            raise InputError(f"Column {quoted(name)} holds no as-of dates. Name another with ", Setting("as_of"), ".")
+        return bare(dates.field)
+    if dated := next((join for join in recipe.joins if join.time), None):
+        dates_here = [name for name in main.dates if name != target]
+        raise InputError(
+            f"{quoted(dated.table)} is dated by {quoted(dated.time)}, and rows from after a prediction would give its "
+            "answer away. Say which column has the as-of time, when each prediction is made: ",
+            *([] if dates_here else ["add one, and name it with "]),
+            Setting("as_of", dates_here[0] if dates_here else None),
+            ". If all its rows are known beforehand, use ",
+            Setting("join", [as_setting(recipe, dated.model_copy(update={"time": None}))]),
+            ".",
+        )
+    return None
+
+
+def _column(name: str, tables: Mapping[str, Profile]) -> tuple[str, str] | None:
+    """The related column that "orders.status" stands for."""
+    for own, profile in tables.items():
+        if name.startswith(f"{own}.") and (found := profile.table.matches(name[len(own) + 1 :])):
+            return own, profile.table.names[found[0]]
+    return None
+
+
+def _chosen(batch: Batch, proposer: Proposer, main: Table, settings: Settings) -> tuple[list[Summary], list[Column]]:
+    """As many as the rows can bear, less those that are constant or say what an earlier one does.
+
+    Which of them help is left to the learners and to feature selection, which never see the rows that are scored.
+    """
+    found = [one for index in range(len(batch.linked.recipe.joins)) for one in proposer.candidates(index)]
+    room = int(np.clip(np.sqrt(main.rows), _LEAST_COLUMNS, _MOST_COLUMNS))
+    room += sum(one.summary.statistic == "value" and one.rank < 2 for one in found) // 2
+    named: dict[str, Summary] = {}
+    for rank, summary in sorted(found, key=lambda one: one.rank):
+        if len(named) >= 1.5 * _LEAST_COLUMNS and rank > np.log10(main.rows) - 1:
+            break
+        if main.matches(summary.name):
+            summary.name += " (related)"
+        named.setdefault(name_key(summary.name), summary)
+    summaries, rows = list(named.values())[: 2 * room], sampled(np.arange(main.rows), 3000)
+    kept: list[tuple[Summary, Column]] = []
+    ranks = np.zeros((0, len(rows)))
+    for summary, column in zip(summaries, batch.columns(summaries), strict=True):
+        if len(kept) == room or column.different() < 2:
+            continue
+        if settings.chosen_method == "classic" and "" in column.coded().values:
+            continue  # That method would drop every row that has no such figure.
+        if isinstance(column, Numeric):
+            own = np.searchsorted(np.sort(column.values[rows]), column.values[rows]).astype(np.float64)
+            own = (own - own.mean()) / (np.linalg.norm(own - own.mean()) or 1)
+            if summary.statistic != "value" and np.abs(ranks @ own).max(initial=0) > _ALIKE:
+                continue
+            ranks = np.vstack([ranks, own])
+        kept.append((summary, column))
+    return [summary for summary, _ in kept], [column for _, column in kept]
+
+
+def _undated(recipe: Recipe) -> Iterator[str]:
+    for index, join in enumerate(recipe.joins):
+        if join.role == "events" and not recipe.is_dated(index):
+            yield (
+                f"{quoted(join.table)} has no dates, so all its rows count. If some were written after the outcome, "
+                "the score is too good to be true: add the date of each row."
+            )
+
+
+def _owner(main: Profile, recipe: Recipe, settings: Settings) -> str | None:
+    """A key with several rows, such as a household: they share their history, so they must share a fold."""
+    names = {join.parent_key for join in recipe.joins if join.parent is None and join.role == "events"}
+    sizes = {name: len(main.keys(name).values) for name in sorted(names - {*settings.types, settings.weight})}
+    owners = [name for name, size in sizes.items() if _LEAST_OWNERS <= size < np.sum(main.keys(name).codes != NONE)]
+    typed = main.typed(np.arange(main.table.rows), owners)
+    return max((one.name for one in typed if not is_shared(one)), key=sizes.__getitem__, default=None)
+
+
+def _described(batch: Batch, index: int) -> JoinUse:
+    recipe = batch.linked.recipe
+    join, anchor = recipe.joins[index], recipe.anchor(index)
+    if join.role == "events":
+        found = batch.history(index).count() > 0
+    else:
+        found = (batch.view if anchor is None else batch.history(anchor).events).rows(index) != NONE
+    return JoinUse(
+        table=join.table,
+        key=join.key,
+        parent=MAIN if join.parent is None else recipe.joins[join.parent].table,
+        parent_key=join.parent_key,
+        role=join.role,
+        time=join.time,
+        match_rate=round(float(found.mean()), 3) if len(found) else 0,
+        setting=as_setting(recipe, join),
+    )

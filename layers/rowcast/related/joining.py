@@ -1,0 +1,152 @@
+"""Following a recipe's joins, from the main table's rows to the related rows that each of them may see."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rowcast.columns.base import Field
+from rowcast.columns.spelling import settled
+from rowcast.related.keys import NONE, Keys, picked
+from rowcast.related.recipe import Operand, Recipe
+from rowcast.tables.cells import written
+from rowcast.tables.columns import Column, Floats, Instants, Integers
+from rowcast.tables.parsing.dates import DAY
+from rowcast.tables.table import Table
+
+END_OF_DAY = DAY - 0.001
+
+
+class Indexed:
+    """A table that reads each of its key columns once."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.keys: Callable[[str], Keys] = cache(lambda name: Keys.of(table.columns[table.position(name)]))
+
+    def column(self, name: str) -> Column:
+        return self.table.columns[self.table.position(name)]
+
+    def numbers(self, field: Field) -> Floats:
+        """A column of numbers or dates, with NaN for what is none."""
+        position = self.table.position(field.name)
+        (field,) = settled([field], [position], self.table)
+        values = np.asarray(field.read(self.table.columns[position]).array, dtype=np.float64)
+        return np.where(np.abs(values) < 1e100, values, np.nan)
+
+
+class Events(NamedTuple):
+    """For each row of a table of events."""
+
+    owners: Integers  # Whose it is: a code among the keys of `root`, the join that ties it to the main table.
+    times: Floats  # From when it counts: NaN for never, and minus infinity for always.
+    root: int
+
+
+class Linked:
+    """A recipe with its tables. What it works out here holds for any batch of main rows."""
+
+    def __init__(self, recipe: Recipe, tables: Mapping[str, Indexed]) -> None:
+        self.recipe, self._tables = recipe, tables
+        self._times: dict[tuple[str, str | None], Floats] = {}
+
+    def table(self, index: int) -> Indexed:
+        return self._tables[self.recipe.joins[index].table]
+
+    def keys(self, index: int) -> Keys:
+        return self.table(index).keys(self.recipe.joins[index].key)
+
+    def field(self, operand: Operand) -> Field | None:
+        return self.recipe.joins[operand.join].fields.get(operand.column)
+
+    def times(self, index: int) -> Floats:
+        join = self.recipe.joins[index]
+        if (join.table, join.time) not in self._times:
+            table = self.table(index)
+            if join.time is None:
+                times = np.full(table.table.rows, -np.inf)
+            else:
+                times = known_from(table, join.fields[join.time], join.whole_days)
+            self._times[join.table, join.time] = times
+        return self._times[join.table, join.time]
+
+    def events(self, index: int) -> Events:
+        """Events under others, as an order's lines are, belong to the same owner and count no earlier."""
+        join = self.recipe.joins[index]
+        if join.parent is None or self.recipe.anchor(index) is None:
+            return Events(self.keys(index).codes, self.times(index), index)
+        above, keys = self.events(join.parent), self.table(join.parent).keys(join.parent_key)
+        latest_first = np.argsort(above.times, kind="stable")[::-1]
+        earliest = np.full(len(keys.values) + 1, NONE)
+        earliest[keys.codes[latest_first]] = latest_first
+        rows = picked(earliest[:-1], self.keys(index).codes_in(keys), NONE)
+        times = np.maximum(picked(above.times, rows, np.nan), self.times(index))
+        return Events(picked(above.owners, rows, NONE), times, above.root)
+
+
+class View:
+    """Some rows of one table, each at a time, with the rows that lookups add to them."""
+
+    def __init__(self, linked: Linked, join: int | None, table: Indexed, rows: Integers, times: Floats) -> None:
+        self.linked, self.join, self.times, self._table = linked, join, times, table
+        self._rows = {join: rows}
+
+    def take(self, places: Integers) -> "View":
+        rows, times = picked(self._rows[self.join], places, NONE), picked(self.times, places, np.nan)
+        return View(self.linked, self.join, self._table, rows, times)
+
+    def codes(self, index: int) -> Integers:
+        """Each row's key into a join's table, as a code among that table's keys."""
+        join = self.linked.recipe.joins[index]
+        parent = self._table if join.parent is None else self.linked.table(join.parent)
+        return picked(parent.keys(join.parent_key).codes_in(self.linked.keys(index)), self.rows(join.parent), NONE)
+
+    def rows(self, index: int | None) -> Integers:
+        """The row that a lookup gives each: of those with its key, the last that is not later."""
+        if index is not None and index not in self._rows:
+            keys, times, wanted = self.linked.keys(index), self.linked.times(index), self.codes(index)
+            if self.linked.recipe.joins[index].time is None:
+                last = np.full(len(keys.values) + 1, NONE)
+                last[keys.codes] = np.arange(len(keys.codes))
+                self._rows[index] = picked(last[:-1], wanted, NONE)
+            else:
+                order = in_order(keys.codes, times, (keys.codes != NONE) & ~np.isnan(times))
+                places = pairs(keys.codes[order], times[order]).searchsorted(pairs(wanted, self.times), "right")
+                rows = picked(order, places - 1, NONE)
+                self._rows[index] = np.where(picked(keys.codes, rows, NONE) == wanted, rows, NONE)
+        return self._rows[index]
+
+    def numbers(self, operand: Operand) -> Floats:
+        field = self.linked.recipe.joins[operand.join].fields[operand.column]
+        return picked(self.linked.table(operand.join).numbers(field), self.rows(operand.join), np.nan)
+
+    def keys(self, operand: Operand) -> Integers:
+        return picked(self.linked.table(operand.join).keys(operand.column).codes, self.rows(operand.join), NONE)
+
+
+def known_from(table: Indexed, field: Field, whole_days: bool) -> Floats:
+    """A row with only a date counts from that day's end."""
+    times, column = table.numbers(field), table.column(field.name)
+    midnight = np.flatnonzero(times % DAY == 0)
+    if not whole_days:
+        if isinstance(column, Instants):
+            return times
+        cells = column.take(midnight).coded()
+        midnight = midnight[np.array([":" not in written(cell) for cell in cells.values], dtype=bool)[cells.codes]]
+    times[midnight] += END_OF_DAY
+    return times
+
+
+def in_order(codes: Integers, times: Floats, chosen: NDArray[np.bool_]) -> Integers:
+    """The chosen rows by key, then by time, then as in their table."""
+    rows = np.flatnonzero(chosen)
+    return rows[np.lexsort((times[rows], codes[rows]))]
+
+
+def pairs(codes: Integers, times: Floats) -> NDArray[np.complexfloating[Any, Any]]:
+    """numpy orders complex numbers by their real part first, so one binary search finds a key and a time."""
+    both = np.empty(len(codes), dtype=np.complex128)
+    both.real, both.imag = codes, np.where(np.isnan(times), -np.inf, times)
+    return both

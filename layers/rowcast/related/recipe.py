@@ -1,0 +1,121 @@
+"""How to join and summarise related tables. It is plain data in the model, and holds none of their rows."""
+
+from typing import Literal, NamedTuple
+
+from pydantic import BaseModel
+
+from rowcast.columns.base import AnyField
+
+MAIN = "main"
+Statistic = Literal[
+    "value",
+    "count",
+    "count_trend",
+    "days",
+    "months",
+    "distinct",
+    "recency",
+    "age",
+    "gap",
+    "overdue",
+    "sum",
+    "mean",
+    "min",
+    "max",
+    "spread",
+    "last",
+    "trend",
+    "typical",
+    "fading",
+]
+
+
+class Coverage(BaseModel):
+    """How the training export lay around the as-of times, in seconds."""
+
+    silence: float  # The longest that the whole table usually went without a row.
+    depth: float  # How far back it reached.
+    keys: int
+
+
+class Join(BaseModel):
+    """A lookup gives each of its parent's rows one row. Events are any number of rows, which are summarised."""
+
+    table: str
+    key: str
+    parent: int | None  # An earlier join, or None for the main table.
+    parent_key: str
+    role: Literal["lookup", "events"]
+    time: str | None = None  # The column that dates its rows.
+    whole_days: bool = False  # Whether that holds dates without times.
+    fields: dict[str, AnyField] = {}  # The readers of its numbers and dates.
+    coverage: Coverage | None = None
+
+
+class Operand(NamedTuple):
+    join: int
+    column: str
+
+
+class Summary(BaseModel):
+    """One added column."""
+
+    name: str
+    join: int
+    statistic: Statistic
+    operands: list[Operand] = []  # Two are multiplied. A date counts as the days from it to the row's own time.
+    category: str | None = None  # Then a row counts as 1 if its operand is this, and otherwise as 0.
+    above: float | None = None  # Likewise, if its operand is more than this.
+    window: float | None = None  # Seconds before the as-of time. None for all earlier rows.
+
+
+class Recipe(BaseModel):
+    as_of: AnyField | None = None
+    joins: list[Join]
+    summaries: list[Summary] = []
+
+    def lineage(self, index: int | None) -> list[int]:
+        """A join and those that lead to it, itself first."""
+        return [] if index is None else [index, *self.lineage(self.joins[index].parent)]
+
+    def anchor(self, index: int) -> int | None:
+        """The nearest events above a join, or None if only lookups lie between it and the main table."""
+        return next((at for at in self.lineage(index)[1:] if self.joins[at].role == "events"), None)
+
+    def is_dated(self, index: int) -> bool:
+        return any(self.joins[at].time for at in self.lineage(index))
+
+    def used(self) -> list[int]:
+        """The joins that some summary needs."""
+        direct = {at for one in self.summaries for at in (one.join, *(operand.join for operand in one.operands))}
+        return sorted({at for index in direct for at in self.lineage(index)})
+
+    def main_columns(self) -> list[str]:
+        keys = [self.joins[at].parent_key for at in self.used() if self.joins[at].parent is None]
+        dated = self.as_of is not None and any(map(self.is_dated, self.used()))
+        return list(dict.fromkeys([*keys, *([self.as_of.name] if self.as_of and dated else [])]))
+
+    def tables(self) -> dict[str, list[str]]:
+        """The columns that are needed of each related table."""
+        needed: dict[str, list[str]] = {}
+        for join in (self.joins[at] for at in self.used()):
+            needed.setdefault(join.table, []).extend(filter(None, (join.key, join.time)))
+            if join.parent is not None:
+                needed[self.joins[join.parent].table].append(join.parent_key)
+        for operand in (operand for one in self.summaries for operand in one.operands):
+            needed[self.joins[operand.join].table].append(operand.column)
+        return {table: list(dict.fromkeys(columns)) for table, columns in needed.items()}
+
+    def only(self, names: set[str]) -> "Recipe":
+        """With those summaries alone, and no reader that they do not need."""
+        kept = self.model_copy(update={"summaries": [one for one in self.summaries if one.name in names]})
+        needed = kept.tables()
+        kept.joins = [
+            join.model_copy(
+                update={
+                    "fields": {name: one for name, one in join.fields.items() if name in needed.get(join.table, ())}
+                }
+            )
+            for join in self.joins
+        ]
+        return kept

@@ -1,0 +1,113 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from rowcast import InputError
+from rowcast.settings import Settings
+from rowcast.training.pipeline import load_examples
+from tests.related.shop import shop
+
+
+def prepared(main, settings=None, **related):
+    return load_examples(main, Settings.checked(**settings or {}), related=related)
+
+
+def joins(*arguments, **related):
+    return {join.setting: join.role for join in prepared(*arguments, **related).joins}
+
+
+def names(found):
+    return [field.name for field in found.examples.fields]
+
+
+def lines_and_products(orders):
+    random = np.random.default_rng(1)
+    products = pd.DataFrame({"id": np.arange(1, 41), "price": random.integers(1, 90, 40)})
+    lines = orders.loc[orders.index.repeat(2), ["order_id", "customer_id"]]
+    return lines.assign(product_id=random.integers(1, 41, len(lines)), qty=random.integers(1, 5, len(lines))), products
+
+
+def test_undated_lines_take_their_orders_date_and_their_products_price():
+    customers, orders = shop(600)
+    lines, products = lines_and_products(orders)
+    found = prepared(customers, products=products, lines=lines, orders=orders)
+    assert {join.setting: join.role for join in found.joins} == {
+        "orders.customer_id=main.customer_id@ordered": "events",
+        "lines.order_id=orders.order_id@none": "events",
+        "products.id=lines.product_id@none": "lookup",
+    }
+    name = next(name for name in names(found) if "qty times price" in name)
+    earlier = orders.merge(customers).query("ordered < as_of").order_id
+    without = prepared(customers, products=products, lines=lines[lines.order_id.isin(earlier)], orders=orders)
+    values = [one.examples.values[names(one).index(name)].array for one in (found, without)]
+    np.testing.assert_array_equal(*values)
+
+
+def test_keys_are_found_by_their_values_where_names_differ():
+    customers, orders = shop()
+    orders = orders.rename(columns={"customer_id": "buyer", "order_id": "id"})
+    assert joins(customers.rename(columns={"customer_id": "id"}), orders=orders) == {
+        "orders.buyer=main.id@ordered": "events"
+    }
+
+
+def test_lookup_with_repeated_rows_adds_and_drops_no_row():
+    customers, _ = shop()
+    homes = pd.DataFrame({"customer_id": customers.customer_id[:150], "rooms": np.arange(150) % 7, "lapsed": "no"})
+    found = prepared(customers.drop(columns="as_of"), homes=pd.concat([homes, homes[:60]]))
+    assert (found.examples.rows, found.joins[0].role, found.joins[0].match_rate) == (200, "lookup", 0.75)
+    assert names(found) == ["region", "rooms in homes"]
+
+
+def test_one_row_each_is_still_hidden_until_its_date():
+    customers, _ = shop()
+    gone = customers[customers.lapsed == "yes"]
+    notices = pd.DataFrame({"customer_id": gone.customer_id, "given": gone.as_of + pd.Timedelta(days=3), "fee": 9})
+    assert names(prepared(customers, notices=notices)) == ["as_of", "region"]
+
+
+def test_dated_tables_with_no_evident_as_of_column_are_refused():
+    customers, orders = shop()
+    customers = customers.rename(columns={"as_of": "left_on"})
+    with pytest.raises(InputError, match=r'"orders" is dated by "ordered".*as_of="left_on"'):
+        prepared(customers, orders=orders)
+    found = prepared(customers, {"join": "main.customer_id = orders.customer_id@none"}, orders=orders)
+    assert "has no dates, so all its rows count" in found.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"join": "orders"}, "is no join"),
+        ({"join": "orders.customer=main.customer_id"}, 'no column "customer"'),
+        ({"join": "orders.customer_id=main.customer_id@channel"}, "holds no dates"),
+        ({"as_of": "region"}, "holds no as-of dates"),
+    ],
+)
+def test_settings_that_cannot_be_followed_are_named(settings, message):
+    customers, orders = shop(60)
+    with pytest.raises(InputError, match=message):
+        prepared(customers, settings, orders=orders)
+
+
+def test_table_that_joins_nothing_is_named():
+    customers, orders = shop(60)
+    stray = pd.DataFrame({"colour": ["red", "blue"], "size": [1, 2]})
+    with pytest.raises(InputError, match='No column of "stray"'):
+        prepared(customers, stray=stray)
+    assert "so it was not used" in prepared(customers, stray=stray, orders=orders).warnings[0]
+
+
+def test_rows_of_one_owner_share_a_fold_whatever_the_key_is_called():
+    customers, orders = (one.rename(columns={"customer_id": "hh"}) for one in shop(100))
+    twice = pd.concat([customers, customers.assign(as_of=customers.as_of - pd.Timedelta(days=9), lapsed="no")])
+    groups = prepared(twice, orders=orders).examples.groups
+    assert (groups[:100] == groups[100:]).all()
+
+
+def test_recipe_names_no_category_that_few_owners_have_and_no_excluded_column():
+    customers, orders = shop(900)
+    orders.loc[orders.customer_id.isin(customers.customer_id[:4]), "channel"] = "Ann's own stall"
+    recipe = prepared(customers, {"exclude": "orders.total"}, orders=orders).recipe
+    assert "channel web" in recipe.model_dump_json() and "Ann" not in recipe.model_dump_json()
+    assert "total" not in recipe.tables()["orders"]
