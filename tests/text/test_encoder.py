@@ -3,13 +3,16 @@
 import hashlib
 import io
 import shutil
+import threading
 import zipfile
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import huggingface_hub
 import numpy as np
 import onnx
 import pandas as pd
 import pytest
+from huggingface_hub import constants
 
 import rowcast
 from rowcast.cli.main import main
@@ -53,6 +56,7 @@ def hub(monkeypatch, tiny_encoder):
 
     monkeypatch.delenv("ROWCAST_TEXT_MODEL")
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    monkeypatch.setattr(huggingface_hub, "get_hf_file_metadata", lambda *_, **__: None)
     sums = {name: hashlib.sha256(path.read_bytes()).hexdigest() for name, path in files.items()}
     monkeypatch.setattr(pretrained, "_CHECKSUMS", sums)
     return requests
@@ -114,11 +118,36 @@ def test_a_file_with_another_checksum_is_not_used(hub):
     assert "encoder/model.onnx" not in entries(model)
 
 
-def test_with_no_network_training_goes_on_and_says_so(hub, monkeypatch):
-    def offline(*arguments, **options):
-        raise huggingface_hub.errors.LocalEntryNotFoundError("No connection.")
+@pytest.fixture
+def own_hub(monkeypatch, tmp_path):
+    """The real client with an empty cache, and a server on loopback that answers 404 to everything."""
 
-    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    class NotFound(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            self.send_error(404)
+
+    with HTTPServer(("127.0.0.1", 0), NotFound, bind_and_activate=False) as server:
+        server.server_bind()
+        address = f"http://127.0.0.1:{server.server_port}"
+        monkeypatch.delenv("ROWCAST_TEXT_MODEL")
+        monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+        monkeypatch.setattr(constants, "ENDPOINT", address)
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", address + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        yield server  # It refuses connections until it is activated.
+
+
+def test_a_name_that_the_hub_does_not_have_is_an_error(own_hub):
+    own_hub.server_activate()
+    threading.Thread(target=own_hub.serve_forever, daemon=True).start()
+    with pytest.raises(InputError, match="not found"):
+        rowcast.train(TRAIN, text_model="nobody/nothing")
+    own_hub.shutdown()
+
+
+def test_with_no_network_training_goes_on_without_retrying_and_says_so(own_hub, monkeypatch):
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_, **__: pytest.fail("It would retry."))
     report = rowcast.train(tickets()).report
     assert report.metrics.accuracy == 1
     assert "words and letters alone" in report.warnings[0]

@@ -16,7 +16,7 @@ from rowcast.tables.parsing.words import is_unspaced, tokens_of
 from rowcast.tables.values import Values
 
 _CHUNK_CELLS = 2_000_000
-_EMBEDDED_TOKENS = 12  # Of one text, for its reasons.
+_EMBEDDED_TOKENS = 8  # Of one text, for its reasons.
 
 
 @runtime_checkable

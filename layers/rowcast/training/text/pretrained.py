@@ -5,6 +5,7 @@ import re
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -109,23 +110,26 @@ class _Repository:
         raise Unavailable(f"{name} did not arrive with the right checksum")
 
     def _fetched(self, name: str, again: bool) -> Path | None:
-        from huggingface_hub import errors, hf_hub_download
+        """None if the Hub has no such file for this user."""
+        import huggingface_hub as hub
 
+        token = False if self._checksums else None
         try:
-            return Path(
-                hf_hub_download(
-                    self._name,
-                    name,
-                    revision=self._revision,
-                    force_download=again,
-                    token=False if self._checksums else None,
-                    tqdm_class=self._bar(),
-                )
-            )
-        except (errors.RemoteEntryNotFoundError, errors.RepositoryNotFoundError, errors.RevisionNotFoundError):
-            return None
+            if hub.try_to_load_from_cache(self._name, name, revision=self._revision) is None:
+                self._check_connection(name, token)
+            options: dict[str, Any] = {"force_download": again, "token": token, "tqdm_class": self._bar()}
+            return Path(hub.hf_hub_download(self._name, name, revision=self._revision, **options))
         except Exception as error:  # The client also passes on those of its HTTP library, of Xet and of the disk.
+            if not self._checksums and _is_refusal(error):
+                return None
             raise Unavailable("it could not be downloaded") from error
+
+    def _check_connection(self, name: str, token: bool | None) -> None:
+        """Raises at once where there is no network. The download would first retry for half a minute."""
+        import huggingface_hub as hub
+
+        with suppress(hub.errors.HfHubHTTPError):
+            hub.get_hf_file_metadata(hub.hf_hub_url(self._name, name, revision=self._revision), token=token)
 
     def _bar(self) -> Any:
         from tqdm.auto import tqdm
@@ -144,6 +148,12 @@ class _Repository:
                 downloading(min(1, self._bytes / self.total) if self.total else 0)
 
         return Bar
+
+
+def _is_refusal(error: BaseException | None) -> bool:
+    """Whether the Hub said that there is no such file, or none for this user. The client may wrap what it said."""
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    return error is not None and (status in (401, 403, 404) or _is_refusal(error.__cause__))
 
 
 def copy_default(folder: str) -> None:
