@@ -143,7 +143,7 @@ def test_retraining_makes_a_version_to_compare_use_and_roll_back(page, server, c
     button(page, "Use version 2 from now on").click()
     expect(page.get_by_text("the API still answers")).to_be_hidden()
     open_tab(page, "Versions")
-    expect(page.get_by_text('It no longer uses "joined"')).to_be_visible()
+    expect(page.get_by_text('Version 2 no longer uses "joined"')).to_be_visible()
     check_page()
     button(page, "Roll back to version 1").click()
     expect(button(page, "Use version 2")).to_be_visible()

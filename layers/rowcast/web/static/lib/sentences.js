@@ -33,6 +33,7 @@ export const VALUE_LABELS = {
 /** A setting that was named just before, as in "... or ...", is not named again. */
 function named({ setting, value }, repeated) {
   const label = `“${SETTING_LABELS[setting] ?? setting.replaceAll("_", " ")}”`;
+  if (setting === "inherit") return "the button below";
   if (value == null) return setting === "types" ? "the column's own list" : label;
   if (setting === "exclude") return `${listed([value].flat())} set to ${label}`;
   if (setting === "types") {

@@ -1,23 +1,26 @@
 // A model's versions: compare, roll back, download, delete.
 
-import { download, get, put, remove } from "../lib/api.js";
+import { download, get, post, put, remove } from "../lib/api.js";
 import { announce } from "../lib/attention.js";
 import { html } from "../lib/html.js";
 import { useAction, useList, useLoaded } from "../lib/loading.js";
 import { link, replace } from "../lib/place.js";
-import { familyName, listed, methodName, moment, percent, quoted, whole } from "../lib/words.js";
+import { counted, familyName, listed, methodName, moment, quoted, whole } from "../lib/words.js";
 import { Card, Delete, Field, Figures, More, Pending, Problem } from "../parts/basics.js";
 import { scoreList } from "../report/details.js";
+import { Contest } from "./contest.js";
 
 export const DELETED_WITH_A_MODEL = "Every version goes, with its uploads, answered files and keys.";
 export const isVersionNumber = (text) => /^[1-9][0-9]{0,8}$/.test(text);
+export const filesOf = ({ filename, added_to: earlier }) =>
+  (earlier.length ? `${filename} and ${counted(earlier.length, "earlier file")}` : filename);
 
 export async function putInUse(name, number) {
   await put(["models", name, "current"], { version: number });
   announce(`Version ${number} is now in use.`);
 }
 
-export function VersionsTab({ name, version, current, latest, options, to, reload }) {
+export function VersionsTab({ name, version, current, latest, deleted, options, to, reload }) {
   const list = useList(["models", name, "versions"]);
   if (!list.value) return html`<${Pending} ...${list} />`;
   const changed = () => {
@@ -26,8 +29,9 @@ export function VersionsTab({ name, version, current, latest, options, to, reloa
     reload();
   };
   const erase = () => remove(["models", name]).then(() => replace(link(["models"])));
-  const others = Array.from({ length: latest }, (_, i) => latest - i).filter((number) => number !== version.number);
-  const other = [Number(options.against), current.number, others[0]].find((number) => others.includes(number));
+  const others = Array.from({ length: latest }, (_, i) => latest - i)
+    .filter((number) => number !== version.number && !deleted.includes(number));
+  const other = [Number(options.against), version.rival, current.number, others[0]].find((number) => others.includes(number));
   return html`
     <${Card} title="Versions" about="Each training makes a version. The API answers with the one in use.">
       <ul class="list">${list.value.map((one) => html`<${Version} key=${one.number} name=${name} version=${one}
@@ -56,6 +60,8 @@ function Version({ name, version, current, onChange }) {
   const { number, held } = version;
   const action = useAction();
   const use = () => action.run(() => putInUse(name, number).then(onChange));
+  const dismiss = () => action.run(() => post(["models", name, "versions", number, "dismiss"], {}).then(onChange));
+  const erase = () => remove(["models", name, "versions", number]).then(onChange);
   const save = () => action.run(() => download(["models", name, "download"], { version: number }, `${name}-v${number}.rowcast`));
   const method = methodName(version);
   return html`<li>
@@ -66,7 +72,7 @@ function Version({ name, version, current, onChange }) {
       <p>${version.headline}</p>
       <p class="hint">
         Predicts ${quoted(version.target)}${method && ` with ${method}`}.
-        ${` From ${version.filename}, ${moment(version.created)}. `}${held}
+        ${` From ${filesOf(version)}, ${moment(version.created)}. `}${held ?? version.contest?.summary}
       </p>
     </div>
     <div class="row">
@@ -74,6 +80,9 @@ function Version({ name, version, current, onChange }) {
         ${number < current ? "Roll back to" : "Use"} version ${number}
       </button>`}
       <button class="small" aria-label="Download version ${number} as a model file" onClick=${save}>Download</button>
+      ${held && html`<button class="small" aria-label="Dismiss version ${number}" onClick=${dismiss}>Dismiss</button>`}
+      ${!version.current && html`<${Delete} what="version ${number}" onDelete=${erase}
+        consequence="Its upload goes too, and callers that ask for this version will be refused." />`}
     </div>
     <${Problem} error=${action.error} />
   </li>`;
@@ -96,24 +105,25 @@ function Comparison({ name, version, against }) {
     return [what, cell(before), cell(after, after === before ? "span" : "strong")];
   });
   return html`
-    <p>${inWords(...pair)}</p>
+    ${pair[1].rival === pair[0].number ? html`<${Contest} version=${pair[1]} />` : html`<p>${withoutContest(...pair)}</p>`}
+    <p>${["Below, each is scored on its own file.", ...columnChanges(...pair)].join(" ")}</p>
     <${Figures} label="The two versions" headings=${["Figure", ...pair.map(({ number }) => `Version ${number}`)]}
       rows=${rows} />
   `;
 }
 
-function inWords(older, newer) {
-  if (older.target !== newer.target) return "These versions predict different columns, so their scores cannot be compared.";
-  const [low, high] = older.metrics.accuracy_interval;
-  const { accuracy } = newer.metrics;
-  const judgement = accuracy > high ? "clearly better" : accuracy < low ? "clearly worse" : "within what chance would explain";
+function withoutContest(older, newer) {
+  return older.target === newer.target
+    ? "These two were never scored on the same rows, so their figures cannot tell which is better."
+    : "These versions predict different columns, so their scores cannot be compared.";
+}
+
+function columnChanges(older, newer) {
   const [before, after] = [older, newer].map(({ report }) => report.columns.map(({ name }) => name));
   const added = after.filter((name) => !before.includes(name));
   const dropped = before.filter((name) => !after.includes(name));
   return [
-    `Version ${newer.number} is right on ${percent(accuracy, 1)} of rows`,
-    `and version ${older.number} on ${percent(older.metrics.accuracy, 1)}: ${judgement}.`,
-    added.length ? `It adds ${listed(added)}.` : "",
-    dropped.length ? `It no longer uses ${listed(dropped)}.` : "",
-  ].join(" ");
+    added.length ? `Version ${newer.number} adds ${listed(added)}.` : "",
+    dropped.length ? `Version ${newer.number} no longer uses ${listed(dropped)}.` : "",
+  ];
 }

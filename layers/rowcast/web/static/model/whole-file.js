@@ -67,20 +67,29 @@ function Scored({ job, version, open }) {
   const { drift, warnings, left_out_rows: leftOut } = job.summary;
   const { latest_period: latest, metrics } = version.report;
   const expected = percent((latest?.clearly_worse ? latest : metrics).accuracy);
+  const problems = score?.problems ?? [];
+  const notes = [
+    score?.summary,
+    !warnings.includes(job.summary.score_note) && job.summary.score_note,
+    job.summary.drift_note,
+    job.id_column && `The answers are remembered by ${quoted(job.id_column)}: bring their outcomes to the Health tab.`,
+  ].filter(Boolean);
   const bars = Object.entries(counts).sort((a, b) => b[1] - a[1])
     .map(([label, count]) => ({ name: label, share: count, figure: whole(count) }));
   return html`<${Card} title="Answers for ${job.filename}${job.sheets.length > 1 ? `, sheet ${quoted(job.scoring.sheet)}` : ""}">
     <${Tiles} tiles=${[
       [whole(rows), `${plural(rows, "row")} answered`],
-      score && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${expected} was expected`],
+      score && score.status !== "incomplete" && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${expected} was expected`],
       flagged != null && [whole(flagged), `flagged for ${quoted(version.ranks)}`],
       [whole(unusual), "with a value unlike any in training"],
     ]} />
     <${Warnings}
       title="These rows have drifted from the training rows. Trust the answers less, and train on recent rows if you can."
       warnings=${drift.map(({ column, note }) => `${quoted(column)} ${note}.`)} />
+    <${Warnings} kind="error" title="The model does not work as promised on these rows" warnings=${problems} />
     <${Warnings} title="About the file"
-      warnings=${[...warnings, ...leftOut.map((one) => `No answer for ${rowsLeftOut(one)}`)]} />
+      warnings=${[...warnings.filter((text) => !problems.includes(text)), ...leftOut.map((one) => `No answer for ${rowsLeftOut(one)}`)]} />
+    ${notes.length > 0 && html`<p class="hint">${notes.join(" ")}</p>`}
     <div class="pair apart">
       <div class="stack close"><h3>Rows by answer</h3><${Bars} bars=${bars} full=${rows} most=${OUTCOMES_SHOWN} /></div>
       <${Downloads} job=${job} />

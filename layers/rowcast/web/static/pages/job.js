@@ -46,6 +46,7 @@ function Job({ job, error, reload }) {
 }
 
 function destination(job) {
+  if (job.kind === "outcomes") return link(["models", job.model, "health"], { job: job.id });
   if (job.kind === "classify") return link(["models", job.model, "file"], { version: job.version, job: job.id });
   return job.status === "succeeded" ? link(["models", job.model], { version: job.version }) : null;
 }

@@ -7,8 +7,9 @@ import { link } from "../lib/place.js";
 import { counted, methodName, moment, quoted } from "../lib/words.js";
 import { ApiTab } from "../model/calling.js";
 import { DataTab } from "../model/data.js";
+import { HealthTab } from "../model/health.js";
 import { ResultTab } from "../model/result.js";
-import { isVersionNumber, putInUse, VersionsTab } from "../model/versions.js";
+import { filesOf, isVersionNumber, putInUse, VersionsTab } from "../model/versions.js";
 import { FileTab } from "../model/whole-file.js";
 import { Pending, Problem, Stalled, Title } from "../parts/basics.js";
 
@@ -17,6 +18,7 @@ const TABS = [
   { path: ["file"], name: "Whole file", Tab: FileTab },
   { path: ["data"], name: "Retrain", Tab: DataTab },
   { path: ["versions"], name: "Versions", Tab: VersionsTab },
+  { path: ["health"], name: "Health", Tab: HealthTab },
   { path: ["api"], name: "API", Tab: ApiTab },
 ];
 
@@ -27,12 +29,12 @@ async function load(name, number) {
     await model;
     throw Object.assign(new Error(`Model ${quoted(name)} has no version ${quoted(number)}.`), { status: 404 });
   }
-  const [{ current, latest }, version, form] = await Promise.all([
+  const [{ current, latest, deleted }, version, form] = await Promise.all([
     model,
     get(["models", name, "versions", number]),
     get(["models", name, "form"], { version: number }),
   ]);
-  return { current, latest, version, form };
+  return { current, latest, deleted, version, form };
 }
 
 export function ModelPage({ name, tab, options }) {
@@ -56,7 +58,7 @@ export function ModelPage({ name, tab, options }) {
         Predicts <strong>${version.target}</strong>${version.settings.target === null ? ", the table's last column, " : " "}
         from ${counted(form.fields.length, "column")}${" "}
         (<a href=${to(["data"])}>change</a>).
-        ${` Trained on ${version.filename}, ${moment(version.created)}${method ? `, with ${method}` : ""}.`}
+        ${` Trained on ${filesOf(version)}, ${moment(version.created)}${method ? `, with ${method}` : ""}.`}
       </p>
       <nav class="tabs" aria-label="This model">
         ${TABS.map((one) => html`<a href=${to(one.path)} aria-current=${one === shown ? "page" : null}>${one.name}</a>`)}

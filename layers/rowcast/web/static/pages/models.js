@@ -39,18 +39,20 @@ export function ModelsPage() {
   `;
 }
 
-function Model({ model: { name, current, latest, waiting }, onChange }) {
+function Model({ model: { name, current, latest, waiting, deleted }, onChange }) {
   return html`<li>
     <div>
       <a class="name" href=${link(["models", name])}>${name}</a>${" "}
-      ${waiting.length > 0 && html`<span class="badge warn">Version ${Math.max(...waiting)} is waiting for you</span>`}
+      ${waiting.length > 0 && html`<a class="badge warn" href=${link(["models", name, "versions"], { version: Math.max(...waiting) })}>
+        Version ${Math.max(...waiting)} is waiting for you
+      </a>`}
       <p>${current.headline}</p>
       <p class="hint">
         Predicts ${quoted(current.target)}. Learned from ${counted(current.rows, "row")}, ${moment(current.created)}.
       </p>
     </div>
     <div class="row">
-      <a class="small" href=${link(["models", name, "versions"])}>${counted(latest, "version")}</a>
+      <a class="small" href=${link(["models", name, "versions"])}>${counted(latest - deleted.length, "version")}</a>
       <${Delete} what=${name} consequence=${DELETED_WITH_A_MODEL} onDelete=${() => remove(["models", name]).then(onChange)} />
     </div>
   </li>`;

@@ -1,12 +1,13 @@
 // The first page: a file goes in, and training starts.
 
 import { post } from "../lib/api.js";
-import { html } from "../lib/html.js";
+import { html, useState } from "../lib/html.js";
 import { useKept } from "../lib/kept.js";
 import { useAction } from "../lib/loading.js";
 import { go, link } from "../lib/place.js";
 import { Problem, Tick, Title } from "../parts/basics.js";
 import { Drop } from "../parts/drop.js";
+import { BY_FILE_NAME, Naming, namingOptions } from "../training/naming.js";
 
 const SKETCH = [
   ["plan", "months", "spend", "outcome"],
@@ -41,13 +42,16 @@ export function StartPage() {
 /** Without `onChoose`, it is the drop zone alone, and the page has its own "Let me choose the model". */
 export function NewTable({ prompt, choose, onChoose, children }) {
   const action = useAction();
+  const [naming, setNaming] = useState(BY_FILE_NAME);
   const destinationOf = (job) => {
     onChoose?.(false); // It was asked for this table, not for the next.
     return link(["jobs", job.id]);
   };
+  const optionsFor = () => ({ choose, ...namingOptions(naming) });
   const tryExample = () => action.run(async () => go(destinationOf(await post(["jobs", "example"], { choose }))));
   return html`
-    <${Drop} prompt=${prompt} job=${{ path: ["jobs"], optionsFor: () => ({ choose }), destinationOf }}>${children}<//>
+    <${Drop} prompt=${prompt} job=${{ path: ["jobs"], optionsFor, destinationOf }}>${children}<//>
+    <${Naming} value=${naming} onValue=${setNaming} />
     ${onChoose && html`<div class="row apart">
       <${Tick} label="Let me choose the model" checked=${choose} onValue=${onChoose} />
       <button onClick=${tryExample} aria-disabled=${action.busy}>Try the penguins example</button>

@@ -22,6 +22,7 @@ export function resolve(job, preview, edits, sheetEdits) {
   settings.target = sameTarget ? stored.target : targetName;
   // Left unsaid, the sheet is found by the target's name, which another sheet may have too.
   settings.sheet = sameProblem || preview.sheets.length < 2 ? stored.sheet : preview.sheet;
+  if (settings.sheet && !preview.sheets.includes(settings.sheet)) settings.sheet = preview.sheet; // It has been renamed.
   for (const role of ROLES.filter((one) => settings[one])) {
     const name = spelled(settings[role]) ?? null;
     settings[role] = name === targetName ? null : name;

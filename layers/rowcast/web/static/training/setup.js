@@ -6,6 +6,7 @@ import { useAction } from "../lib/loading.js";
 import { go, link } from "../lib/place.js";
 import { settingsToMend } from "../lib/sentences.js";
 import { counted, listed } from "../lib/words.js";
+import { Inherited } from "../model/newer-file.js";
 import { Card, Field, Folded, Pending, Problem, Tick } from "../parts/basics.js";
 import { Preview, usesOf } from "./preview.js";
 import { Controls, hasControl, MAIN_SETTINGS, MORE_SETTINGS, unusual } from "./settings.js";
@@ -22,15 +23,16 @@ export function Setup({ job, draft }) {
   const columns = draft.columns.filter(({ name }) => named.some((part) => columnsNamed(part, job.settings).includes(name)));
   const mendsTarget = columns.some(({ name }) => name === draft.target?.name);
   const rest = (names) => names.filter((name) => !mending.includes(name));
+  const retrain = (options) => action.run(async () => {
+    const again = await post(["jobs", job.id, "retrain"], { ...options, choose });
+    // The old job may end by itself in the meantime, which does no harm.
+    if (!hasEnded(job)) await post(["jobs", job.id, "cancel"], {}).catch(console.warn);
+    go(link(["jobs", again.id]));
+    draft.discard();
+  });
   const submit = (event) => {
     event.preventDefault();
-    action.run(async () => {
-      const again = await post(["jobs", job.id, "retrain"], { ...settings, choose });
-      // The old job may end by itself in the meantime, which does no harm.
-      if (!hasEnded(job)) await post(["jobs", job.id, "cancel"], {}).catch(console.warn);
-      go(link(["jobs", again.id]));
-      draft.discard();
-    });
+    retrain(settings);
   };
   const train = (label) => html`<button class=${hasEnded(job) || draft.edited ? "primary" : ""}
     aria-disabled=${action.busy} disabled=${Boolean(draft.loading)}>${label}</button>`;
@@ -47,7 +49,11 @@ export function Setup({ job, draft }) {
         ${mendsTarget && html`<${Codes} draft=${draft} />`}
         ${train("Try again with this")}
       `}
+      ${(job.inherited_from || job.added_to.length > 0) && html`<div>
+        <button type="button" aria-disabled=${action.busy} onClick=${() => retrain({ inherit: false })}>Start afresh</button>
+      </div>`}
     <//>
+    <${Inherited} job=${job} />
     ${hasTable && html`<${Card} title="Your table"
       about="${size(preview)}Change anything here and train again, with no new upload.">
       <${Controls} names=${rest(MAIN_SETTINGS)} draft=${draft} />
