@@ -55,7 +55,7 @@ class Limits:
     def of(cls, effort: float, outputs: int) -> "Limits":
         root = math.sqrt(effort)
         return cls(
-            rows=int(16_000 * effort / outputs),
+            rows=int(24_000 * effort / outputs),
             numbers=int(70 * root / math.sqrt(min(outputs, 3))),
             shortlist=int(48 * root),
             formulas=min(20, int(12 * root)),
