@@ -79,6 +79,22 @@ AUTO = {
     **_family("neural_network", one_layer={"hidden_nodes": 30, "hidden_layers": 1}),
 }
 
+# Too slow to survey, so no portfolio names them. They get what a budget leaves, in this order.
+LONG = {
+    **_family(
+        "network",
+        long={"hidden": 256, "depth": 3, "rate": 0.005, "decay": 0.3, "dropout": 0.1, "focus": 0.3, "effort": 3},
+        long_ramped={"hidden": 256, "ramps": 12, "rate": 0.005, "decay": 0.5, "dropout": 0.25, "effort": 2},
+    ),
+    **_family(
+        "boosting",
+        long_random={"leaves": 64, "rate": 0.06, "rounds": 700, "random_splits": True, "paired": 6, "bins": 63}
+        | {"least_rows": 3, "column_share": 0.5, "l2": 1},
+        long={"leaves": 40, "rate": 0.04, "rounds": 800, "least_rows": 5, "row_share": 0.8, "column_share": 0.35}
+        | {"l2": 1},
+    ),
+}
+
 CLASSIC = {
     f"classic_{name}": candidate._replace(name=f"classic_{name}")
     for name, candidate in {
@@ -103,4 +119,4 @@ CLASSIC = {
 
 TEXT = Candidate("text", "text", {})  # No plan chooses it: a table with text always has it.
 
-EVERY = AUTO | CLASSIC | {TEXT.name: TEXT}
+EVERY = AUTO | LONG | CLASSIC | {TEXT.name: TEXT}

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from rowcast.history import costs
-from rowcast.history.candidates import AUTO, EVERY
+from rowcast.history.candidates import AUTO, EVERY, LONG
 from rowcast.history.nearest import classic_precedents
 from rowcast.history.profiles import Run, Traits, columns_topic, kind_topic
 from rowcast.history.store import History, shipped
@@ -25,6 +25,7 @@ _FOLDS, _CLASSIC_FOLDS = 5, 10
 _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
 _LARGE_TABLE_ROWS = 30_000
 _LEAST_ROWS = 500
+_LEAST_ROWS_FOR_LONG = 1000
 _OWN_RUNS, _OWN_SURVEYS, _OWN_CLASSIC_RUNS = 20, 30, 200
 _CPU_SECONDS_A_SEARCH, _MOST_SEARCH_EFFORT = 5, 9  # A usual search takes up to about a tenth of those seconds.
 _TRIAL_CPU_SECONDS = 3
@@ -71,7 +72,10 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
     if settings.chosen_method == "classic":
         return _classic(traits, settings, history, cores)
     surveys = [run for run in shipped().runs if run.portfolio]
-    chosen = within_budget(nearest_run(traits, surveys).portfolio, traits, settings, cores)
+    portfolio = nearest_run(traits, surveys).portfolio
+    chosen = within_budget(portfolio, traits, settings, cores)
+    if settings.budget and chosen.rows == traits.rows >= _LEAST_ROWS_FOR_LONG:
+        chosen = _extended(portfolio, traits, settings, cores) or chosen
     chosen = replace(chosen, search_effort=_search_effort(traits, settings, chosen.rows, cores))
     proposed = [name for name in _own_portfolio(traits, history, identity, surveys) if name not in chosen.candidates]
     room = _worth_spending(traits, settings, chosen.rows, cores)
@@ -155,6 +159,27 @@ def within_budget(portfolio: Sequence[str], traits: Traits, settings: Settings, 
     while shape.rows > _LEAST_ROWS and min(map(cost, order)) > most:
         shape = replace(shape, rows=shape.rows * 3 // 4)
     return replace(shape, candidates=_filled(order, traits, shape, aim) or [min(order, key=cost)])
+
+
+def _extended(portfolio: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan | None:
+    """The default plan, and then what else the budget buys: long candidates, the portfolio's rest, and more folds.
+
+    None if the budget does not pay for the default plan twice over.
+    """
+    usual = within_budget(portfolio, traits, settings.model_copy(update={"budget": None}), cores)
+    most = _most_cpu_seconds(traits, settings, traits.rows, cores)
+
+    def fits(plan: Plan, times: int = 1) -> bool:
+        return times * sum(_cost(name, traits, plan) for name in plan.candidates) <= most
+
+    if usual.rows < traits.rows or not fits(usual, times=2):
+        return None
+    if usual.fitted_folds < _FOLDS and fits(more := replace(usual, fitted_folds=_FOLDS), times=4):
+        usual = more
+    order = list(dict.fromkeys([*usual.candidates, *LONG, *_usable(portfolio, traits)]))
+    chosen = replace(usual, candidates=_filled(order, traits, usual, most))
+    tenfold = replace(chosen, folds=10, fitted_folds=10)
+    return tenfold if traits.rows <= _MANY_ROWS and fits(tenfold) else chosen
 
 
 def _usable(portfolio: Sequence[str], traits: Traits) -> list[str]:

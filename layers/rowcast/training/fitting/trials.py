@@ -11,7 +11,7 @@ import numpy as np
 
 from rowcast.errors import InputError
 from rowcast.features.encoding import Encoding
-from rowcast.history.candidates import CLASSIC, EVERY, TEXT, Candidate
+from rowcast.history.candidates import CLASSIC, EVERY, LONG, TEXT, Candidate
 from rowcast.history.families import Family
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution
@@ -151,7 +151,12 @@ def try_plan(
         progress(0, "Trying the suggested models")
         trial = _contested(dataset, plan, deadline, lambda _: progress(0, "Training"))
     else:
-        trial = Trial.of(dataset, trained(plan.candidates), is_classic(plan))
+        result = trained([name for name in plan.candidates if name not in LONG])
+        # The long ones come second, so that a clock that stops them takes nothing from what the default would give.
+        if (long := [name for name in plan.candidates if name in LONG]) and not result.cut_short:
+            more = trained(long)
+            result = replace(more, outcomes=result.outcomes + more.outcomes)
+        trial = Trial.of(dataset, result, is_classic(plan))
     # Challengers come afterwards, so that they take no time from the candidates.
     if plan.challengers and time.monotonic() < deadline and (others := trained(plan.challengers)).outcomes:
         members = others.outcomes if is_classic(plan) else trial.result.outcomes + others.outcomes
