@@ -44,7 +44,7 @@ class Cross(SupervisedFeature, Constructed):
             common=hashes[is_common].tolist(),
             sizes=np.rint(2 * np.log2(rows[is_common])).astype(int).tolist(),
             starts=starts,
-            encoder=encoder(int(is_common.sum()) + len(starts)),  # type: ignore[arg-type]
+            encoder=encoder(int(is_common.sum()) + len(starts)),
         )
 
     def in_words(self, names: Sequence[str]) -> str:

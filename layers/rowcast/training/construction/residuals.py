@@ -74,14 +74,15 @@ class Residuals:
         """The terms' sums: (outputs, folds, cells)."""
         folds, count = int(self.fold_of.max()) + 1, int(cells.max()) + 1
         places = self.fold_of * count + cells
-        return np.array([np.bincount(places, one, folds * count) for one in terms]).reshape(-1, folds, count)
+        sums = np.array([np.bincount(places, one, folds * count) for one in terms], dtype=np.float64)
+        return sums.reshape(-1, folds, count)
 
 
 def _without_each_fold(by_fold: Floats) -> Floats:
     return np.asarray(by_fold.sum(axis=1, keepdims=True) - by_fold)
 
 
-def quantile_bins(numbers: Floats) -> Integers:
+def quantile_bins(numbers: Floats | Integers) -> Integers:
     """Equal numbers share a bin, and gaps have one of their own."""
     known = ~np.isnan(numbers)
     ordered = np.sort(numbers[known])
@@ -89,7 +90,7 @@ def quantile_bins(numbers: Floats) -> Integers:
     return np.where(known, (numbers > edges[:, None]).sum(axis=0, dtype=np.int8), BINS)
 
 
-def rough_strengths(candidates: Sequence[Floats], errors: Floats) -> Floats:
+def rough_strengths(candidates: Sequence[Floats | Integers], errors: Floats) -> Floats:
     """Many candidates' sums of squared bin totals, for a shortlist. The rows must be in random order."""
     with np.errstate(over="ignore"):
         bits = np.array(candidates, dtype=np.float32).view(np.int32)
