@@ -12,11 +12,12 @@ from infra.checks import accept_wildcards
 from infra.storage import Storage
 from rowcast.aws.bucket import SCRATCH
 from rowcast.aws.dynamo import NEWEST
-from rowcast.service.layout import CLASSIFIED, HEALTH, INCOMING, JOBS, MODELS, REPORTS, TABLES, TRIGGERS
+from rowcast.service.layout import CLASSIFIED, HEALTH, INCOMING, JOBS, MODELS, REPORTS, RULED, TABLES, TRIGGERS
 from rowcast.service.store import REMEMBERED
 
 _TABLES = (*TRIGGERS, TABLES)
 _OUTPUTS = (JOBS, MODELS, REPORTS, CLASSIFIED, HEALTH)
+_RULED = f"{MODELS}*/*/{RULED}"  # Copies for download. Nothing answers from them.
 _NOTICES = (REPORTS, CLASSIFIED)  # Whoever ends a dropped file's job says so there.
 
 
@@ -48,7 +49,10 @@ NEEDS = {
     "classify": Needs(reads=(MODELS,), records=["GetItem"], remembered=["PutItem", "DeleteItem"]),
     # It presigns uploads and downloads, which carry its own rights.
     "api": Needs(
-        _OUTPUTS, (INCOMING, TABLES, *_NOTICES, HEALTH), deletes=(*_TABLES, *_OUTPUTS), history=["Query", "PutItem"]
+        _OUTPUTS,
+        (INCOMING, TABLES, _RULED, *_NOTICES, HEALTH),
+        deletes=(*_TABLES, *_OUTPUTS),
+        history=["Query", "PutItem"],
     ),
 }
 

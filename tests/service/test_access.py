@@ -21,6 +21,8 @@ BODIES = {
     "/v1/models/{name}/files": {"filename": "a.csv"},
     "/v1/models/{name}/current": {"version": 1},
     "/v1/models/{name}/cutoff": {"cutoff": 0.5},
+    "/v1/models/{name}/rule": {},
+    "/v1/models/{name}/rule/preview": {},
     "/v1/jobs/{id}/choice": {"model": "auto"},
 }
 CLASSIFY = "POST /v1/models/{name}/classify"

@@ -30,8 +30,9 @@ def _ignore(*_: object) -> None:
 class FileClassifier:
     """Go through `parts()`, or call `write()` or `save()`, once; `summary()` is then complete.
 
-    `on_part` hears of each part's answers. `foretell` hears what the result cannot keep of the file, before it is
-    written; that is among the summary's warnings too.
+    `on_read` hears of the answers for each part of the file, and `on_part` of those for each part of the result, which
+    may be only a list. `foretell` hears what the result cannot keep of the file, before it is written; that is among
+    the summary's warnings too.
     """
 
     def __init__(
@@ -43,12 +44,13 @@ class FileClassifier:
         sheet: str | None = None,
         encoding: str | None = None,
         name: str | None = None,
+        on_read: Callable[[Table, Predictions], None] = _ignore,
         on_part: Callable[[Table, Predictions], None] = _ignore,
         foretell: Callable[[str], None] = _ignore,
     ) -> None:
         self._model, self._answerer = model, Answerer.of(model, asked or Asked())
         self._source, self._name = as_database(path) or Path(cast(PathLike, path)), name
-        self._on_part, self._foretell = on_part, foretell
+        self._on_read, self._on_part, self._foretell = on_read, on_part, foretell
         self._tables = stream_file(path, sheet, model.asked, name, encoding=encoding)
         self._tally, self._origin = Tally(model, self._answerer.rule), Origin()
         self._listed: Predictions | None = None
@@ -63,7 +65,9 @@ class FileClassifier:
     def _answered(self) -> Iterator[tuple[Table, Predictions]]:
         for table in self._tables:
             self._origin = table.origin
-            yield table, self._tally.answer(self._answerer, table)
+            predictions = self._tally.answer(self._answerer, table)
+            self._on_read(table, predictions)
+            yield table, predictions
         self._tally.check_filled(self._model)
 
     def _likeliest(self, count: int) -> tuple[Table, Predictions]:

@@ -40,7 +40,7 @@ def estimate(job: Job) -> Estimate:
     file_mb = (job.upload.size if job.upload else 0) / 1e6
     if job.suggestions is None:
         held = _WORKBOOK_GROWTH * file_mb if layout.is_workbook(job.filename) else 0
-        slow = job.scoring.reasons or job.scoring.format in WORKBOOKS
+        slow = job.scoring.reasons or job.scoring.what_if or job.scoring.format in WORKBOOKS
         return Estimate(seconds=file_mb * (10 if slow else 1), memory_mb=_CLASSIFYING_MEGABYTES + held, file_mb=file_mb)
     chosen, method = job.suggestions.auto, job.settings.chosen_method
     if method == "classic":

@@ -11,11 +11,11 @@ from rowcast.contest.judging import Entrant, Schooling, judge
 from rowcast.contest.verdict import Contest
 from rowcast.errors import InputError
 from rowcast.model.model import Model
-from rowcast.service import held_out, sources, store
+from rowcast.service import held_out, rules, sources, store
 from rowcast.service.ports import Service
 from rowcast.service.records import NamedModel
 from rowcast.service.warm import read_model
-from rowcast.settings import Settings, Terms
+from rowcast.settings import Settings
 from rowcast.tables.table import Table, name_key
 from rowcast.training.pipeline import Trained
 
@@ -30,11 +30,7 @@ class Incumbent:
     @cached_property
     def model(self) -> Model:
         current = self.named.current
-        model, cutoff = (
-            read_model(self.service.files, self.named.id, current.job),
-            self.named.cutoffs.get(current.number),
-        )
-        return model if cutoff is None else model.under(Terms(cutoff=cutoff))
+        return read_model(self.service.files, self.named.id, current.job, rules.terms_for(self.named, current))
 
     def keeping_kinds(self, settings: Settings, table: Table) -> Settings:
         """Codes that were categories stay so in a month when they look like amounts. Bands do not become numbers."""

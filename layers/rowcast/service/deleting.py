@@ -135,6 +135,7 @@ def _remove_folders(service: Service, name: str) -> None:
 def _remove_jobs(service: Service, name: str, doomed: list[Job]) -> None:
     """They have ended, and have their tombstones."""
     records = service.records
+    doomed = [*_held_out_jobs(service, name, doomed), *doomed]
     traces.forget_runs(service, doomed)
     kept = _uploads_in_use(service, name, but={job.id for job in doomed})
     for job in doomed:
@@ -143,6 +144,17 @@ def _remove_jobs(service: Service, name: str, doomed: list[Job]) -> None:
         traces.remove_drops_if_unused(records, name)
         store.jobs(records).delete(job.id)
         store.deleted_jobs(records).delete(job.id)
+
+
+def _held_out_jobs(service: Service, name: str, doomed: list[Job]) -> list[Job]:
+    """Stopped, and with their tombstones. Their results are copies of the doomed jobs' uploads."""
+    ids, trained, found = {job.id for job in doomed}, {job.id for job in doomed if job.kind == "train"}, []
+    for entry in store.jobs_of(service.records, name) if trained else ():
+        other = entry.id not in ids and store.jobs(service.records).get(entry.id)
+        if other and other.held_out_of in trained:
+            found.append(_stopped(service, other.id))
+            store.deleted_jobs(service.records).add(Record(id=other.id))
+    return found
 
 
 def _uploads_in_use(service: Service, name: str, but: set[str]) -> set[tuple[str, str | None]]:

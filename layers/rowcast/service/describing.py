@@ -9,6 +9,7 @@ from rowcast.columns.inference import type_table
 from rowcast.errors import InputError
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits
+from rowcast.model.decisions.deciding import outcome_of
 from rowcast.preparing.examples import Prepared
 from rowcast.service.records import Outcome, Scanned
 from rowcast.service.sampling import Sample
@@ -98,6 +99,8 @@ def outcome(model: "Model") -> Outcome:
         headline=report.headline,
         better_than_guessing=report.better_than_guessing,
         metrics=report.metrics,
+        spare=outcome_of(report),
+        can_flag=outcome_of(report) is not None,
         ranks=report.ranking.positive if report.ranking else None,
     )
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Message, Setting
-from rowcast.service import layout
+from rowcast.service import layout, rules
 from rowcast.service.ports import Files
-from rowcast.service.records import Job, Upload, Version
+from rowcast.service.records import Job, NamedModel, Upload
 from rowcast.service.sampling import Sample, sample
 from rowcast.settings import Settings
 from rowcast.tables.table import Table, name_key
@@ -16,11 +16,12 @@ from rowcast.tables.table import Table, name_key
 _MOST_CLASSES_SEARCHED = 5000
 
 
-def handed_on(version: Version, filename: str) -> Settings:
-    """Its settings, with what training found for those that were left open, if it found something of use."""
+def handed_on(model: NamedModel, filename: str) -> Settings:
+    """The current version's settings, with what training found for those left open, if that was of use."""
+    version, ranks = model.current, rules.flagged_outcome(model, model.current)
     settings, outcome, changes = version.settings, version.outcome, dict[str, object]()
     if outcome.better_than_guessing:
-        changes |= {"target": settings.target or outcome.target, "positive": settings.positive or outcome.ranks}
+        changes |= {"target": settings.target or outcome.target, "positive": settings.positive or ranks}
     if version.method_once:
         changes |= {"method": "auto", "model": None}
     if not layout.is_workbook(filename):
@@ -68,7 +69,9 @@ def _misfits(job: Job, table: Table) -> Iterator[Message]:
         sheets = listed(origin.sheets)
         yield Message(f" It has no sheet {quoted(settings.sheet)} (", Setting("sheet"), f"), only {sheets}.")
     named = {name: [getattr(settings, name)] for name in ("target", "group", "time", "weight")}
-    for name, columns in (named | {"exclude": settings.exclude, "types": list(settings.types)}).items():
+    for name, columns in (
+        named | {"exclude": settings.exclude, "audit": settings.audit, "types": list(settings.types)}
+    ).items():
         absent = [column for column in columns if column is not None and not table.matches(column)]
         if absent and name in job.inherited:
             yield Message(f" It has no column {listed(absent, 'or')} (", Setting(name), ").")

@@ -12,6 +12,7 @@ UPLOADS, CLASSIFY, INCOMING = "uploads/", "classify/", "incoming/"
 TRIGGERS = (UPLOADS, CLASSIFY, INCOMING)
 TABLES, JOBS, MODELS, REPORTS, CLASSIFIED = "tables/", "jobs/", "models/", "reports/", "classified/"
 HEALTH = "health/"
+RULED = "ruled/"  # In a version's folder: its model file under a later rule.
 
 NAME_CHARACTERS = 60  # At four bytes each, still a legal name for a folder.
 _EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq))?(\.gz)?$", re.IGNORECASE)

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 
 from rowcast.contest.verdict import Contest
-from rowcast.errors import InputError, quoted
-from rowcast.messages import Setting
-from rowcast.service import gate, store
+from rowcast.errors import quoted
+from rowcast.service import gate, rules, store
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Records, Service
 from rowcast.service.records import Job, NamedModel, Outcome, Version
@@ -44,17 +43,11 @@ def version(records: Records, model: NamedModel, number: int | None) -> Version:
     raise NotFound(f"Model {quoted(model.id)} has no version {number}. Choose one from 1 to {model.latest}.")
 
 
-def cutoff_for(model: NamedModel, version: Version, asked: float | None) -> float | None:
-    """None leaves the one that training chose."""
-    if asked is not None and version.outcome.ranks is None:
-        raise InputError("This model ranks no outcome, so it has no cut-off. Train it with ", Setting("positive"), ".")
-    return model.cutoffs.get(version.number) if asked is None else asked
-
-
 def make_current(records: Records, name: str, number: int) -> NamedModel:
     def changes(model: NamedModel) -> dict[str, object]:
         cleared = {number: ""} if number in model.held else {}
-        return {"current": version(records, model, number), "held": model.held | cleared}
+        promoted = model.model_copy(update={"current": version(records, model, number), "held": model.held | cleared})
+        return dict(rules.after_promotion(promoted))
 
     return _change(records, name, changes)
 
@@ -84,14 +77,13 @@ def withdraw(records: Records, name: str, number: int) -> Version | None:
     return store.versions(records, _change(records, name, changes).id).get(str(number))
 
 
-def move_cutoff(records: Records, name: str, number: int | None, cutoff: float | None) -> tuple[NamedModel, Version]:
-    chosen = version(records, get(records, name), number)
+def change_rule(service: Service, name: str, number: int | None, terms: rules.Changes) -> tuple[NamedModel, Version]:
+    chosen = version(service.records, get(service.records, name), number)
 
     def changes(model: NamedModel) -> dict[str, object]:
-        others = {other: value for other, value in model.cutoffs.items() if other != chosen.number}
-        return {"cutoffs": others | ({} if cutoff is None else {chosen.number: cutoff_for(model, chosen, cutoff)})}
+        return dict(rules.changed(model, chosen, terms, rules.report_of(service.files, model, chosen, terms)))
 
-    return _change(records, name, changes), chosen
+    return _change(service.records, name, changes), chosen
 
 
 def publish(service: Service, job: Job, outcome: Outcome) -> tuple[Version, str | None]:
@@ -111,9 +103,7 @@ def publish(service: Service, job: Job, outcome: Outcome) -> tuple[Version, str 
             "held": held | {new.number: reason},
             "current": model.current if reason else new,
         }
-        if model.current.number in model.cutoffs and _ranked(model.current.outcome) == _ranked(outcome):
-            changes["cutoffs"] = model.cutoffs | {new.number: model.cutoffs[model.current.number]}
-        return model.model_copy(update=changes)
+        return rules.after_training(model.model_copy(update=changes), new, job)
 
     return new, store.models(records).change(job.model, edit).held[new.number] or None
 
@@ -151,10 +141,6 @@ def _numbered(
         )
         if versions.add(new):
             return new
-
-
-def _ranked(outcome: Outcome) -> tuple[str, str | None]:
-    return outcome.target, outcome.ranks
 
 
 def _change(records: Records, name: str, changes: Callable[[NamedModel], dict[str, object]]) -> NamedModel:

@@ -1,20 +1,21 @@
 """What the service stores. Records are small: reports, previews and models are files that they point to."""
 
 import time
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field, model_validator
 
 from rowcast.contest.verdict import Contest
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits
 from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
+from rowcast.model.decisions.asking import Asked
 from rowcast.model.drift import Drift
 from rowcast.model.report import Metrics
 from rowcast.service.health.records import OutcomeFile, PastDate, Taken
 from rowcast.service.resources import Estimate, Placement
-from rowcast.settings import Method, Settings
+from rowcast.settings import Method, Settings, Terms
 from rowcast.tables.output.writing import Format
 
 FORMAT = 2  # Every field added since format 1 has a default, so those records are read as they are.
@@ -87,14 +88,11 @@ class Scanned(BaseModel):
     identity: Identity
 
 
-class Scoring(BaseModel):
+class Scoring(Asked):
     """How to classify a file."""
 
-    model_config = ConfigDict(extra="forbid")
-
     version: VersionNumber | None = Field(None, description="Default: the current one.")
-    reasons: bool = False
-    cutoff: Probability | None = None
+    rule: Terms | None = Field(None, description="In place of the model's whole rule. Default: the one now in use.")
     sheet: str | None = Field(None, max_length=255)
     encoding: str | None = Field(None, max_length=40, description="A text file's code page. Default: found.")
     format: Format = "csv"
@@ -113,6 +111,13 @@ class Outcome(BaseModel):
     better_than_guessing: bool
     metrics: Metrics
     ranks: str | None  # The outcome that a cut-off applies to.
+    spare: str | None = None  # Where it ranks none: the outcome that it would, under a cut-off or costs.
+    can_flag: bool = True  # False where it is known to have neither.
+
+    @property
+    def flagged(self) -> tuple[str, str | None]:
+        """The column and the class that a rule is about."""
+        return self.target, self.ranks or self.spare
 
 
 class Job(Record):
@@ -150,9 +155,12 @@ class Job(Record):
     held: str | None = None  # Why its version did not become the current one.
     retried_as: str | None = None  # The latest job that trains on its upload again.
     explored: bool = False
+    new_terms: dict[str, float | None] = {}  # What its request said about the rule.
     # Classifying:
     scoring: Scoring = Scoring()
     sheets: list[str] = []  # Those of a workbook, once it has been opened.
+    held_out_of: str | None = None  # The training job whose held-out answers it writes.
+    suspect_rows: int | None = None
     result: str | None = None  # The scored file's key.
     id_column: str | None = None  # By which its answers are remembered.
     outcome_file: OutcomeFile | None = None  # For a file of true outcomes, in place of rows to classify.
@@ -187,6 +195,16 @@ class Version(Record):
         return self.number
 
 
+class SavedRule(BaseModel):
+    terms: Terms
+    version: int  # For which it was set.
+    outcome: tuple[str, str | None] | None = None  # It holds for every version that flags this. None: for no other.
+
+    def fits(self, version: Version) -> bool:
+        can_follow = version.outcome.flagged[1] is not None or not self.terms.flag_rows
+        return self.version == version.number or (self.outcome == version.outcome.flagged and can_follow)
+
+
 class NamedModel(Record):
     """Its id is its name. It holds a copy of the current version, so that classifying reads one record."""
 
@@ -194,7 +212,16 @@ class NamedModel(Record):
     latest: int
     held: dict[int, str] = {}  # For each of the last few versions, why it waits for promotion, or "".
     deleted: list[int] = []  # Versions that are gone, or going.
-    cutoffs: dict[int, float] = {}  # By version, where the user has moved it.
+    rules: list[SavedRule] = []  # The latest first. See `service.rules`.
+    cutoffs: dict[int, float] = Field({}, exclude=True)  # Format 1's, by version. They are read as `rules`.
+
+    @model_validator(mode="after")
+    def _cutoffs_are_rules(self) -> Self:
+        for number, cutoff in self.cutoffs.items():
+            outcome = self.current.outcome.flagged if number == self.current.number else None
+            self.rules.append(SavedRule(terms=Terms(cutoff=cutoff), version=number, outcome=outcome))
+        self.cutoffs = {}
+        return self
 
 
 class Key(Record):

@@ -24,12 +24,12 @@ def score(service: Service, job: Job, path: Path) -> str:
     asked, progress, dropped = job.scoring, Progress(service, job, "classifying"), notices.dropped_key(job)
     named = models.get(service.records, job.model)
     version = models.version(service.records, named, job.version)
-    model = read_model(service.files, job.model, version.job)
+    model = read_model(service.files, job.model, version.job, asked.rule)
     own = layout.job_file(job.id, f"result.{asked.format}")
     output = layout.classified_file(dropped, asked.format) if dropped else own
     rows, losses, memory = 0, list[str](), FileMemory(service, job, named, model)
 
-    def on_part(table: Table, predictions: Predictions) -> None:
+    def on_read(table: Table, predictions: Predictions) -> None:
         nonlocal rows
         memory.add(table, predictions.probabilities)
         if not rows:
@@ -44,7 +44,7 @@ def score(service: Service, job: Job, path: Path) -> str:
 
     options = asked.model_dump(include={"sheet", "encoding"})
     classifier = FileClassifier(
-        model, path, Asked.among(dict(asked)), **options, name=job.filename, on_part=on_part, foretell=foretell
+        model, path, Asked.among(dict(asked)), **options, name=job.filename, on_read=on_read, foretell=foretell
     )
     try:
         with service.files.write(output) as file:

@@ -28,6 +28,7 @@ from rowcast.service import (
     models,
     previewing,
     resources,
+    rules,
     sampling,
     sources,
     store,
@@ -217,8 +218,8 @@ def publish(service: Service, job: Job) -> Job:
         raise RuntimeError(f"Job {job.id} has no model to publish.")
     if jobs.advance(service, job.id, status="publishing", doing="Publishing").ended:
         raise Stopped
-    report = store.read_report(service.files, job.model, job.id)
     version, held = models.publish(service, job, job.outcome)
+    report = rules.report_of(service.files, models.get(service.records, job.model), version)
     store.write_json(service.files, layout.report_file(job.model, version.number), report, AS_FIELDS)
     return jobs.succeed(service, job.id, version=version.number, held=held)
 
@@ -231,8 +232,12 @@ def classify_file(service: Service, job: Job) -> Job:
     Progress(service, job, "classifying")(0, "Reading the file")
     upload = _upload(job)
     with unless_stopped(service, job), service.files.local(upload.key, upload.version) as path:
-        if job.outcome_file:
-            done: jobs.Changes = {"taken": take_outcomes(service, job, job.outcome_file, path)}
+        if job.held_out_of:
+            from rowcast.service.suspects import write_held_out
+
+            done = write_held_out(service, job, job.held_out_of, path)
+        elif job.outcome_file:
+            done = {"taken": take_outcomes(service, job, job.outcome_file, path)}
         else:
             done = {"result": score(service, job, path)}
     return jobs.succeed(service, job.id, **done)

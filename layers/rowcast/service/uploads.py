@@ -14,12 +14,13 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from rowcast.errors import InputError, quoted
-from rowcast.service import access, deleting, inheriting, jobs, layout, models, notices, sources, store
+from rowcast.model.decisions.rule import check_terms
+from rowcast.service import access, deleting, inheriting, jobs, layout, models, notices, rules, sources, store
 from rowcast.service.errors import Conflict, NotFound, described
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload
-from rowcast.settings import Settings
-from rowcast.tables.output.writing import format_of
+from rowcast.settings import Settings, Terms
+from rowcast.tables.output.writing import Format, format_of
 from rowcast.tables.table import name_key
 
 EXAMPLE = "penguins.csv"
@@ -57,12 +58,20 @@ class Options(Settings):
         kept = earlier.model_dump()
         if self.target is not None and name_key(self.target) != name_key(earlier.target or ""):
             target = name_key(self.target)
-            kept["positive"] = None
+            kept |= dict.fromkeys(("positive", *Terms.model_fields))
+            kept["audit"] = [name for name in earlier.audit if name_key(name) != target]
             kept["exclude"] = [name for name in earlier.exclude if name_key(name) != target]
             kept |= {role: None for role in ("group", "time", "weight") if name_key(kept[role] or "") == target}
         if "method" in given:
             kept["model"] = None
-        return Settings(**kept | given)
+        terms = Terms.among(kept).replaced_by(rules.stated(self))
+        return Settings(**kept | given | dict(terms))
+
+    def new_terms(self, earlier: Settings) -> dict[str, float | None]:
+        """A null for what the `earlier` settings lack too says nothing, as when a client sends those back whole."""
+        stated = rules.stated(self).items()
+        said = {name: value for name, value in stated if value is not None or getattr(earlier, name) is not None}
+        return said if self.inherit else dict.fromkeys(Terms.model_fields) | said
 
 
 def training_job(service: Service, filename: str, name: str | None, options: Options) -> Job:
@@ -70,7 +79,7 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
     check_machine(service, options.machine)
     name = layout.model_name(layout.stem(filename)) if name is None else layout.checked_name(name)
     model = store.models(service.records).get(name)
-    settings = options.over(inheriting.handed_on(model.current, filename) if model else Settings())
+    settings = options.over(inheriting.handed_on(model, filename) if model else Settings())
     own = options.over(Settings())
     base = sources.job_to_add_to(service, model and model.current) if options.append else None
     return Job(
@@ -81,6 +90,7 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
         inherited_from=model.current.number if model and settings != own else None,
         inherited=[name for name, value in settings if value != getattr(own, name)],
         earlier=sources.parts_of(base) if base else [],
+        new_terms=options.new_terms(model.current.settings if model else Settings()),
         choose=options.choose,
         machine=options.machine,
         promote=options.promote,
@@ -88,17 +98,18 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
 
 
 def scoring_job(service: Service, filename: str, name: str, scoring: Scoring) -> Job:
-    """Not yet stored. The version and its cut-off are fixed now, so a promotion meanwhile changes nothing."""
+    """Not yet stored. The version and its rule are fixed now, so a promotion meanwhile changes nothing."""
     model = models.get(service.records, name)
     version = models.version(service.records, model, scoring.version)
-    cutoff = models.cutoff_for(model, version, scoring.cutoff)
+    rule = scoring.rule or rules.terms_for(model, version)
+    check_terms(rule.replaced_by(scoring.given), version.outcome.can_flag)
     return Job(
         id=jobs.new_id(),
         kind="classify",
         model=model.id,
         filename=layout.base_name(filename),
         version=version.number,
-        scoring=scoring.model_copy(update={"version": version.number, "cutoff": cutoff}),
+        scoring=scoring.model_copy(update={"version": version.number, "rule": rule}),
     )
 
 
@@ -161,6 +172,9 @@ def retrain(service: Service, job_id: str, options: Options) -> Job:
     earlier, upload = _with_upload(service, job_id, "train")
     job = training_job(service, earlier.filename, earlier.model, options)
     changes: dict[str, Any] = {"settings": options.over(earlier.settings), "inherited_from": None, "inherited": []}
+    changes["new_terms"] = options.new_terms(earlier.settings)
+    if earlier.version is None:  # What it said about the rule has not come into effect.
+        changes["new_terms"] = earlier.new_terms | changes["new_terms"]
     if "append" not in options.model_fields_set and options.inherit:
         changes["earlier"] = earlier.earlier
     job = _start(service, job.model_copy(update=changes), earlier, upload)
@@ -172,8 +186,26 @@ def rescore(service: Service, job_id: str, changes: Scoring) -> Job:
     earlier, upload = _with_upload(service, job_id, "classify")
     if earlier.outcome_file:
         raise Conflict("This job took outcomes, and classified nothing. Send the file again instead.")
-    scoring = earlier.scoring.model_copy(update=changes.model_dump(exclude_unset=True))
+    if earlier.held_out_of:
+        raise Conflict("This job wrote held-out answers. Ask its training job for them again.")
+    given = {name: getattr(changes, name) for name in changes.model_fields_set}
+    if given.get("version", earlier.version) != earlier.version:  # Otherwise the flags stay those of the first time.
+        given.setdefault("rule", None)
+    scoring = earlier.scoring.model_copy(update=given | dict(earlier.scoring.replaced_by(rules.stated(changes))))
     return _start(service, scoring_job(service, earlier.filename, earlier.model, scoring), earlier, upload)
+
+
+def hold_out(service: Service, job_id: str, format_: Format) -> Job:
+    """A job that writes a training job's upload with its held-out answers."""
+    training = jobs.get(service, job_id)
+    if training.kind != "train" or training.version is None or training.upload is None:
+        raise Conflict("Only a job that has trained a model has held-out answers. See the job's status.")
+    if training.placement and training.placement.place == "spark":
+        raise InputError("Spark scores only a sample of the rows, so it has no held-out file. Train on fewer rows.")
+    job = scoring_job(service, training.filename, training.model, Scoring(version=training.version, format=format_))
+    # It may have to cross-validate the rows that training did not score, so it is placed as training was.
+    changes = {"held_out_of": training.id, "estimate": training.estimate, "placement": training.placement}
+    return _start(service, job.model_copy(update=changes), training, training.upload)
 
 
 def attach(service: Service, job_id: str, upload: Upload) -> Job | None:
@@ -227,7 +259,7 @@ def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None =
             job = Job(id=job_id, kind="classify", model=layout.model_name(folder), filename=filename, scoring=scoring)
             if not path:
                 raise InputError(f"{quoted(filename)} is in no model's folder. Put it in {layout.CLASSIFY}MODEL/.")
-            given = _from_metadata(Scoring, metadata or {}).model_dump(exclude_unset=True)
+            given = _from_metadata(Scoring, metadata or {}).model_dump(exclude_unset=True, exclude={"rule"})
             job = scoring_job(service, filename, job.model, scoring.model_copy(update=given))
     except InputError as error:
         problem = jobs.failure(error.message)
@@ -283,10 +315,10 @@ def _metadata_value(name: str, value: str) -> object:
         text = str(email.header.make_header(email.header.decode_header(value))) if value.startswith("=?") else value
     except (LookupError, UnicodeError, email.errors.MessageError):
         raise InputError(f"The metadata {quoted(name)} is in no known encoding. Write it as UTF-8.") from None
-    if name not in ("exclude", "types"):
+    if name not in ("exclude", "audit", "fixed", "types"):
         return text or None
     with suppress(ValueError, RecursionError):
         if isinstance(parsed := json.loads(text), list | dict):
             return parsed
     parts = [part.strip() for part in text.split(",") if part.strip()]
-    return parts if name == "exclude" else dict(part.rpartition("=")[::2] for part in parts)
+    return parts if name != "types" else dict(part.rpartition("=")[::2] for part in parts)

@@ -1,4 +1,4 @@
-"""Models that are ready to answer. A version never changes, so a loaded one is never stale."""
+"""Models that are ready to answer. A version never changes, so only a loaded one's rule can be stale."""
 
 import threading
 from collections import OrderedDict
@@ -6,13 +6,16 @@ from collections import OrderedDict
 from rowcast.model.model import Model
 from rowcast.service import layout
 from rowcast.service.ports import Files
+from rowcast.settings import Terms
 
 _KEPT = 16
 _KEPT_BYTES = 200_000_000  # Of weights; loaded, they take several times as much.
 
 
-def read_model(files: Files, name: str, job_id: str) -> Model:
-    return Model.from_bytes(files.read(layout.version_file(name, job_id, "model.rowcast")), name)
+def read_model(files: Files, name: str, job_id: str, terms: Terms | None = None) -> Model:
+    """Without `terms`, it decides as it was trained to."""
+    model = Model.from_bytes(files.read(layout.version_file(name, job_id, "model.rowcast")), name)
+    return model if terms is None else model.under(terms)
 
 
 class WarmModels:
@@ -30,9 +33,15 @@ class WarmModels:
                 self._models.move_to_end(job_id)
             return model
 
-    def get(self, name: str, job_id: str) -> Model:
-        if model := self.ready(job_id):
-            return model
+    def get(self, name: str, job_id: str, terms: Terms) -> Model:
+        model = self.ready(job_id) or self._loaded(name, job_id)
+        if not model.rule.follows(terms):
+            model = model.under(terms)
+            with self._changing:
+                self._models[job_id] = model
+        return model
+
+    def _loaded(self, name: str, job_id: str) -> Model:
         with self._loading:  # So that a burst of requests for a new version loads it once.
             model = self.ready(job_id) or read_model(self._files, name, job_id)
             with self._changing:

@@ -29,7 +29,7 @@ from rowcast.training.pipeline import Trained
 from rowcast.training.resources import one_thread_each
 
 _FOLDS = 5
-_DOUBTED = 0.3  # Of the probability that the rows of a class usually get for it.
+_DOUBTED = 0.4  # Of the probability that the rows of a class usually get for it.
 
 
 def suspects(held_out: HeldOut) -> Mask:
@@ -79,6 +79,14 @@ class HeldOutRows:
         added["suspect"] = Coded(["false", "true"], (self._suspect[places] & scored).astype(np.int8))
         return with_free_names(added, table)
 
+    @property
+    def suspect_rows(self) -> int:
+        return int(self._suspect.sum())
+
+    def write_table(self, table: Table, file: BinaryIO, format_: Format) -> list[str]:
+        """For rows that came from several files, or from none. Returns the warnings."""
+        return write_table([Part(table, self.columns_for(table)).joined()], file, format_)
+
     def write(self, path: Path, name: str, file: BinaryIO, format_: Format) -> list[str]:
         """The training file as it was, with the columns added. Returns the warnings."""
         report, settings, warnings = self._model.report, self._model.manifest.settings, list[str]()
@@ -101,7 +109,7 @@ def save_held_out(trained: Trained, source: Source, output: Path, history: Histo
         if isinstance(source, str | os.PathLike) and not as_database(source):
             return rows.write(Path(source), Path(source).name, file, format_)
         table = read_table(source, model.manifest.settings.sheet)
-        return write_table([Part(table, rows.columns_for(table)).joined()], file, format_)
+        return rows.write_table(table, file, format_)
 
 
 def _blanked(column: Column, kept: Mask) -> Column:

@@ -1,8 +1,12 @@
 """What may be asked along with some rows."""
 
+from typing import Annotated
+
 from pydantic import Field, field_validator
 
 from rowcast.settings import Terms
+
+_Column = Annotated[str, Field(max_length=400)]
 
 
 class Asked(Terms):
@@ -10,7 +14,7 @@ class Asked(Terms):
 
     reasons: bool = Field(False, description="Add the three values that pushed each answer most.")
     what_if: bool = Field(False, description="For each flagged row, add a small change that lifts the flag.")
-    fixed: list[str] = Field([], max_length=200, description="Columns that a what-if never changes.")
+    fixed: list[_Column] = Field([], max_length=100, description="Columns that a what-if never changes.")
     top: int | None = Field(None, ge=1, le=10**9, description="Only so many of the likeliest cases, with their rank.")
 
     @field_validator("fixed", mode="before")

@@ -43,6 +43,9 @@ class Rule(BaseModel):
             review_below=self.review_below,
         )
 
+    def follows(self, terms: Terms) -> bool:
+        return {"success_rate": 1} | terms.given == {"success_rate": 1} | self.terms.given
+
     @property
     def has_costs(self) -> bool:
         return self.gain is not None

@@ -36,6 +36,7 @@ class Figures(BaseModel):
 
 class Chart(BaseModel):
     svg: Element
+    title: str = ""
     caption: str = ""
 
 

@@ -104,7 +104,7 @@ def _columns(report: Report) -> Section | None:
 
 
 def _shown(section: Section, kind: str = "") -> Element:
-    figures = (element("figure", chart.svg, element("figcaption", chart.caption)) for chart in section.charts)
+    figures = map(_figure, section.charts)
     return element(
         "section",
         element("h2", section.title),
@@ -114,6 +114,11 @@ def _shown(section: Section, kind: str = "") -> Element:
         *(element("p", note, class_="note") for note in section.notes),
         class_=kind,
     )
+
+
+def _figure(chart: Chart) -> Element:
+    title = [element("h3", chart.title)] if chart.title else []
+    return element("figure", *title, chart.svg, element("figcaption", chart.caption))
 
 
 def _table(figures: Figures) -> Element:

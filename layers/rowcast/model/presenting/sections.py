@@ -12,6 +12,7 @@ from rowcast.model.presenting.blocks import Chart, Figures, Section
 from rowcast.model.report import Report
 
 _CONFIDENCES = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99)
+_TO = "\N{NO-BREAK SPACE}to\N{NO-BREAK SPACE}"  # A narrow cell then breaks before its interval, not inside it.
 
 
 class Sections(BaseModel):
@@ -92,6 +93,7 @@ def _effects(report: Report) -> Section:
         charts=[
             Chart(
                 svg=charts.bars(one.summary, [(point.value, point.probability) for point in one.points], full),
+                title=one.column,
                 caption=one.summary,
             )
             for one in report.effects
@@ -114,22 +116,23 @@ def _audit(audit: Audit, report: Report) -> Section:
         headings = ["Right"]
     rows = [[group.name, f"{group.rows:,}", *_cells(group, len(headings))] for group in audit.groups]
     section.figures = Figures(headings=["Group", "Rows", *headings], rows=rows) if rows else None
+    scored = sum(group.rows for group in audit.groups)
     if small := [group.name for group in audit.groups if group.too_small]:
         section.text.append(f"Too small to judge, with under {LEAST_ROWS_TO_JUDGE} scored rows: {listed(small)}.")
-    section.notes += ["From held-out answers, with 95% intervals. No group of under five rows is named."]
+    section.notes += [f"From {scored:,} rows' held-out answers, with 95% intervals. No group of under five is named."]
     section.notes += words.period(report)
     return section
 
 
 def _cells(group: AuditedGroup, count: int) -> list[str]:
     def shown(rate: Rate | None) -> str:
-        return f"{rate.value:.1%} ({100 * rate.low:.1f} to {100 * rate.high:.1f})" if rate else "-"
+        return f"{rate.value:.1%} ({100 * rate.low:.1f}{_TO}{100 * rate.high:.1f})" if rate else "-"
 
     if group.too_small:
         return ["too small", *["-"] * (count - 1)]
     if group.accuracy:
         return [shown(group.accuracy)]
-    ratio = f"{one.value:.2f} ({one.low:.2f} to {one.high:.2f})" if (one := group.flag_ratio) else "-"
+    ratio = f"{one.value:.2f} ({one.low:.2f}{_TO}{one.high:.2f})" if (one := group.flag_ratio) else "-"
     errors = map(shown, (group.false_positive_rate, group.false_negative_rate))
     return [shown(group.base_rate), shown(group.flag_rate), ratio, *errors]
 

@@ -29,11 +29,19 @@ def create_app(service: Service, only_classify: bool = False) -> FastAPI:
     app.add_exception_handler(Exception, _fault)
     app.include_router(classify.router)
     if not only_classify:
-        from rowcast.service.routes import health, history, jobs, keys, models
+        from rowcast.service.routes import decisions, health, history, jobs, keys, models
 
         document = APIRouter(route_class=Guarded, include_in_schema=False)
         document.add_api_route("/openapi.json", lambda: JSONResponse(app.openapi()))
-        for router in (jobs.router, models.router, health.router, history.router, keys.router, document):
+        for router in (
+            jobs.router,
+            models.router,
+            decisions.router,
+            health.router,
+            history.router,
+            keys.router,
+            document,
+        ):
             app.include_router(router)
     return app
 

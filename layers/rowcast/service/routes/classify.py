@@ -5,33 +5,32 @@ import time
 from fastapi import Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 
 from rowcast import limits
 from rowcast.errors import InputError, LimitError
+from rowcast.model.decisions.asking import Asked
 from rowcast.model.predictions import Prediction
-from rowcast.service import models
+from rowcast.service import models, rules
 from rowcast.service.health.recording import Answered
 from rowcast.service.health.records import PastDate, RowId, day_number
 from rowcast.service.ports import Service
-from rowcast.service.records import Probability, VersionNumber
+from rowcast.service.records import VersionNumber
 from rowcast.service.routes.guard import Classifying, Name, new_router
 
 _QUICK_BYTES, _QUICK_ROWS = 16_000, 4  # Up to here, handing the work to a thread would cost more than doing it.
 _MOST_CELLS = 10_000_000
+_MOST_WHAT_IFS = 200  # Each takes some hundreds of predictions.
+_ASKED = {*Asked.model_fields, "readings"}
 _MOST_READ_ROWS = 20
 
 router = new_router("classify", Classifying)
 
 
-class Question(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
+class Question(Asked):
     rows: list[dict[str, str | int | float | bool | None]] = Field(fail_fast=True)
-    reasons: bool = Field(False, description="Add the three values that pushed each answer most.")
     readings: bool = Field(False, description=f"Add how each cell was read. For up to {_MOST_READ_ROWS} rows.")
-    cutoff: Probability | None = Field(None, description="Flag rows from this probability of the ranked outcome.")
     version: VersionNumber | None = Field(None, description="Default: the current one.")
     ids: list[RowId] | None = Field(None, fail_fast=True, description="One for each row, to remember its answer by.")
     date: PastDate | None = Field(None, description="The day that the answers are remembered under. Default: today.")
@@ -61,11 +60,11 @@ async def classify(name: Name, request: Request) -> Response:
     small = len(body) <= _QUICK_BYTES
     question = _parsed(body) if small else await run_in_threadpool(_parsed, body)
     version = models.version(service.records, named, question.version)
-    cutoff = models.cutoff_for(named, version, question.cutoff)
+    asked = {name: getattr(question, name) for name in question.model_fields_set & _ASKED}
 
     def answer() -> bytes:
-        model = state.warm.get(named.id, version.job)
-        predictions = model.classify(question.rows, reasons=question.reasons, readings=question.readings, cutoff=cutoff)
+        model = state.warm.get(named.id, version.job, rules.terms_for(named, version))
+        predictions = model.classify(question.rows, **asked)
         if question.ids:
             day, chances = day_number(question.date), predictions.probabilities
             state.recorder.add(
@@ -73,7 +72,12 @@ async def classify(name: Name, request: Request) -> Response:
             )
         return to_json({"predictions": predictions.records(), "version": version.number})
 
-    quick = small and len(question.rows) <= _QUICK_ROWS and not question.reasons and state.warm.ready(version.job)
+    quick = (
+        small
+        and len(question.rows) <= _QUICK_ROWS
+        and not (question.reasons or question.what_if)
+        and state.warm.ready(version.job)
+    )
     return Response(answer() if quick else await run_in_threadpool(answer), media_type="application/json")
 
 
@@ -92,4 +96,8 @@ def _parsed(body: bytes) -> Question:
         raise InputError(f'There are {len(rows):,} rows and {len(question.ids):,} "ids". Send one id for each row.')
     if question.readings and len(rows) > _MOST_READ_ROWS:
         raise LimitError(f"Readings are given for up to {_MOST_READ_ROWS} rows. Send fewer, or leave readings out.")
+    if question.what_if and min(len(rows), question.top or len(rows)) > _MOST_WHAT_IFS:
+        raise LimitError(f"A request may ask for {_MOST_WHAT_IFS} what-ifs. Send fewer rows, or upload them as a file.")
+    if question.ids and question.top:
+        raise InputError('"ids" remember an answer for every row, so they cannot go with "top". Leave one out.')
     return question

@@ -17,7 +17,7 @@ from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
 from rowcast.model.report import Report
 from rowcast.model.summary import FileSummary
-from rowcast.service import choosing, deleting, jobs, layout, notices, store, uploads
+from rowcast.service import choosing, deleting, jobs, layout, models, notices, rules, store, uploads
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health.records import Taken
 from rowcast.service.ports import Service, UploadForm
@@ -61,7 +61,7 @@ class Choice(BaseModel):
 
 class JobView(Worded):
     id: str
-    kind: Literal["train", "classify", "outcomes"]
+    kind: Literal["train", "classify", "outcomes", "held_out"]
     model: str
     filename: str
     status: Status
@@ -87,6 +87,7 @@ class JobView(Worded):
     id_column: str | None
     taken: Taken | None
     sheets: list[str]
+    suspect_rows: int | None
     report: Report | None = None
     summary: FileSummary | None = None
 
@@ -108,10 +109,10 @@ class About(BaseModel):
     request_rows: int = limits.REQUEST_ROWS
 
 
-def _view(job: Job, **results: object) -> JobView:
+def view_of(job: Job, **results: object) -> JobView:
     pace = job.suggestions.pace if job.suggestions else 1
     derived = {
-        "kind": "outcomes" if job.outcome_file else job.kind,
+        "kind": "outcomes" if job.outcome_file else "held_out" if job.held_out_of else job.kind,
         "added_to": [part.filename for part in job.earlier],
         "settings": job.settings if job.kind == "train" else None,
         "scoring": job.scoring if job.kind == "classify" and not job.outcome_file else None,
@@ -121,20 +122,25 @@ def _view(job: Job, **results: object) -> JobView:
     return JobView.model_validate(dict(job) | derived | results).worded()
 
 
+def _report(service: Service, job: Job) -> Report:
+    model = models.get(service.records, job.model)
+    return rules.report_of(service.files, model, models.version(service.records, model, job.version))
+
+
 def _full_view(service: Service, job: Job) -> JobView:
-    if job.status != "succeeded" or job.outcome_file:
-        return _view(job)
+    if job.status != "succeeded" or job.outcome_file or job.held_out_of:
+        return view_of(job)
     if job.kind == "train":
-        return _view(job, report=store.read_report(service.files, job.model, job.id))
+        return view_of(job, report=_report(service, job))
     summary = service.files.read(layout.job_file(job.id, "summary.json"))
-    return _view(job, summary=FileSummary.model_validate_json(summary))
+    return view_of(job, summary=FileSummary.model_validate_json(summary))
 
 
 def awaiting(service: Service, job: Job, caller: Caller, request: Request) -> StartedJob:
     form = service.files.upload_form(layout.incoming(job.id))
     form.url = urljoin(str(request.base_url), form.url)
     job = uploads.add(service, job.model_copy(update={"uploader": caller}))
-    return StartedJob(**dict(_view(job)), upload=form)
+    return StartedJob(**dict(view_of(job)), upload=form)
 
 
 @router.get("/service")
@@ -158,7 +164,7 @@ def create_job(body: NewJob, service: TheService, caller: TheCaller, request: Re
 def start_example(service: TheService, body: NamedOptions | None = None) -> JobView:
     """Train on the packaged table of penguins."""
     body = body or NamedOptions()
-    return _view(uploads.start_example(service, body.name, body))
+    return view_of(uploads.start_example(service, body.name, body))
 
 
 @router.post("/models/{name}/files", status_code=201)
@@ -191,7 +197,7 @@ def list_jobs(
         found, next_ = every.search(wanted, page.limit, page.before)
     else:
         found, next_ = every.page(page.limit, page.before)
-    return Jobs(jobs=list(map(_view, found)), next=next_)
+    return Jobs(jobs=list(map(view_of, found)), next=next_)
 
 
 @router.get("/jobs/{id}")
@@ -231,7 +237,7 @@ def get_preview(
 @router.post("/jobs/{id}/choice")
 def choose(id: Id, body: Choice, service: TheService) -> JobView:
     """Choose among the job's suggestions."""
-    return _view(choosing.choose(service, id, body.model, body.machine, body.keep))
+    return view_of(choosing.choose(service, id, body.model, body.machine, body.keep))
 
 
 @router.post("/jobs/{id}/cancel")
@@ -239,19 +245,19 @@ def cancel_job(id: Id, service: TheService) -> JobView:
     job = jobs.cancel(service, id)
     if job.status != "cancelled":
         raise Conflict(f"It is too late to cancel: the job's status is {job.status}. Roll back or delete instead.")
-    return _view(job)
+    return view_of(job)
 
 
 @router.post("/jobs/{id}/retrain", status_code=201)
 def retrain(id: Id, service: TheService, body: uploads.Options | None = None) -> JobView:
     """Train on this job's upload again, with the options given changed."""
-    return _view(uploads.retrain(service, id, body or uploads.Options()))
+    return view_of(uploads.retrain(service, id, body or uploads.Options()))
 
 
 @router.post("/jobs/{id}/rescore", status_code=201)
 def rescore(id: Id, service: TheService, body: Scoring | None = None) -> JobView:
     """Classify this job's upload again, with the options given changed."""
-    return _view(uploads.rescore(service, id, body or Scoring()))
+    return view_of(uploads.rescore(service, id, body or Scoring()))
 
 
 @router.get("/jobs/{id}/result", responses=downloads.RESPONSES)
@@ -262,7 +268,7 @@ def download_result(id: Id, service: TheService, caller: TheCaller, link: downlo
         raise Conflict("Only a job that has classified a file has a result. See the job's status.")
     if notices.is_replaced(service, job):
         raise Conflict("A newer file of the same name has taken this result's place. Rescore this job to get it again.")
-    filename = f"{layout.stem(job.filename)}-classified.{job.scoring.format}"
+    filename = f"{layout.stem(job.filename)}-{'held-out' if job.held_out_of else 'classified'}.{job.scoring.format}"
     return downloads.download(service.files, job.result, filename, link, caller)
 
 

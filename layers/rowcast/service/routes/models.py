@@ -7,13 +7,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rowcast.contest.verdict import Contest
 from rowcast.model.report import Metrics, Report
-from rowcast.service import deleting, layout, models, store
+from rowcast.service import deleting, layout, models, ruled_files, rules, store
 from rowcast.service.records import NamedModel, Probability, Version, VersionNumber
 from rowcast.service.routes import downloads
 from rowcast.service.routes.guard import Name, Page, TheCaller, TheService, new_router
 from rowcast.service.sentences import Worded
 from rowcast.service.views import Form
-from rowcast.settings import Method, Settings
+from rowcast.settings import Method, Settings, Terms
 
 router = new_router("models")
 
@@ -39,6 +39,7 @@ class VersionView(BaseModel):
     rival: int | None
     contest: Contest | None
     cutoff: float | None
+    terms: Terms
 
 
 class ReportedVersion(VersionView, Worded):
@@ -78,16 +79,19 @@ class NewCurrent(BaseModel):
 class NewCutoff(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    cutoff: Probability | None = Field(description="Null goes back to the one that training chose.")
+    cutoff: Probability | None = Field(description="Null goes back to the one from the costs, or else from training.")
     version: VersionNumber | None = None
 
 
 def _version_view(model: NamedModel, version: Version) -> VersionView:
+    terms = rules.terms_for(model, version)
     state = {
         "current": version.number == model.current.number,
         "held": model.held.get(version.number) or None,
         "classic_model": version.outcome.classic_model or version.settings.model,
-        "cutoff": model.cutoffs.get(version.number),
+        "cutoff": terms.cutoff,
+        "terms": terms,
+        "ranks": rules.flagged_outcome(model, version),
     }
     return VersionView.model_validate(dict(version) | dict(version.outcome) | state)
 
@@ -131,7 +135,7 @@ def list_versions(name: Name, service: TheService, page: Page) -> Versions:
 def get_version(name: Name, number: Annotated[VersionNumber, Path()], service: TheService) -> ReportedVersion:
     model = models.get(service.records, name)
     version = models.version(service.records, model, number)
-    report = store.read_report(service.files, model.id, version.job)
+    report = rules.report_of(service.files, model, version)
     return ReportedVersion(**dict(_version_view(model, version)), report=report).worded()
 
 
@@ -156,17 +160,17 @@ def make_current(name: Name, body: NewCurrent, service: TheService) -> ModelView
 @router.put("/models/{name}/cutoff")
 def move_cutoff(name: Name, body: NewCutoff, service: TheService) -> VersionView:
     """From which probability rows are flagged, for every caller that names no cut-off. New versions inherit it."""
-    return _version_view(*models.move_cutoff(service.records, name, body.version, body.cutoff))
+    return _version_view(*models.change_rule(service, name, body.version, {"cutoff": body.cutoff}))
 
 
 @router.get("/models/{name}/download", responses=downloads.RESPONSES)
 def download_model(
     name: Name, service: TheService, caller: TheCaller, version: Pinned = None, link: downloads.AsLink = False
 ) -> Response:
-    """The model file, for `rowcast predict` and `rowcast.load`."""
+    """The model file with the rule in use, for `rowcast predict` and `rowcast.load`."""
     model = models.get(service.records, name)
     chosen = models.version(service.records, model, version)
-    key = layout.version_file(model.id, chosen.job, "model.rowcast")
+    key = ruled_files.model_file(service, model, chosen)
     return downloads.download(service.files, key, f"{model.id}-v{chosen.number}.rowcast", link, caller)
 
 
@@ -176,5 +180,6 @@ def get_form(name: Name, service: TheService, version: Pinned = None) -> ModelFo
     model = models.get(service.records, name)
     chosen = models.version(service.records, model, version)
     form = Form.model_validate_json(service.files.read(layout.version_file(model.id, chosen.job, "form.json")))
-    form.cutoff = model.cutoffs.get(chosen.number, form.cutoff)
+    rule = rules.report_of(service.files, model, chosen).rule
+    form.positive, form.cutoff = rule.positive, rule.cutoff
     return ModelForm(**dict(form), model=model.id, version=chosen.number)

@@ -15,7 +15,7 @@ from rowcast.training.fitting.trials import Fitted
 _COLUMNS, _LEAST_IMPORTANCE = 6, 0.02
 _BANDS, _CATEGORIES, _ROWS_A_BAND = 8, 8, 25
 _ROWS = 20_000
-_CLEAR_TURN = 0.2  # Of the whole rise or fall.
+_CLEAR_TURN = 0.1  # Of the whole rise or fall.
 
 
 def effects(fitted: Fitted, uses: Sequence[ColumnUse], outcome: str | None) -> list[Effect]:

@@ -1,0 +1,26 @@
+"""The work of a job that writes a training job's upload with its held-out answers."""
+
+from pathlib import Path
+
+from rowcast.preparing.steps import prepare
+from rowcast.service import held_out, jobs, layout, sources
+from rowcast.service.ports import Service
+from rowcast.service.records import Job
+from rowcast.service.stepping import Progress
+from rowcast.service.warm import read_model
+from rowcast.training.held_out import HeldOutRows, for_every_row
+
+
+def write_held_out(service: Service, job: Job, training_id: str, path: Path) -> jobs.Changes:
+    training, progress = jobs.get(service, training_id), Progress(service, job, "classifying")
+    model = read_model(service.files, job.model, training.id, job.scoring.rule)
+    table = sources.read(service, training)
+    prepared = prepare(table, training.settings)
+    answers = for_every_row(held_out.read(service.files, training.id), prepared, model, service.history, progress)
+    rows, key = HeldOutRows(answers, model), layout.job_file(job.id, f"result.{job.scoring.format}")
+    with service.files.write(key) as file:
+        if training.earlier:
+            rows.write_table(table, file, job.scoring.format)
+        else:
+            rows.write(path, job.filename, file, job.scoring.format)
+    return {"result": key, "suspect_rows": rows.suspect_rows}
