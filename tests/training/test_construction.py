@@ -12,6 +12,11 @@ from rowcast.features.constructed import constructed_in
 from rowcast.features.crosses import Cross, combination_hashes
 from rowcast.features.encoding import Encoding
 from rowcast.history.planning import Plan
+from rowcast.history.store import NoHistory
+from rowcast.mapreduce.cluster import InProcess
+from rowcast.mapreduce.job import Sizes
+from rowcast.mapreduce.training import train_by_partition
+from rowcast.model.model import Model
 from rowcast.preparing.steps import prepare
 from rowcast.settings import Settings
 from rowcast.tables.reading import read_table
@@ -170,3 +175,13 @@ def test_the_hash_of_a_combination_never_changes_and_ignores_how_numbers_are_hel
     hashes = combination_hashes([Values(numbers), Values(np.array([1, 2, -1]))], [0, 1])
     same = [Values(np.array([-0.0, 3, -np.nan], np.float32)), Values(np.array([1, 2, -1], np.int8))]
     assert hashes.tolist() == combination_hashes(same, [0, 1]).tolist() == [1246085727, 967469451, 2813456789]
+
+
+def test_partitions_share_the_features_that_their_sample_finds():
+    both = partial(loans, lambda t: by_ratio(t) + by_cross(t))
+    cluster = InProcess(read_table(both(5000)), 2000)
+    sizes = Sizes(sample_rows=3500, held_rows=1000, partition_rows=2000, partitions=2)
+    trained = train_by_partition(lambda: cluster, Settings(), NoHistory(), sizes=sizes).model
+    model, new = Model.from_bytes(trained.to_bytes()), both(2000, seed=1)
+    assert {one.kind for one in constructed_in(model.contents.manifest.encoding)} == {"ratio", "cross"}
+    assert (new.late == model.predict(new)).mean() > 0.7
