@@ -14,6 +14,8 @@ CLASSES = 500
 CELL_CHARACTERS = 100_000
 LINE_CHARACTERS = 4_000_000
 REQUEST_ROWS = 10_000
+# In a column of many values, nothing that fewer rows hold may be readable from a model, its report or its form.
+LEAST_HOLDERS = 5
 
 
 def check_unpacked(name: str, packed: int, unpacked: int, most: int = UNPACKED_BYTES) -> None:

@@ -54,6 +54,7 @@ class Message(str):
     """A string, in Python's spelling, that remembers which of its parts are settings."""
 
     parts: tuple[str | Setting, ...]
+    discreet: str | None = None  # If it quotes a cell that few rows hold, the wording that a model may keep.
 
     def __new__(cls, *parts: str | Setting) -> Self:
         flat = tuple(one for part in parts for one in (part.parts if isinstance(part, Message) else [part]) if one)
@@ -102,6 +103,10 @@ class Message(str):
 # For a field of a pydantic model that may hold a message. It is dumped in the spelling that the context names, such as
 # `spelled(as_option)`; or with `AS_PARTS` to store it, from which it is read back whole.
 Sentence = Annotated[str, Message]
+
+
+def discreetly(text: str) -> str:
+    return (isinstance(text, Message) and text.discreet) or text
 
 
 def spelled(spelling: Spelling) -> dict[str, Spelling]:

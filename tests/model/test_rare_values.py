@@ -12,6 +12,7 @@ import pytest
 
 import rowcast
 from rowcast.service import describing
+from tests.samples import customers, saved
 
 STORED = Path(__file__).parents[1] / "stored"
 ROWS = 400
@@ -93,3 +94,11 @@ def test_rare_categories_that_go_with_the_label_are_learned_as_hashes():
     assert np.mean(np.array(answers.labels) == rare.y.astype(str)) > 0.9
     assert len(answers.unusual) == len(rare)
     assert not set(re.findall(r"\d+ville", readable(model.to_bytes()))) & set(rare.town)
+
+
+def test_the_warning_about_a_code_page_keeps_no_rare_word(tmp_path):
+    table = customers(80).assign(name=[f"Müller{i}" for i in range(80)])
+    path = saved(tmp_path, table.to_csv(index=False).encode("cp1252"))
+    assert '"Müller0"' in rowcast.scan(path).warnings[0]
+    (warning,) = (one for one in rowcast.train(path, "churned").report.warnings if "not UTF-8" in one)
+    assert 'letters such as "ü"' in warning

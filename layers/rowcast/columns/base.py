@@ -20,9 +20,6 @@ from rowcast.tables.parsing.numbers import Decimal
 from rowcast.tables.table import Origin, SpellingClues
 from rowcast.tables.values import Values
 
-# In a column of many values, nothing that fewer rows hold may be readable from a model, its report or its form.
-LEAST_HOLDERS = 5
-
 
 @dataclass(frozen=True)
 class Conventions:

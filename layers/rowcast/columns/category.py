@@ -7,12 +7,13 @@ from typing import ClassVar, Literal, Self
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Control, Conventions, Field, Slot, Typed
+from rowcast.columns.base import Control, Conventions, Field, Slot, Typed
 from rowcast.columns.sample import Sample
 from rowcast.errors import quoted
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.features.numeric import NumericFeature, Ordinal, Part
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key, label_key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, code_type
 from rowcast.tables.hashing import short_hash

@@ -8,11 +8,12 @@ from typing import ClassVar
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Control, Conventions, Field, Slot, Typed
+from rowcast.columns.base import Control, Conventions, Field, Slot, Typed
 from rowcast.columns.sample import Sample
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.features.numeric import Part
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import Cell, has_no_value, is_placeholder, label_key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Mask
 from rowcast.tables.values import BLANK, UNKNOWN, Bag, Values

@@ -11,12 +11,13 @@ from typing import ClassVar, Self
 import numpy as np
 
 from rowcast.columns import spelling
-from rowcast.columns.base import LEAST_HOLDERS, Control, Conventions, Slot, Typed
+from rowcast.columns.base import Control, Conventions, Slot, Typed
 from rowcast.columns.quantity import STEPS, QuantityField
 from rowcast.columns.sample import Sample
 from rowcast.errors import quoted
 from rowcast.features.base import Feature
 from rowcast.features.numeric import Number
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import TRUTH, Cell, key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
 from rowcast.tables.parsing import numbers, units

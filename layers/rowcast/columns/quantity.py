@@ -7,9 +7,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Control, Field, Typed
+from rowcast.columns.base import Control, Field, Typed
 from rowcast.errors import counted, quoted
 from rowcast.features.numeric import Number, NumericFeature
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import is_placeholder, key
 from rowcast.tables.columns import Coded, Column, Floats
 from rowcast.tables.values import Values

@@ -7,10 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Conventions, Field, Slot, Typed
+from rowcast.columns.base import Conventions, Field, Slot, Typed
 from rowcast.columns.sample import Sample
 from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import Cell, has_no_value, tidy
 from rowcast.tables.columns import Column, Mask
 from rowcast.tables.contacts import without_contacts

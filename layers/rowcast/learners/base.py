@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
+from rowcast import limits
 from rowcast.features.base import Matrix
 from rowcast.history.families import Family
 from rowcast.learners.graph import Graph
@@ -16,7 +17,7 @@ from rowcast.tables.columns import Floats, Integers
 from rowcast.tasks.base import Loss
 
 T = TypeVar("T")
-CROWD = 5  # What a model says of the rows' values, it says of at least so many rows together.
+CROWD = limits.LEAST_HOLDERS  # What a model says of the rows' values, it says of at least so many rows together.
 
 
 @dataclass(frozen=True, kw_only=True)

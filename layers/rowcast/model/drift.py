@@ -10,9 +10,10 @@ from collections.abc import Iterable
 import numpy as np
 from pydantic import BaseModel
 
-from rowcast.columns.base import LEAST_HOLDERS, Field
+from rowcast.columns.base import Field
 from rowcast.columns.category import CategoryField
 from rowcast.errors import listed
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import is_placeholder, tidy
 from rowcast.tables.columns import Coded, Column
 from rowcast.tables.values import Values

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Typed
+from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
 from rowcast.columns.inference import anonymised
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing.agreement import agreement_within
 from rowcast.tables.columns import Integers
 from rowcast.tables.contacts import holds_contacts

@@ -10,7 +10,7 @@ from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
 from rowcast.columns.inference import anonymised, type_table
 from rowcast.errors import InputError, counted, listed, quoted
-from rowcast.messages import Message, Setting
+from rowcast.messages import Message, Setting, discreetly
 from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines
 from rowcast.preparing.dependence import declared_only, find_dependence
 from rowcast.preparing.doubts import doubts_of
@@ -196,7 +196,7 @@ def _time_column(columns: Sequence[Typed], named: Sequence[str]) -> Typed | None
 
 
 def _warnings(table: Table, inputs: Sequence[Typed], target: CategoryField, others: Sequence[str]) -> list[str]:
-    warnings = table.origin.warnings + [column.warning for column in inputs if column.warning]
+    warnings = [*map(discreetly, table.origin.warnings), *(column.warning for column in inputs if column.warning)]
     if doubled := list(dict.fromkeys(table.origin.doubled.values())):
         warnings.append(f"More than one column is called {listed(doubled)}. They are told apart by their order.")
     warnings += others

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Field
+from rowcast.columns.base import Field
 from rowcast.columns.category import CategoryField
 from rowcast.columns.number import NumberField
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.model.decisions.rule import Rule
 from rowcast.model.predictions import Change, WhatIf
 from rowcast.model.predictor import Predictor, replaced

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Typed
+from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
 from rowcast.columns.number import NumberField
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing import screening
 from rowcast.preparing.related import menus
 from rowcast.preparing.related.menus import Item

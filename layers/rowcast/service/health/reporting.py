@@ -8,8 +8,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from rowcast.columns.base import LEAST_HOLDERS
 from rowcast.errors import counted
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.model.assessment import Score, assess
 from rowcast.model.drift import Drift, too_few
 from rowcast.model.report import Report

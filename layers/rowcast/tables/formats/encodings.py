@@ -2,15 +2,19 @@
 
 import codecs
 import re
+from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import islice
 
 import chardet
 
 from rowcast.errors import InputError, quoted
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.messages import Message, Setting
 from rowcast.tables.table import Origin
 
+_SHOWN_LINES = 1000
 ENCODING_BLOCK = 1_000_000  # Bytes.
 _SAVED_BY_SPREADSHEETS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
@@ -29,13 +33,25 @@ def encoding_of(blocks: Iterable[bytes], origin: Origin) -> str:
     )
     if not (encoding := found["encoding"]):
         raise not_text(origin)
-    if not encoding.startswith("utf") and (word := _ACCENTED_WORD.search(block.decode(encoding, "replace"))):
-        page = encoding.replace("cp125", "windows-125")
-        other = Setting("encoding", "windows-1250" if page == "windows-1252" else "windows-1252")
-        said = f"{origin.name} is not UTF-8, and was read as {page}, which gives {quoted(word[0])}. "
-        remedy = "If that is wrong, save it as CSV UTF-8 or name its code page, as in "
-        origin.warnings.append(Message(said, remedy, other, "."))
+    if not encoding.startswith("utf"):
+        _warn(origin, encoding.replace("cp125", "windows-125"), block.decode(encoding, "replace"))
     return encoding
+
+
+def _warn(origin: Origin, page: str, text: str) -> None:
+    """Shows the commonest accented word. One that few rows hold may be a name, which a model's report must not keep."""
+
+    def warning(example: str) -> Message:
+        other = Setting("encoding", "windows-1250" if page == "windows-1252" else "windows-1252")
+        said = f"{origin.name} is not UTF-8, and was read as {page}, which gives {example}. "
+        return Message(said, "If that is wrong, save it as CSV UTF-8 or name its code page, as in ", other, ".")
+
+    lines = islice((line for line in text.splitlines() if not line.isascii()), _SHOWN_LINES)
+    holders = Counter(word for line in lines for word in dict.fromkeys(_ACCENTED_WORD.findall(line)))
+    for word, rows in holders.most_common(1):
+        origin.warnings.append(told := warning(quoted(word)))
+        if rows < LEAST_HOLDERS:
+            told.discreet = warning(f"letters such as {quoted(max(word))}")
 
 
 def codec_named(name: str) -> str:

@@ -6,10 +6,10 @@ from itertools import combinations, product
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS
 from rowcast.columns.category import CategoryField
 from rowcast.features import constructed
 from rowcast.features.numeric import Number, NumericFeature
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats
 

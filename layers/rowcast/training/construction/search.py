@@ -14,10 +14,10 @@ from itertools import combinations
 import numpy as np
 import scipy.special
 
-from rowcast.columns.base import LEAST_HOLDERS
 from rowcast.features.base import Feature
 from rowcast.features.crosses import Cross, combination_hashes
 from rowcast.features.encoding import Encoding
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Integers
 from rowcast.training.construction.baseline import Baseline

@@ -8,6 +8,7 @@ import numpy as np
 
 from rowcast.columns.base import Typed
 from rowcast.columns.quantity import QuantityField
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.model.report import LatestPeriod, Ranking
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers, Mask
@@ -19,7 +20,6 @@ from rowcast.training.fitting.trials import Fitted
 _EARLIER_SHARE = 0.8
 _LEAST_ROWS, _LEAST_CASES, _STRETCHES = 10, 5, 10
 _CLEARLY, _CLEARLY_IN_TOP_TENTH = 0.03, 0.1
-_ROWS_THAT_HIDE_ONE = 5
 _DAY, _MONTH, _YEAR = 10, 7, 4  # Lengths of the start of an ISO date.
 
 
@@ -91,13 +91,13 @@ def _coarse(time: Typed, start: float, moments: Floats) -> str:
     """The start, only as exactly as several rows share it."""
     assert isinstance(time.field, QuantityField)
     shown = time.field.shown(start)
-    if np.sum(moments == start) >= _ROWS_THAT_HIDE_ONE:
+    if np.sum(moments == start) >= LEAST_HOLDERS:
         return shown
     if time.field.kind != "date" or shown[_YEAR : _YEAR + 1] != "-":
         return ""
     place = int(np.searchsorted(moments, start))
-    around = moments[max(0, place - _ROWS_THAT_HIDE_ONE) : place + _ROWS_THAT_HIDE_ONE].tolist()
+    around = moments[max(0, place - LEAST_HOLDERS) : place + LEAST_HOLDERS].tolist()
     for length in (_DAY, _MONTH, _YEAR):
-        if sum(time.field.shown(one)[:length] == shown[:length] for one in around) >= _ROWS_THAT_HIDE_ONE:
+        if sum(time.field.shown(one)[:length] == shown[:length] for one in around) >= LEAST_HOLDERS:
             return shown[:length]
     return ""

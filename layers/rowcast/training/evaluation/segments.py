@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS, Field
+from rowcast.columns.base import Field
 from rowcast.columns.category import CategoryField
 from rowcast.columns.quantity import QuantityField
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.columns import Integers
 from rowcast.tables.values import Values
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS
 from rowcast.features.encoding import Encoding
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from rowcast.columns.base import LEAST_HOLDERS
 from rowcast.features.terms import Vocabulary
 from rowcast.features.text import Texts, TextScores, salt_of
 from rowcast.history.candidates import TEXT
 from rowcast.history.planning import Plan
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded
 from rowcast.training.fitting.folds import sample_rows
