@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from rowcast.training.comparing import compare
     from rowcast.training.estimator import RowcastClassifier
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Contest",
     "Database",
