@@ -55,7 +55,7 @@ def test_a_flipped_label_is_held(january, table):
 def test_a_column_that_gives_the_answer_away_is_held_and_the_honest_next_month_is_not(january):
     leaky = FEBRUARY.assign(status=np.where((FEBRUARY.left == "yes") ^ (FEBRUARY.index < 20), "closed", "open"))
     result = contest(january, leaky)
-    assert (result.verdict, causes(result)[0]) == ("better", "leak") and '"status"' in result.objections[0].reason
+    assert (result.verdict, causes(result)[0]) == ("cannot_tell", "leak") and '"status"' in result.objections[0].reason
     for current in (january, trained(leaky).model):
         assert contest(current, month(3)).objections == []
 

@@ -34,7 +34,7 @@ def test_three_months_go_through_upload_contest_outcomes_and_health(page, server
 
     table = month(4, 1600)
     open_tab(page, "New")
-    page.get_by_label("The file makes").select_option("churn")
+    page.get_by_label("Which model").select_option("churn")
     choose_file(page, saved(tmp_path, table.assign(left=table.left.map({"yes": "no", "no": "yes"})), "april.csv"))
     expect(page.get_by_text("the API still answers with version 3")).to_be_visible()
     open_tab(page, "Models")

@@ -27,6 +27,9 @@ def settled(rivals: Rivals, contest: Contest, of_rows: list[Objection]) -> Conte
         reason = f"It predicts {quoted(new.target)}, and {other} predicts {quoted(old.target)}."
         return contest.model_copy(update={"objections": [Objection(cause="callers", reason=reason)]})
     found = [*of_rows, *_leak(rivals), *_cut_short(rivals)]
+    if contest.verdict != "worse" and {objection.cause for objection in found} & {"flipped", "leak", "unripe"}:
+        summary = f"Cannot tell whether it is better than {other}: a score on this file cannot be trusted."
+        contest = contest.model_copy(update={"verdict": "cannot_tell", "summary": summary})
     if contest.verdict == "worse":
         found.append(Objection(cause="worse", reason=contest.summary))
     elif old.better_than_guessing and not new.better_than_guessing:

@@ -112,8 +112,7 @@ def _barren_start(happened: Mask, due: Floats) -> int:
     surprise = expected - seen + seen * np.log(np.maximum(seen, 1) / np.maximum(expected, 1e-9))
     surprise[seen > _UNRIPE * expected] = 0
     rows = int(surprise.argmax()) + 1
-    after = slice(rows, rows + _SORTED_RUN)
-    is_sorted_by_outcome = happened[after].all() and due[after].mean() < 0.95 if rows < len(due) else True
+    is_sorted_by_outcome = happened[rows : rows + _SORTED_RUN].all()
     return rows if surprise[rows - 1] > _SURPRISE and not is_sorted_by_outcome else 0
 
 

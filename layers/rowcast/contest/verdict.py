@@ -38,7 +38,7 @@ class Contest(BaseModel):
     []
     """
 
-    verdict: Verdict  # Of the new model, by its score alone.
+    verdict: Verdict  # On the new model's score.
     summary: str
     objections: list[Objection] = []  # Why it should not replace the old one. Empty if it may.
     rows: int = 0

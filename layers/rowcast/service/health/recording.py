@@ -57,7 +57,7 @@ class _Watch:
         if len(self.pool) < drift.LEAST_ROWS or time.monotonic() < self.due:
             return False
         pool, self.pool = self.pool, []
-        self.due = time.monotonic() + _POOL_SECONDS * (len(pool) > _POOL_ROWS / 2)
+        self.due = time.monotonic() + _POOL_SECONDS * (self.columns[0].rows + len(pool) >= _POOL_ROWS)
         with suppress(InputError):  # Callers may spell a column in ways that cannot stand together.
             columns, values = model.read(read_table(matching.aligned(model.inputs, pool)))
             for watch, column, read in zip(self.columns, columns, values, strict=True):

@@ -123,12 +123,12 @@ def _pooled(samples: Sequence[DriftSample]) -> list[Drift]:
 
 def _overall(periods: list[Period], current: int, whole: bool) -> Health:
     own = [period for period in periods if period.version == current]
-    judged = next((one for one in own if one.score and one.score.status in ("healthy", "failing")), None)
+    judged = [(one, one.score) for one in periods if one.score and one.score.status in ("healthy", "failing")]
     warnings = []
-    if judged and judged.score:
-        status, warnings = str(judged.score.status), list(judged.score.problems)
+    if latest := next((pair for pair in judged if pair[0].version == current), None):
+        status, warnings = str(latest[1].status), list(latest[1].problems)
         verdict = "is failing" if warnings else "works as promised"
-        summary = f"Version {current} {verdict}, by its answers of {judged.month}."
+        summary = f"Version {current} {verdict}, by its answers of {latest[0].month}."
     elif missing := sum(period.missing for period in own):
         status = "waiting"
         summary = f"It is too soon to tell about version {current}: {counted(missing, 'outcome')} still missing."
@@ -136,6 +136,10 @@ def _overall(periods: list[Period], current: int, whole: bool) -> Health:
         status, summary = "waiting", f"Version {current} has too few outcomes to tell whether it still works."
     else:
         status, summary = "no_answers", f"No answer of version {current} is remembered yet."
+    if judged and not latest:
+        summary += (
+            f" Version {judged[0][0].version} {'was failing' if judged[0][1].problems else 'worked as promised'}."
+        )
     if not whole:
         warnings.append("More is remembered than can be read at once, so the oldest answers are left out.")
     totals = {name: sum(getattr(period, name) for period in periods) for name in ("answers", "outcomes", "missing")}

@@ -58,7 +58,7 @@ function Trend({ periods }) {
   const line = (figure) => points.map(({ score }, index) => `${x(index)},${y(score[figure] ?? 0.5)}`).join(" ");
   const said = points.map(({ month, score }) => `${monthName(month)}: ${score.auc.toFixed(2)}`).join("; ");
   const labelled = Math.ceil(points.length / 4);
-  return html`<svg class="curve" viewBox="0 0 370 200" role="img" aria-label="AUC by month. ${said}.">
+  return html`<svg class="curve" viewBox="0 0 370 216" role="img" aria-label="AUC by month. ${said}.">
     <text x="4" y="12">How well it ranks (AUC). Dashed: as promised.</text>
     ${[0.5, 0.75, 1].map((auc) => html`
       <line class="grid" x1="44" x2="350" y1=${y(auc)} y2=${y(auc)} />
@@ -67,9 +67,10 @@ function Trend({ periods }) {
     <text x="48" y=${y(0.5) - 5}>guessing</text>
     <polyline class="chance" fill="none" points=${line("promised_auc")} />
     <polyline class="line" points=${line("auc")} />
-    ${points.map(({ month, score }, index) => html`
+    ${points.map(({ month, version, score }, index) => html`
       <circle cx=${x(index)} cy=${y(score.auc)} r="5" />
-      ${index % labelled === 0 && html`<text x=${x(index)} y="195" text-anchor="middle">${monthName(month, "short")}</text>`}
+      ${index % labelled === 0 && html`<text x=${x(index)} y="195" text-anchor="middle">${monthName(month, "short")}</text>
+        <text x=${x(index)} y="210" text-anchor="middle">version ${version}</text>`}
     `)}
   </svg>`;
 }
@@ -119,10 +120,11 @@ function actedInWords({ rows, outcome, rate, expected_rate: expected }) {
 function NewOutcomes({ name, form, to }) {
   const [rest, setRest] = useState("");
   const [date, setDate] = useState("");
+  const [idColumn, setIdColumn] = useState("");
   const about = `A file with the ids and a column ${quoted(form.target)}. A column "acted" may say where you stepped in.`;
   const job = {
     path: ["models", name, "outcomes", "files"],
-    optionsFor: () => ({ rest: rest || null, date: date || null }),
+    optionsFor: () => ({ rest: rest || null, date: date || null, id_column: idColumn.trim() || null }),
     destinationOf: ({ id }) => to(["health"], { job: id }),
   };
   return html`<${Card} title="Bring the outcomes" about=${about}>
@@ -131,6 +133,7 @@ function NewOutcomes({ name, form, to }) {
         options=${[["", "Are not known yet"], ...asOptions(form.classes)]} />
       <${Field} label="For answers given up to" type="date" value=${date} onValue=${setDate}
         hint="Left empty, each id's latest answer." />
+      <${Field} label="Id column" value=${idColumn} onValue=${setIdColumn} hint="Left empty, it is found." />
     </div>
     <${Drop} prompt="Drop a file of outcomes here" job=${job} />
   <//>`;

@@ -20,13 +20,13 @@ export function Naming({ value, onValue }) {
   const names = found?.models.map(({ name }) => name) ?? [];
   const set = (changes) => onValue({ ...value, ...changes });
   return html`<div class="fields">
-    <${Field} label="The file makes" value=${value.model} onValue=${(model) => set({ model })}
-      hint=${value.model === BY_FILE && names.length > 0 && "If a model has that name, it gets a new version."}
-      options=${[[BY_FILE, "A model named after it"], [NEW, "A new model that I name"],
-        ...names.map((name) => [name, `A new version of ${name}`])]} />
+    <${Field} label="Which model" value=${value.model} onValue=${(model) => set({ model })}
+      hint=${value.model !== NEW && names.length > 0 && "One that exists gets a new version."}
+      options=${[[BY_FILE, "Named as the file"], [NEW, "A new one"],
+        ...names.map((name) => [name, name])]} />
     ${value.model === NEW && html`<${Field} label="Its name" value=${value.name} maxlength="60" onValue=${(name) => set({ name })} />`}
-    ${names.includes(value.model) && html`<${Field} label="The file's rows" value=${String(value.append)}
+    ${names.includes(value.model) && html`<${Field} label="The earlier rows" value=${String(value.append)}
       onValue=${(append) => set({ append: append === "true" })}
-      options=${[["false", "Replace the earlier rows"], ["true", "Are added to the earlier rows"]]} />`}
+      options=${[["false", "Replace"], ["true", "Keep, and add"]]} />`}
   </div>`;
 }
