@@ -66,6 +66,15 @@ def test_one_row_each_is_still_hidden_until_its_date():
     assert names(prepared(customers, notices=notices)) == ["as_of", "region"]
 
 
+def test_series_with_no_key_gives_every_row_its_latest_earlier_value():
+    customers, _ = shop()
+    rates = pd.DataFrame({"day": pd.date_range("2024-01-01", periods=400), "rate": np.arange(400) % 9 / 8})
+    found = prepared(customers, rates=rates)
+    expected = (customers.as_of - pd.Timedelta(days=1)).map(rates.set_index("day").rate)
+    np.testing.assert_array_equal(found.examples.values[names(found).index("latest rate of rates")].array, expected)
+    assert joins(customers, {"join": found.joins[0].setting}, rates=rates) == {"rates.=main.@day": "events"}
+
+
 def test_dated_tables_with_no_evident_as_of_column_are_refused():
     customers, orders = shop()
     customers = customers.rename(columns={"as_of": "left_on"})

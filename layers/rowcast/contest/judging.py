@@ -41,7 +41,7 @@ def judge(old: Entrant, new: Entrant, table: Table, held_out: HeldOut | None = N
         return reports.by_reports(rivals, "they predict different columns.")
     if leaks := reports.mended_leaks(rivals):
         return reports.by_reports(rivals, f"the score of {old.name} rests on {listed(leaks)}, which may be a leak.")
-    lacking = [one for one in rivals.old.columns if not table.matches(one.name)]
+    lacking = [one for one in rivals.old.columns if one.name in old.model.asked and not table.matches(one.name)]
     if needed := [one.name for one in lacking if one.importance >= rows.RELIED_ON]:
         contest = Contest(verdict="cannot_tell", summary=f"Cannot tell yet: {old.name} cannot answer for these rows.")
         reason = f"Its file lacks {listed(needed)}, on which {old.name} relies."

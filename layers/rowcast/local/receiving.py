@@ -30,27 +30,29 @@ def upload_router(home: Home) -> APIRouter:
         """A job's `upload.url`. Its signature is the only credential that it takes."""
         if not home.signer.allows(id, expires, signature):
             raise HTTPException(403, "This upload address is wrong or has expired. Start a new job.")
-        job = jobs.get(service, id)
+        job_id, related = layout.slot_of(id)
+        job = jobs.get(service, job_id)
         if await run_in_threadpool(uploads.end_if_access_ended, service, job):
             raise HTTPException(403, "This upload address ended with the key or token that made it. Start a new job.")
         request = limited(request, limits.FILE_BYTES + _FORM_BYTES, "Use fewer rows, or gzip the file.")
         key = layout.new_table_file(job.model, job.id)
         async with contextmanager_in_threadpool(service.files.write(key)) as file:
             # Only now, so that a deletion either finds the half-written file or is seen here.
-            if jobs.get(service, id).status != "awaiting_upload":
+            if jobs.get(service, job_id).status != "awaiting_upload":
                 raise _too_late()
             size = await _receive(request, file)
-        await run_in_threadpool(start, id, Upload(key=key, size=size))
+        await run_in_threadpool(start, job_id, Upload(key=key, size=size), related)
 
-    def start(job_id: str, upload: Upload) -> None:
+    def start(job_id: str, upload: Upload, related: int | None) -> None:
         try:
-            job = uploads.attach(service, job_id, upload)
+            job = uploads.attach(service, job_id, upload, related)
         except OSError:  # The file has filled the disk.
             service.files.delete(upload.key)
             raise
         if job is None:
             raise _too_late()
-        service.launcher.start(job)
+        if job.status != "awaiting_upload":
+            service.launcher.start(job)
 
     return router
 

@@ -223,7 +223,9 @@ class Model:
 
     def under(self, terms: Terms) -> "Model":
         """A copy with these terms and no others."""
-        return Model(self.contents.under(terms), self.predictor.runtime)
+        model = Model(self.contents.under(terms), self.predictor.runtime)
+        model._widener = self._widener
+        return model
 
     def save(self, path: PathLike) -> None:
         """Writes one file, atomically.
@@ -292,7 +294,7 @@ class Model:
             rows = matching.aligned(self.asked, rows)
         table = read_table(rows, sheet, self.asked, encoding=encoding)
         columns, values = self.read(table)
-        for warning in table.origin.warnings:
+        for warning in () if isinstance(rows, Table) else table.origin.warnings:
             warnings.warn(warning, stacklevel=3)
         if table.rows >= _ROWS_THAT_SHOW_A_BLANK_COLUMN and not isinstance(rows, Table):
             self.check_filled(table.rows, [bool(f.lacking(v).all()) for f, v in zip(self.fields, values, strict=True)])

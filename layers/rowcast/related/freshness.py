@@ -43,7 +43,12 @@ def warnings_on(batch: Batch) -> Iterator[str]:
             continue
         if join.time and (undated := int(np.isnan(batch.linked.times(index)).sum())):
             yield f"Left out {counted(undated, 'row')} of {name}, with no date in {quoted(join.time)}."
-        if recipe.anchor(index) is None and len(as_of) >= _FEW_KEYS and (batch.view.codes(index) == NONE).all():
+        if (
+            join.key
+            and recipe.anchor(index) is None
+            and len(as_of) >= _FEW_KEYS
+            and (batch.view.codes(index) == NONE).all()
+        ):
             yield f"No {quoted(join.parent_key)} of these rows is in {name}. If some should be, check that export."
         if join.coverage and np.isfinite(as_of).any():
             yield from _on_coverage(batch, index, join.coverage)
@@ -54,18 +59,18 @@ def _on_coverage(batch: Batch, index: int, before: Coverage) -> Iterator[str]:
     keys, name = len(batch.linked.keys(root).values), quoted(recipe.joins[index].table)
     if keys < min(_FEW_KEYS, before.keys) or np.isnan(times).all():
         return
-    as_of, first, last = batch.view.times[~np.isnan(batch.view.times)], np.nanmin(times), np.nanmax(times)
+    as_of, first, last = batch.view.times[~np.isnan(batch.view.times)], float(np.nanmin(times)), float(np.nanmax(times))
     slack = 2 * before.silence * max(1, before.keys / keys)
     if np.mean(as_of - last > slack) > 0.1:
         yield (
-            f"{name} is staler than in training: it ends on {_day(float(last))}, well before the as-of time, so rows will "
+            f"{name} is staler than in training: it ends on {_day(last)}, well before the as-of time, so rows will "
             "look more lapsed than they are. Export it again."
         )
     windows = [one.window or np.inf for one in recipe.summaries if one.join == index and one.statistic != "value"]
     needed = min(before.depth, max(windows, default=0))
     if needed and np.median(as_of) - first < _SHORTER * needed - slack:
         yield (
-            f"{name} is shorter than in training: it starts on {_day(float(first))}, so counts and sums will be too low. "
+            f"{name} is shorter than in training: it starts on {_day(first)}, so counts and sums will be too low. "
             f"Export at least the {counted(int(np.ceil(needed / DAY)), 'day')} before the as-of time."
         )
 

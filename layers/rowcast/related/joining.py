@@ -12,7 +12,7 @@ from rowcast.columns.spelling import settled
 from rowcast.related.keys import NONE, Keys, picked
 from rowcast.related.recipe import Operand, Recipe
 from rowcast.tables.cells import written
-from rowcast.tables.columns import Column, Floats, Instants, Integers
+from rowcast.tables.columns import Column, Floats, Instants, Integers, Numeric
 from rowcast.tables.parsing.dates import DAY
 from rowcast.tables.table import Table
 
@@ -24,7 +24,11 @@ class Indexed:
 
     def __init__(self, table: Table) -> None:
         self.table = table
-        self.keys: Callable[[str], Keys] = cache(lambda name: Keys.of(table.columns[table.position(name)]))
+        self.keys: Callable[[str], Keys] = cache(self._keys)
+
+    def _keys(self, name: str) -> Keys:
+        """With no name, one key that every row has."""
+        return Keys.of(self.column(name) if name else Numeric(np.zeros(self.table.rows)))
 
     def column(self, name: str) -> Column:
         return self.table.columns[self.table.position(name)]

@@ -11,6 +11,7 @@ Statistic = Literal[
     "value",
     "count",
     "count_trend",
+    "count_weekly",
     "days",
     "months",
     "distinct",
@@ -42,7 +43,7 @@ class Join(BaseModel):
     """A lookup gives each of its parent's rows one row. Events are any number of rows, which are summarised."""
 
     table: str
-    key: str
+    key: str  # Empty, like `parent_key`, for dated rows that bear on every main row, as the weather does.
     parent: int | None  # An earlier join, or None for the main table.
     parent_key: str
     role: Literal["lookup", "events"]
@@ -91,7 +92,7 @@ class Recipe(BaseModel):
         return sorted({at for index in direct for at in self.lineage(index)})
 
     def main_columns(self) -> list[str]:
-        keys = [self.joins[at].parent_key for at in self.used() if self.joins[at].parent is None]
+        keys = [self.joins[at].parent_key for at in self.used() if self.joins[at].parent is None and self.joins[at].key]
         dated = self.as_of is not None and any(map(self.is_dated, self.used()))
         return list(dict.fromkeys([*keys, *([self.as_of.name] if self.as_of and dated else [])]))
 

@@ -86,6 +86,8 @@ class Batch:
         match summary.statistic:
             case "count":
                 return history.count(window)
+            case "count_weekly" if window:
+                return (1 + history.count(window)) / (1 + history.count(7 * DAY + window) - history.count(7 * DAY))
             case "count_trend":
                 return 2 * history.count(window) - history.count(window and 2 * window)
             case "fading" if window:

@@ -13,6 +13,7 @@ from rowcast.tables.output.writing import WORKBOOKS
 CHOSEN = {"choose": False, "choose_by": None, "status": "queued", "doing": "Waiting to start"}
 # The history has no costs for classifying; these are generous, and a shortfall is retried.
 _CLASSIFYING_MEGABYTES, _WORKBOOK_GROWTH = 700, 60
+_RELATED_GROWTH = 30  # In memory, of a file that may be packed.
 
 Pick = Method | ClassicModel
 
@@ -36,6 +37,16 @@ def choose(service: Service, job_id: str, model: Pick, machine: Machine | None, 
 
 
 def estimate(job: Job) -> Estimate:
+    """Related tables are held whole, and add columns that scanning has not seen."""
+    alone = _estimate_alone(job)
+    if not job.has_related:
+        return alone
+    related_mb = sum(one.upload.size for one in job.related if one.upload) / 1e6 + alone.file_mb * job.related_sheets
+    more = {"seconds": 3 * alone.seconds + related_mb, "memory_mb": alone.memory_mb + _RELATED_GROWTH * related_mb}
+    return alone.model_copy(update=more)
+
+
+def _estimate_alone(job: Job) -> Estimate:
     """From the figures that the user is shown, less the pace of earlier runs: a slow one must not move this job."""
     file_mb = (job.upload.size if job.upload else 0) / 1e6
     if job.suggestions is None:

@@ -48,9 +48,12 @@ class Incumbent:
                         kept[name] = field.kind
         return settings.model_copy(update={"types": settings.types | kept})
 
-    def contest(self, trained: Trained, table: Table) -> Contest:
-        old = Entrant(self.model, f"version {self.named.current.number}", self._schooling)
-        return judge(old, Entrant(trained.model, "the new version"), table, trained.held_out)
+    def contest(self, trained: Trained, table: Table, related: dict[str, Table]) -> Contest:
+        old, new = self.model, trained.model.with_related(related or None)
+        with suppress(InputError):  # The contest then says that this version cannot answer for the rows.
+            old = old.with_related(related)
+        entrant = Entrant(old, f"version {self.named.current.number}", self._schooling)
+        return judge(entrant, Entrant(new, "the new version"), table, trained.held_out)
 
     def _schooling(self) -> Schooling | None:
         with suppress(FileNotFoundError, InputError):

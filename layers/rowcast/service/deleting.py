@@ -168,10 +168,11 @@ def _remove_files(service: Service, job: Job, kept: set[tuple[str, str | None]])
     traces.remove_outputs(service, job)
     if not (job.upload and (job.upload.key, job.upload.version) in kept):
         # With the upload go any that were cut short or came second, and so are in no record.
-        files.delete(layout.incoming(job.id))
+        for related in (None, *range(len(job.related))):
+            files.delete(layout.incoming(job.id, related))
         files.delete_folder(layout.table_folder(job.model, job.id))
     for upload in job.uploads:
         if (upload.key, upload.version) not in kept:
             files.delete(upload.key, upload.version)
-            if folder := layout.table_folder_of(upload.key):
+            if (folder := layout.table_folder_of(upload.key)) and not any(key.startswith(folder) for key, _ in kept):
                 files.delete_folder(folder)

@@ -107,15 +107,18 @@ def outcome(model: "Model") -> Outcome:
 
 def form(model: "Model") -> Form:
     report, fields = model.report, {field.name: field for field in model.fields}
+    recipe = model.manifest.recipe
     return Form(
         target=report.target,
         classes=model.classes,
         positive=report.ranking.positive if report.ranking else None,
         cutoff=report.rule.cutoff,
-        fields=[_form_field(fields[column.name], column.importance) for column in report.columns],
+        fields=[_form_field(fields[one.name], one.importance, one.name in model.summaries) for one in report.columns],
+        related=recipe.tables() if recipe else {},
+        related_by=recipe.main_columns() if recipe else [],
     )
 
 
-def _form_field(field: Field, importance: float) -> FormField:
+def _form_field(field: Field, importance: float, is_summary: bool) -> FormField:
     shared = {"name": field.name, "kind": field.kind, "typical": field.typical, "filled": field.filled}
-    return FormField.model_validate({**shared, "importance": importance, **field.control()})
+    return FormField.model_validate({**shared, "importance": importance, "is_summary": is_summary, **field.control()})

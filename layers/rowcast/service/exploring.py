@@ -61,7 +61,7 @@ def _unexplored(service: Service) -> tuple[Job, Upload] | None:
     """The table of a model's current version, as that is the one likely to be trained on again."""
     for model in islice(store.models(service.records), _RECENT_MODELS):
         job = store.jobs(service.records).get(model.current.job)
-        if job and not job.explored and job.upload and job.upload.size <= _MOST_BYTES:
+        if job and not (job.explored or job.has_related) and job.upload and job.upload.size <= _MOST_BYTES:
             return job, job.upload
     return None
 

@@ -24,7 +24,7 @@ def handed_on(model: NamedModel, filename: str) -> Settings:
         changes |= {"target": settings.target or outcome.target, "positive": settings.positive or ranks}
     if version.method_once:
         changes |= {"method": "auto", "model": None}
-    if not layout.is_workbook(filename):
+    if not layout.has_sheets(filename):
         changes["sheet"] = None
     return settings.model_copy(update=changes)
 
@@ -73,5 +73,7 @@ def _misfits(job: Job, table: Table) -> Iterator[Message]:
         named | {"exclude": settings.exclude, "audit": settings.audit, "types": list(settings.types)}
     ).items():
         absent = [column for column in columns if column is not None and not table.matches(column)]
+        if job.has_related and name in ("exclude", "types"):  # They may name a column of another table.
+            continue
         if absent and name in job.inherited:
             yield Message(f" It has no column {listed(absent, 'or')} (", Setting(name), ").")

@@ -15,7 +15,7 @@ HEALTH = "health/"
 RULED = "ruled/"  # In a version's folder: its model file under a later rule.
 
 NAME_CHARACTERS = 60  # At four bytes each, still a legal name for a folder.
-_EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq))?(\.gz)?$", re.IGNORECASE)
+_EXTENSION = re.compile(r"(\.(csv|tsv|txt|tab|dat|xls[xmb]?|ods|parquet|pq|db|sqlite3?))?(\.gz)?$", re.IGNORECASE)
 
 
 def base_name(filename: str) -> str:
@@ -29,6 +29,11 @@ def stem(filename: str) -> str:
 def is_workbook(filename: str) -> bool:
     """By its name alone, for what is decided before the file is read."""
     return filename.lower().endswith((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"))
+
+
+def has_sheets(filename: str) -> bool:
+    """Likewise. A database's tables count as sheets."""
+    return is_workbook(filename) or filename.lower().endswith((".db", ".sqlite", ".sqlite3"))
 
 
 def model_name(text: str) -> str:
@@ -49,8 +54,15 @@ def checked_name(name: str) -> str:
     return name.lower()
 
 
-def incoming(job_id: str) -> str:
-    return INCOMING + job_id
+def incoming(job_id: str, related: int | None = None) -> str:
+    """Where a job's own file is posted, or the related file at that place in its list."""
+    return INCOMING + job_id + ("" if related is None else f"_{related}")
+
+
+def slot_of(name: str) -> tuple[str, int | None]:
+    """What `incoming` was given, from the last part of its key."""
+    found = re.fullmatch(r"(.+)_([0-9]{1,2})", name)
+    return (found[1], int(found[2])) if found else (name, None)
 
 
 def table_folder(model: str, job_id: str) -> str:

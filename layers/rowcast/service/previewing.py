@@ -31,7 +31,7 @@ def look_at(service: Service, job: Job, sample: Sample) -> Prepared | None:
         jobs.change(service, job.id, lambda _: {"has_preview": True})
     if misfit := inheriting.refusal(job, sample.table):
         raise misfit
-    if refusal and sample.whole:
+    if refusal and sample.whole and not job.has_related:  # Related tables may supply what this one lacks.
         raise refusal
     return prepared
 

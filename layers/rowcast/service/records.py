@@ -80,6 +80,11 @@ class Part(BaseModel):
     encoding: str | None
 
 
+class RelatedFile(BaseModel):
+    filename: str
+    upload: Upload | None = None  # Until it arrives.
+
+
 class Scanned(BaseModel):
     """What the start of a table showed, scaled to the whole."""
 
@@ -131,6 +136,8 @@ class Job(Record):
     finished: float | None = None
     uploader: Caller = Caller()  # To whom its upload address was given.
     upload: Upload | None = None
+    related: list[RelatedFile] = []
+    related_sheets: bool = False  # Whether the upload's other sheets are related tables.
     estimate: Estimate | None = None
     placement: Placement | None = None
     attempt: int = 1
@@ -168,7 +175,11 @@ class Job(Record):
 
     @property
     def uploads(self) -> list[Upload]:
-        return [*(part.upload for part in self.earlier), *([self.upload] if self.upload else [])]
+        return [upload for one in (*self.earlier, self, *self.related) if (upload := one.upload)]
+
+    @property
+    def has_related(self) -> bool:
+        return bool(self.related) or self.related_sheets
 
     @property
     def ended(self) -> bool:

@@ -5,6 +5,7 @@ import io
 import tempfile
 import zipfile
 import zlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from rowcast.errors import InputError
 from rowcast.service.ports import Files
 from rowcast.service.records import Upload
 from rowcast.settings import Settings
+from rowcast.tables.formats.database import SQLITE_START, as_database
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Table
 
@@ -22,6 +24,7 @@ _UNPACKED_BYTES = 80_000_000
 _PARQUET_CELLS = 2_000_000
 _BYTES_A_CELL = {"text": 6, "packed": 3}
 _USUAL_COLUMNS = 30
+_TABLES_TRIED = 50
 
 
 @dataclass(frozen=True)
@@ -37,14 +40,22 @@ class Sample:
 
 
 def read_file(path: Path, settings: Settings, name: str, most_rows: int | None = None) -> Table:
-    return read_table(
-        path,
-        settings.sheet,
-        [] if settings.target is None else [settings.target],
-        name,
-        most_rows,
-        encoding=settings.encoding,
-    )
+    expected = [] if settings.target is None else [settings.target]
+    sheet = sheet_in(path, settings.sheet, expected)
+    return read_table(path, sheet, expected, name, most_rows, encoding=settings.encoding)
+
+
+def sheet_in(path: Path, sheet: str | None, expected: Sequence[str]) -> str | None:
+    """A database's table that has most of the expected columns, or its first. The page then offers the others."""
+    if sheet is not None or not (database := as_database(path)):
+        return sheet
+
+    def fit(name: str) -> int:
+        with suppress(InputError):
+            return sum(map(bool, map(read_table(path, name, most_rows=1).matches, expected)))
+        return -1
+
+    return max(database.tables()[:_TABLES_TRIED], key=fit, default=None)
 
 
 def sample(files: Files, upload: Upload, settings: Settings, name: str) -> Sample:
@@ -52,7 +63,7 @@ def sample(files: Files, upload: Upload, settings: Settings, name: str) -> Sampl
     start = files.read(upload.key, upload.version, 0, TEXT_BYTES) if upload.size else b""
     if start.startswith(b"PAR1"):
         return _parquet(files, upload, settings, name)
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", SQLITE_START)):
         return _workbook(files, upload, settings, name)
     text, used = _unpacked(start) if start.startswith(b"\x1f\x8b") else (start, len(start))
     whole = used >= upload.size and len(text) < TEXT_BYTES

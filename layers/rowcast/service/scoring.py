@@ -7,7 +7,7 @@ from rowcast.errors import InputError, LimitError, counted
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.predictions import Predictions
 from rowcast.model.whole_file import FileClassifier
-from rowcast.service import jobs, layout, models, notices, store
+from rowcast.service import jobs, layout, models, notices, related, sampling, store
 from rowcast.service.health.files import FileMemory
 from rowcast.service.ports import Service
 from rowcast.service.records import Job
@@ -25,6 +25,8 @@ def score(service: Service, job: Job, path: Path) -> str:
     named = models.get(service.records, job.model)
     version = models.version(service.records, named, job.version)
     model = read_model(service.files, job.model, version.job, asked.rule)
+    sheet = sampling.sheet_in(path, asked.sheet, related.expected_of(model))
+    model = related.model_with_tables(service.files, job, model, path, sheet)
     own = layout.job_file(job.id, f"result.{asked.format}")
     output = layout.classified_file(dropped, asked.format) if dropped else own
     rows, losses, memory = 0, list[str](), FileMemory(service, job, named, model)
@@ -42,7 +44,7 @@ def score(service: Service, job: Job, path: Path) -> str:
         losses.append(loss)
         progress(0, loss)
 
-    options = asked.model_dump(include={"sheet", "encoding"})
+    options = {"sheet": sheet, "encoding": asked.encoding}
     classifier = FileClassifier(
         model, path, Asked.among(dict(asked)), **options, name=job.filename, on_read=on_read, foretell=foretell
     )
@@ -53,9 +55,11 @@ def score(service: Service, job: Job, path: Path) -> str:
             if dropped and not notices.may_write(service, job, output):
                 raise InputError("A newer file of the same name has taken this one's place.")
     except InputError as error:
-        if layout.is_workbook(job.filename) and not isinstance(error, LimitError):
+        if layout.has_sheets(job.filename) and not isinstance(error, LimitError):
             with suppress(InputError):  # Another sheet may be the remedy.
-                _note_sheets(service, job, read_table(path, most_rows=1).origin, asked.sheet)
+                _note_sheets(
+                    service, job, read_table(path, sampling.sheet_in(path, None, ()), most_rows=1).origin, asked.sheet
+                )
         raise
     store.write_json(service.files, layout.job_file(job.id, "summary.json"), summary)
     memory.keep(summary)

@@ -27,6 +27,7 @@ from rowcast.service import (
     leases,
     models,
     previewing,
+    related,
     resources,
     rules,
     sampling,
@@ -63,7 +64,7 @@ def scan(service: Service, job: Job, tables: Tables | None = None) -> Job:
         )
     sample = inheriting.sampled(service.files, job, upload)
     if job.earlier:  # The file alone need not be enough to learn from.
-        rows = sample.rows * sum(one.size for one in job.uploads) // max(1, upload.size)
+        rows = sample.rows * (upload.size + sum(part.upload.size for part in job.earlier)) // max(1, upload.size)
         sample = replace(sample, rows=rows, whole=False)
     job = jobs.advance(service, job.id, settings=inheriting.without_lost_outcome(job, sample))
     previewing.look_at_other_sheets(service, job, sample)
@@ -88,7 +89,7 @@ def probe(service: Service, job: Job, tables: Tables | None = None) -> Job:
     """Add each suggestion's expected accuracy, from a trial on the part of the table that scanning read."""
     from rowcast.training.probing import suggestions_for
 
-    if not job.choose or not job.suggestions or job.status == "choosing":
+    if not job.choose or not job.suggestions or job.status == "choosing" or job.has_related:
         return job
     jobs.advance(service, job.id, doing="Trying each model on a sample")
     table = (tables or {}).get(job.id) or sampling.sample(service.files, _upload(job), job.settings, job.filename).table
@@ -170,16 +171,19 @@ def train(service: Service, job: Job, tables: Tables | None = None) -> Job:
     progress, named = Progress(service, job, "training"), store.models(service.records).get(job.model)
     progress(0, "Reading the table")
     incumbent, table = named and Incumbent(service, named), (tables or {}).pop(job.id, None)
-    if table or incumbent or job.earlier or not job.has_preview:
+    if table or incumbent or job.earlier or job.has_related or not job.has_preview:
         table = table or sources.read(service, job)
         if not job.has_preview:
             previewing.look_at(service, job, sampling.Sample.of(table))
         if incumbent and job.inherited_from:
             job = jobs.advance(service, job.id, settings=incumbent.keeping_kinds(job.settings, table))
-        trained = train_model(table, job.settings, service.history, progress, job.filename)
+        others = related.tables_of(service.files, job, table)
+        trained = train_model(table, job.settings, service.history, progress, job.filename, others)
         if incumbent:
             progress(1, "Comparing with the version in use")
-            jobs.advance(service, job.id, rival=incumbent.named.current.job, contest=incumbent.contest(trained, table))
+            jobs.advance(
+                service, job.id, rival=incumbent.named.current.job, contest=incumbent.contest(trained, table, others)
+            )
     else:  # From the path, so that the cells of a large table are let go while it trains.
         with service.files.local(_upload(job).key, _upload(job).version) as path:
             trained = train_model(path, job.settings, service.history, progress, job.filename)
@@ -261,4 +265,8 @@ def _upload(job: Job) -> Upload:
 
 def _capacity(service: Service, job: Job) -> Capacity:
     capacity = service.capacity or Capacity()
-    return capacity if job.kind == "train" and not job.earlier else capacity.model_copy(update={"spark": False})
+    return (
+        capacity
+        if job.kind == "train" and not (job.earlier or job.has_related)
+        else capacity.model_copy(update={"spark": False})
+    )

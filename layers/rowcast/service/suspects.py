@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from rowcast.preparing.steps import prepare
-from rowcast.service import held_out, jobs, layout, sources
+from rowcast.preparing.related.steps import prepare_related
+from rowcast.service import held_out, jobs, layout, related, sources
 from rowcast.service.ports import Service
 from rowcast.service.records import Job
 from rowcast.service.stepping import Progress
@@ -15,7 +15,7 @@ def write_held_out(service: Service, job: Job, training_id: str, path: Path) -> 
     training, progress = jobs.get(service, training_id), Progress(service, job, "classifying")
     model = read_model(service.files, job.model, training.id, job.scoring.rule)
     table = sources.read(service, training)
-    prepared = prepare(table, training.settings)
+    prepared = prepare_related(table, related.tables_of(service.files, training, table), training.settings)
     answers = for_every_row(held_out.read(service.files, training.id), prepared, model, service.history, progress)
     rows, key = HeldOutRows(answers, model), layout.job_file(job.id, f"result.{job.scoring.format}")
     with service.files.write(key) as file:

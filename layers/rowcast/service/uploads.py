@@ -18,7 +18,7 @@ from rowcast.model.decisions.rule import check_terms
 from rowcast.service import access, deleting, inheriting, jobs, layout, models, notices, rules, sources, store
 from rowcast.service.errors import Conflict, NotFound, described
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload
+from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload, Version
 from rowcast.settings import Settings, Terms
 from rowcast.tables.output.writing import Format, format_of
 from rowcast.tables.table import name_key
@@ -36,6 +36,7 @@ class Options(Settings):
     machine: Machine = Field("auto", description="`separate` trains on an EC2 instance of its own.")
     promote: Promotion = Field("auto", description="Whether the new version becomes the current one.")
     append: bool = Field(False, description="Add the file's rows to those of the current version.")
+    related_sheets: bool = Field(False, description="Use the file's other sheets or tables as related tables.")
     inherit: bool = Field(True, description="False starts afresh: a setting that is left out has its default.")
 
     @model_validator(mode="before")
@@ -61,7 +62,9 @@ class Options(Settings):
             kept |= dict.fromkeys(("positive", *Terms.model_fields))
             kept["audit"] = [name for name in earlier.audit if name_key(name) != target]
             kept["exclude"] = [name for name in earlier.exclude if name_key(name) != target]
-            kept |= {role: None for role in ("group", "time", "weight") if name_key(kept[role] or "") == target}
+            kept |= {
+                role: None for role in ("group", "time", "weight", "as_of") if name_key(kept[role] or "") == target
+            }
         if "method" in given:
             kept["model"] = None
         terms = Terms.among(kept).replaced_by(rules.stated(self))
@@ -91,10 +94,19 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
         inherited=[name for name, value in settings if value != getattr(own, name)],
         earlier=sources.parts_of(base) if base else [],
         new_terms=options.new_terms(model.current.settings if model else Settings()),
+        related_sheets=_uses_other_sheets(service, filename, model and model.current, options),
         choose=options.choose,
         machine=options.machine,
         promote=options.promote,
     )
+
+
+def _uses_other_sheets(service: Service, filename: str, current: Version | None, options: Options) -> bool:
+    if "related_sheets" in options.model_fields_set or not (
+        current and options.inherit and layout.has_sheets(filename)
+    ):
+        return options.related_sheets
+    return bool((job := store.living_job(service.records, current.job)) and job.related_sheets)
 
 
 def scoring_job(service: Service, filename: str, name: str, scoring: Scoring) -> Job:
@@ -177,6 +189,8 @@ def retrain(service: Service, job_id: str, options: Options) -> Job:
         changes["new_terms"] = earlier.new_terms | changes["new_terms"]
     if "append" not in options.model_fields_set and options.inherit:
         changes["earlier"] = earlier.earlier
+    if "related_sheets" not in options.model_fields_set and options.inherit:
+        changes["related_sheets"] = earlier.related_sheets
     job = _start(service, job.model_copy(update=changes), earlier, upload)
     store.jobs(service.records).update(earlier.id, retried_as=job.id)
     return job
@@ -208,17 +222,28 @@ def hold_out(service: Service, job_id: str, format_: Format) -> Job:
     return _start(service, job.model_copy(update=changes), training, training.upload)
 
 
-def attach(service: Service, job_id: str, upload: Upload) -> Job | None:
-    """Give a waiting job its file. A file that came too late, or second, is deleted, and the answer is None.
+def attach(service: Service, job_id: str, upload: Upload, related: int | None = None) -> Job | None:
+    """Give a waiting job its file, or a related one, in any order. It is queued once it has them all.
+
+    A file that came too late, or second, is deleted, and the answer is None.
 
     A signed address cannot be taken back, so this is where one ends with the access of whoever asked for it.
     """
+
+    def changes(job: Job) -> jobs.Changes:
+        if job.status != "awaiting_upload":
+            return {}
+        own = job.upload or (upload if related is None else None)
+        others = [
+            one.model_copy(update={"upload": one.upload or upload}) if place == related else one
+            for place, one in enumerate(job.related)
+        ]
+        return {"upload": own, "related": others} | (_QUEUED if own and all(one.upload for one in others) else {})
+
     try:
         end_if_access_ended(service, jobs.get(service, job_id))
-        job = jobs.change(
-            service, job_id, lambda job: {"upload": upload, **_QUEUED} if job.status == "awaiting_upload" else {}
-        )
-        if job.upload and (job.upload.key, job.upload.version) == (upload.key, upload.version):
+        job = jobs.change(service, job_id, changes)
+        if (upload.key, upload.version) in [(one.key, one.version) for one in job.uploads]:
             return job
     except NotFound:
         pass
@@ -243,7 +268,9 @@ def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None =
     if key.endswith("/") or not key.startswith(layout.TRIGGERS):
         return None
     if key.startswith(layout.INCOMING):
-        return attach(service, key.removeprefix(layout.INCOMING), upload)
+        job_id, related = layout.slot_of(key.removeprefix(layout.INCOMING))
+        attached = attach(service, job_id, upload, related)
+        return None if attached is None or attached.status == "awaiting_upload" else attached
     job_id, filename = notices.drop_id(key, upload.version, upload.time), layout.base_name(key)
     if earlier := store.jobs(service.records).get(job_id):
         return earlier
@@ -274,7 +301,10 @@ def _just_deleted(job: Job) -> Conflict:
 
 def _start(service: Service, job: Job, earlier: Job, upload: Upload) -> Job:
     now = upload.model_copy(update={"time": time.time(), "arrived": upload.arrival})
-    return _launch(service, add(service, job.model_copy(update={"upload": now, **_QUEUED}), upload_of=earlier))
+    return _launch(
+        service,
+        add(service, job.model_copy(update={"upload": now, "related": earlier.related, **_QUEUED}), upload_of=earlier),
+    )
 
 
 def _launch(service: Service, job: Job) -> Job:
@@ -290,7 +320,7 @@ def _with_upload(service: Service, job_id: str, kind: str) -> tuple[Job, Upload]
     job = jobs.get(service, job_id)
     if job.kind != kind:
         raise Conflict(f"This is a job to {job.kind}. Use {'retrain' if job.kind == 'train' else 'rescore'} for it.")
-    if job.upload is None:
+    if job.upload is None or not all(one.upload for one in job.related):
         raise Conflict("This job has no file. Start a new job and upload one.")
     return job, job.upload
 

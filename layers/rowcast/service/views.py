@@ -36,6 +36,7 @@ class FormField(BaseModel):
     importance: float
     typical: str
     filled: float
+    is_summary: bool = False  # Whether it can be worked out from related rows.
     unit: str = ""
     decimal: str = "."
     usual: tuple[str, str] | None = None
@@ -53,3 +54,5 @@ class Form(BaseModel):
     positive: str | None
     cutoff: float | None
     fields: list[FormField]
+    related: dict[str, list[str]] = {}  # The columns that are needed of each related table.
+    related_by: list[str] = []  # The columns by which a row finds its related rows.

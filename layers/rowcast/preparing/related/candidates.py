@@ -85,7 +85,10 @@ class Proposer:
             for place, one in enumerate(measures):
                 yield from (_made(index, noun, item, one, place / 10) for item in menu(windows, one.is_skewed))
         for place, one in (each for shares in columns.shares for each in enumerate(shares)):
-            yield from (_made(index, noun, item, one, 0.5 + place / 3) for item in menus.of_condition(windows, False))
+            yield from (
+                _made(index, noun, item, one, 0.5 + windows.is_busy + place / 3)
+                for item in menus.of_condition(windows, False)
+            )
             if history.is_dated and not place:
                 latest = _Measure(one.operands[0].column, one.operands)
                 yield _made(index, noun, Item(1.5, "value", None, "latest {} of {table}"), latest)
@@ -95,8 +98,9 @@ class Proposer:
         for index in indices:
             join = self._recipe.joins[index]
             table, rows = self._tables[join.table], view.rows(index)
+            own_keys = {one.key for one in self._recipe.joins if one.table == join.table}
             keys = {join.key, *(one.parent_key for one in self._recipe.joins if one.parent == index)}
-            names = [name for name in table.table.names if name not in (join.key, join.time)]
+            names = [name for name in table.table.names if name not in own_keys and name != join.time]
             names = [name for name in names if (join.table, name) not in self._unusable]
             if not names or not (rows != NONE).any():
                 continue
@@ -170,9 +174,9 @@ class Proposer:
     def _noun(self, index: int) -> str:
         join = self._recipe.joins[index]
         noun = join.table.replace("_", " ")
-        return (
-            f"{noun} by {join.parent_key}" if sum(one.table == join.table for one in self._recipe.joins) > 1 else noun
-        )
+        if sum(one.table == join.table for one in self._recipe.joins) == 1:
+            return noun
+        return f"{noun} by {join.parent_key}" if join.key else f"all {noun}"
 
 
 def _made(join: int, noun: str, item: Item, of: _Measure | None = None, later: float = 0) -> Candidate:

@@ -16,6 +16,8 @@ from rowcast.tables.table import name_key, name_words
 
 _DEPTH, _JOINS_A_TABLE = 3, 3
 _LONG_ROWS = 500_000  # In a longer table, reading a column of ids is only worth it if its name is promising.
+_BUSY = 2000  # Rows for each key, from which a second key has a state of its own, such as a congested airport.
+_FEW_KEYS = 5  # So few are learned as categories, and looking them up adds nothing.
 _UNDATED = "none"
 
 
@@ -54,11 +56,26 @@ class Joiner:
             waiting.remove(name)
             for link in (best, *self._further(name, best)):
                 self._add(name, link)
+        for name in waiting:
+            if self._is_series(self._tables[name]):
+                self._add(name, _Link(None, "", ""))
         if told:
             raise InputError(
                 f"{quoted(told[0][2])} is not itself joined to the main table. Add its ", Setting("join"), "."
             )
         return self.recipe
+
+    @staticmethod
+    def _is_series(table: Profile) -> bool:
+        """One row for each time and no key, as with exchange rates."""
+        time = table.time_column(is_lookup=False)
+        if time is None or any(
+            is_named_as_id(name) or kind not in ("number", "date")
+            for name, kind in table.kinds.items()
+            if table.column(name).different() > 2 * _FEW_KEYS
+        ):
+            return False
+        return table.column(time).different() == table.table.rows
 
     def _rank(self, name: str, link: _Link) -> tuple[bool, int, float]:
         """An order's undated lines must hang from the order, which has the date, even if they name the customer."""
@@ -76,8 +93,12 @@ class Joiner:
         others = [one for one in self._links[name, None] if one.parent_key != best.parent_key]
         if table.is_unique(best.key):
             others = [one for one in others if one.key == best.key and one.is_sure and self._is_role_of(one, best)]
+            others = [one for one in others if len(self._main.keys(one.parent_key).values) > _FEW_KEYS]
         elif table.dates and len(keys.values) < 0.9 * len(keys.codes):
             others = [one for one in others if one.key != best.key and name_key(one.key) == name_key(one.parent_key)]
+            others = [one for one in others if np.mean(table.keys(one.key).counts()) >= _BUSY]
+            if others:  # Then the whole table has a state too.
+                return [*sorted(others, key=lambda one: -one.score)[: _JOINS_A_TABLE - 1], _Link(None, "", "")]
         else:
             return []
         return sorted(others, key=lambda one: -one.score)[: _JOINS_A_TABLE - 1]
@@ -159,7 +180,7 @@ class Joiner:
         (table, key), (parent, parent_key) = sorted(
             (self._column(side.strip(), text) for side in (left, right)), key=lambda side: side[0] is None
         )
-        if table is None or table == parent:
+        if table is None or table == parent or bool(key) != bool(parent_key) or (parent and not key):
             raise _miswritten(text, self._tables)
         own, time = self._tables[table].table, time.strip()
         if at:
@@ -170,7 +191,8 @@ class Joiner:
         tables = [*self._tables.items(), (MAIN, self._main), (self._main.name, self._main)]
         for name, profile in sorted(tables, key=lambda one: -len(one[0])):
             if name_key(side[: len(name) + 1]) == name_key(f"{name}."):
-                column = profile.table.names[profile.table.position(side[len(name) + 1 :])]
+                column = side[len(name) + 1 :]
+                column = column and profile.table.names[profile.table.position(column)]
                 return None if profile is self._main else name, column
         raise _miswritten(text, self._tables)
 

@@ -75,8 +75,10 @@ def of_rows(windows: Windows) -> Iterator[Item]:
         yield Item(0, "count", None, "number of {table}")
     if not windows.is_dated:
         return
-    yield Item(0, "recency", None, "days since the latest of {table}")
-    yield from (Item(2 * windows.is_regular, "count", window, "{table}") for window in reversed(recent))
+    yield Item(3 * windows.is_busy, "recency", None, "days since the latest of {table}")
+    yield from (Item(3 * windows.is_regular, "count", window, "{table}") for window in reversed(recent))
+    if windows.is_busy:
+        yield from (Item(1, "count_weekly", window, "{table}, against a week earlier,") for window in recent[:2])
     yield from (Item(2.5, "count_trend", window, "change in the number of {table}") for window in _middle(recent))
     if not windows.is_busy:
         yield from (Item(0.5, "fading", window, "days with {table}") for window in recent[-2:])

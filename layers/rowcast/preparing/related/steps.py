@@ -49,7 +49,7 @@ def prepare_related(table: Table, related: Mapping[str, Table], settings: Settin
     target = table.names[-1 if settings.target is None else table.position(settings.target)]
     main = Profile(table.origin.sheet or stem(table.origin.name.strip('"')), table, settings.date_order)
     tables = {name: Profile(name, one, settings.date_order) for name, one in related.items()}
-    recipe = Joiner(main, tables, [target]).join_all(settings.join)
+    recipe = Joiner(main, tables, [target]).join_all([text for text in settings.join if text.strip()])
     warnings = [warning for one in related.values() for warning in one.origin.warnings]
     warnings += _unjoined(recipe, list(tables))
     recipe.as_of = _as_of(main, recipe, settings.as_of, target)
@@ -167,7 +167,7 @@ def _undated(recipe: Recipe) -> Iterator[str]:
 
 def _owner(main: Profile, recipe: Recipe, settings: Settings) -> str | None:
     """A key with several rows, such as a household: they share their history, so they must share a fold."""
-    names = {join.parent_key for join in recipe.joins if join.parent is None and join.role == "events"}
+    names = {join.parent_key for join in recipe.joins if join.parent is None and join.role == "events"} - {""}
     sizes = {name: len(main.keys(name).values) for name in sorted(names - {*settings.types, settings.weight})}
     owners = [name for name, size in sizes.items() if _LEAST_OWNERS <= size < np.sum(main.keys(name).codes != NONE)]
     typed = main.typed(np.arange(main.table.rows), owners)

@@ -1,5 +1,7 @@
 """Classifying rows: the one route whose every microsecond counts, so it parses and writes its own JSON."""
 
+import csv
+import io
 import time
 
 from fastapi import Request, Response
@@ -9,8 +11,9 @@ from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 
 from rowcast import limits
-from rowcast.errors import InputError, LimitError
+from rowcast.errors import InputError, LimitError, quoted
 from rowcast.model.decisions.asking import Asked
+from rowcast.model.matching import aligned
 from rowcast.model.predictions import Prediction
 from rowcast.service import models, rules
 from rowcast.service.health.recording import Answered
@@ -18,6 +21,8 @@ from rowcast.service.health.records import PastDate, RowId, day_number
 from rowcast.service.ports import Service
 from rowcast.service.records import VersionNumber
 from rowcast.service.routes.guard import Classifying, Name, new_router
+from rowcast.tables.reading import Source, read_table
+from rowcast.tables.table import Table
 
 _QUICK_BYTES, _QUICK_ROWS = 16_000, 4  # Up to here, handing the work to a thread would cost more than doing it.
 _MOST_CELLS = 10_000_000
@@ -28,8 +33,14 @@ _MOST_READ_ROWS = 20
 router = new_router("classify", Classifying)
 
 
+Row = dict[str, str | int | float | bool | None]
+
+
 class Question(Asked):
-    rows: list[dict[str, str | int | float | bool | None]] = Field(fail_fast=True)
+    rows: list[Row] = Field(fail_fast=True)
+    related: dict[str, list[Row] | str] | None = Field(
+        None, max_length=20, description="By table, its rows: as objects, or as the text of a CSV file."
+    )
     readings: bool = Field(False, description=f"Add how each cell was read. For up to {_MOST_READ_ROWS} rows.")
     version: VersionNumber | None = Field(None, description="Default: the current one.")
     ids: list[RowId] | None = Field(None, fail_fast=True, description="One for each row, to remember its answer by.")
@@ -39,6 +50,7 @@ class Question(Asked):
 class Answers(BaseModel):
     predictions: list[Prediction]
     version: int
+    warnings: list[str] = Field([], description="On the related rows, where some were given.")
 
 
 @router.post(
@@ -64,13 +76,18 @@ async def classify(name: Name, request: Request) -> Response:
 
     def answer() -> bytes:
         model = state.warm.get(named.id, version.job, rules.terms_for(named, version))
-        predictions = model.classify(question.rows, **asked)
+        rows: Source = question.rows
+        noticed: dict[str, list[str]] = {}
+        if question.related is not None:
+            model = model.with_related({name: _table(name, given) for name, given in question.related.items()})
+            rows = read_table(aligned(model.asked, question.rows))
+            noticed["warnings"] = rows.origin.warnings
+        predictions = model.classify(rows, **asked)
         if question.ids:
             day, chances = day_number(question.date), predictions.probabilities
-            state.recorder.add(
-                Answered(named, version.number, model, day, question.ids, question.rows, chances, time.time())
-            )
-        return to_json({"predictions": predictions.records(), "version": version.number})
+            watched = [] if noticed else question.rows  # Drift is judged on pooled rows, without their related ones.
+            state.recorder.add(Answered(named, version.number, model, day, question.ids, watched, chances, time.time()))
+        return to_json({"predictions": predictions.records(), "version": version.number} | noticed)
 
     quick = (
         small
@@ -79,6 +96,26 @@ async def classify(name: Name, request: Request) -> Response:
         and state.warm.ready(version.job)
     )
     return Response(answer() if quick else await run_in_threadpool(answer), media_type="application/json")
+
+
+def _table(name: str, given: list[Row] | str) -> Table:
+    """Text is a table's contents, and never a path or a URL. The readers of files are not in this route's bundle."""
+    separator = max("\t;,", key=given.lstrip().partition("\n")[0].count) if isinstance(given, str) else None
+    try:
+        rows = (
+            given
+            if isinstance(given, list)
+            else list(csv.DictReader(io.StringIO(given.lstrip(), None), delimiter=separator or ","))
+        )
+    except csv.Error:
+        raise InputError(f"The rows of {quoted(name)} cannot be read. Look for a stray quotation mark.") from None
+    if any(None in row for row in rows):
+        raise InputError(f"A row of {quoted(name)} has more cells than the first row has names. Mend that row.")
+    if len(rows) * len(set().union(*rows)) > _MOST_CELLS:
+        raise LimitError(f"Related rows may have {_MOST_CELLS:,} cells. Send fewer, or upload them as a file.")
+    table = read_table(rows)
+    table.origin.name, table.origin.separator = quoted(name), separator
+    return table
 
 
 def _parsed(body: bytes) -> Question:

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from typing import Annotated, Literal
 from urllib.parse import urljoin
 
@@ -12,7 +13,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 import rowcast
 from rowcast import limits
 from rowcast.contest.verdict import Contest
-from rowcast.errors import quoted
+from rowcast.errors import InputError, quoted
 from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
 from rowcast.model.report import Report
@@ -21,13 +22,14 @@ from rowcast.service import choosing, deleting, jobs, layout, models, notices, r
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health.records import Taken
 from rowcast.service.ports import Service, UploadForm
-from rowcast.service.records import Caller, Job, Machine, Scoring, Status
+from rowcast.service.records import Caller, Job, Machine, RelatedFile, Scoring, Status
 from rowcast.service.resources import Place
 from rowcast.service.routes import downloads
 from rowcast.service.routes.guard import Id, ModelFilter, Name, Page, TheCaller, TheService, new_router
 from rowcast.service.sentences import Worded
 from rowcast.service.views import Preview
 from rowcast.settings import Settings
+from rowcast.tables.table import name_key
 
 router = new_router("jobs")
 
@@ -38,17 +40,24 @@ Filename = Annotated[
 ]
 
 
+RelatedNames = Annotated[
+    list[Filename], Field(max_length=20, description="The names of files with related tables, each posted separately.")
+]
+
+
 class NamedOptions(uploads.Options):
     name: str | None = Field(None, description="The model's name. Default: the file's.")
 
 
 class NewJob(NamedOptions):
     filename: Filename
+    related: RelatedNames = []
     new: bool = Field(False, description="Refuse the job if a model has its name already.")
 
 
 class NewFile(Scoring):
     filename: Filename
+    related: RelatedNames = []
 
 
 class Choice(BaseModel):
@@ -74,6 +83,8 @@ class JobView(Worded):
     inherited_from: int | None
     inherited: list[str]
     added_to: list[str]
+    related: list[str]
+    related_sheets: bool
     has_preview: bool
     expected_seconds: float | None
     place: Place | None
@@ -94,6 +105,7 @@ class JobView(Worded):
 
 class StartedJob(JobView):
     upload: UploadForm
+    related_uploads: list[UploadForm]  # One for each of `related`. The job starts once every file has been posted.
 
 
 class Jobs(BaseModel):
@@ -113,6 +125,7 @@ def view_of(job: Job, **results: object) -> JobView:
     pace = job.suggestions.pace if job.suggestions else 1
     derived = {
         "kind": "outcomes" if job.outcome_file else "held_out" if job.held_out_of else job.kind,
+        "related": [one.filename for one in job.related],
         "added_to": [part.filename for part in job.earlier],
         "settings": job.settings if job.kind == "train" else None,
         "scoring": job.scoring if job.kind == "classify" and not job.outcome_file else None,
@@ -136,11 +149,15 @@ def _full_view(service: Service, job: Job) -> JobView:
     return view_of(job, summary=FileSummary.model_validate_json(summary))
 
 
-def awaiting(service: Service, job: Job, caller: Caller, request: Request) -> StartedJob:
-    form = service.files.upload_form(layout.incoming(job.id))
-    form.url = urljoin(str(request.base_url), form.url)
-    job = uploads.add(service, job.model_copy(update={"uploader": caller}))
-    return StartedJob(**dict(view_of(job)), upload=form)
+def awaiting(service: Service, job: Job, caller: Caller, request: Request, related: Sequence[str] = ()) -> StartedJob:
+    files = [RelatedFile(filename=layout.base_name(name)) for name in related]
+    if len({name_key(layout.stem(one.filename)) for one in files}) < len(files):
+        raise InputError("Two related files have the same name. Rename one.")
+    forms = [service.files.upload_form(layout.incoming(job.id, place)) for place in (None, *range(len(files)))]
+    for form in forms:
+        form.url = urljoin(str(request.base_url), form.url)
+    job = uploads.add(service, job.model_copy(update={"uploader": caller, "related": files}))
+    return StartedJob(**dict(view_of(job)), upload=forms[0], related_uploads=forms[1:])
 
 
 @router.get("/service")
@@ -157,7 +174,7 @@ def create_job(body: NewJob, service: TheService, caller: TheCaller, request: Re
     job = uploads.training_job(service, body.filename, body.name, body)
     if body.new and store.models(service.records).get(job.model):
         raise Conflict(f"There is a model {quoted(job.model)} already. Choose another name, or make a version of it.")
-    return awaiting(service, job, caller, request)
+    return awaiting(service, job, caller, request, body.related)
 
 
 @router.post("/jobs/example", status_code=201)
@@ -170,8 +187,8 @@ def start_example(service: TheService, body: NamedOptions | None = None) -> JobV
 @router.post("/models/{name}/files", status_code=201)
 def classify_file(name: Name, body: NewFile, service: TheService, caller: TheCaller, request: Request) -> StartedJob:
     """A job that classifies the whole file once it has been posted to `upload`."""
-    scoring = Scoring(**body.model_dump(exclude={"filename"}))
-    return awaiting(service, uploads.scoring_job(service, body.filename, name, scoring), caller, request)
+    scoring = Scoring(**body.model_dump(exclude={"filename", "related"}))
+    return awaiting(service, uploads.scoring_job(service, body.filename, name, scoring), caller, request, body.related)
 
 
 @router.get("/jobs")

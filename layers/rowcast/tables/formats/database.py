@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
 _Source = TypeVar("_Source")
-_SQLITE_START = b"SQLite format 3\0"
+SQLITE_START = b"SQLite format 3\0"
 _URL = re.compile(r"(?:jdbc:)?([a-z][a-z0-9]+)(?:\+\w+)?://(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -143,4 +143,4 @@ def _is_sqlite(path: Path) -> bool:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):  # noqa: PTH113  # Path's own raises for a long name.
         return False
     with path.open("rb") as file:
-        return file.read(len(_SQLITE_START)) == _SQLITE_START
+        return file.read(len(SQLITE_START)) == SQLITE_START
