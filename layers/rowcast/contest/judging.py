@@ -75,7 +75,7 @@ def _view(entrant: Entrant, table: Table) -> tuple[rows.OldView, bool]:
             probabilities[place >= 0] = scored.answers[place[place >= 0]]
             unseen |= place >= 0
     known = np.ones(table.rows, dtype=bool) if unseen is None else unseen
-    return rows.OldView(model, entrant.name, table, values, probabilities, y, known), unseen is not None
+    return rows.OldView(model, entrant.name, model.widened(table), values, probabilities, y, known), unseen is not None
 
 
 def _unseen(model: Model, hashes: Hashes) -> Mask | None:

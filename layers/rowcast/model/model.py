@@ -264,14 +264,19 @@ class Model:
             raise damaged(name)
         return model
 
+    def widened(self, table: Table) -> Table:
+        """With the columns that come from related tables. Without those tables, it must have such columns already."""
+        if self._widener:
+            return self._widener(table)
+        if self.manifest.recipe and not all(map(table.matches, self.summaries)):
+            raise lacking(self.manifest.recipe.tables())
+        return table
+
     def read(self, table: Table) -> tuple[list[Column], list[Values]]:
         """Each input's column in a table, and its values as read with what training learned."""
         if not table.rows and not table.names:
             table = Table(self.asked, [Coded.of([])] * len(self.asked), 0)
-        if self._widener:
-            table = self._widener(table)
-        elif self.manifest.recipe and not all(map(table.matches, self.summaries)):
-            raise lacking(self.manifest.recipe.tables())
+        table = self.widened(table)
         positions = matching.positions_of(self.inputs, table, self.manifest.repeats)
         columns, fields = [table.columns[position] for position in positions], settled(self.fields, positions, table)
         return columns, [field.read(column) for field, column in zip(fields, columns, strict=True)]

@@ -69,13 +69,22 @@ def prepare_related(table: Table, related: Mapping[str, Table], settings: Settin
     for index, join in enumerate(recipe.joins):
         join.coverage = freshness.coverage_of(batch, index) if join.role == "events" else None
 
+    wide, nouns = batch.widened(recipe.summaries, columns), [name_key(name) for name in tables]
+
+    def applies(name: str) -> bool:
+        """A summary that an earlier training made, and this one does not, is no mistake in a setting."""
+        return bool(wide.matches(name)) or not any(
+            f" {noun} " in f" {name_key(name).replace(',', '')} " for noun in nouns
+        )
+
     changes = {
         "target": target,
-        "exclude": [name for name in settings.exclude if name not in excluded],
+        "exclude": [name for name in settings.exclude if name not in excluded and applies(name)],
+        "types": {name: kind for name, kind in settings.types.items() if applies(name)},
         "group": settings.group or (None if settings.independent_rows else _owner(main, recipe, settings)),
     }
     figures = [one.name for one in recipe.summaries if one.statistic != "value"]
-    prepared = prepare(batch.widened(recipe.summaries, columns), settings.model_copy(update=changes), figures)
+    prepared = prepare(wide, settings.model_copy(update=changes), figures)
     joins = [_described(batch, index) for index in range(len(recipe.joins))]
     return replace(prepared, recipe=recipe, joins=joins, warnings=[*dict.fromkeys(warnings), *prepared.warnings])
 
