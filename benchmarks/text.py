@@ -38,7 +38,9 @@ SHORT_ROWS = 1500
 _PEER = """
 import json, sys, time, numpy
 from sentence_transformers import SentenceTransformer
-model, texts = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu"), json.load(sys.stdin)
+options = {"use_kernels": False}  # Or it would download code to run.
+model = SentenceTransformer("sentence-transformers/all-MiniLM-L6-v2", device="cpu", model_kwargs=options)
+texts = json.load(sys.stdin)
 model.encode(texts[:32])
 start = time.perf_counter()
 vectors = model.encode(texts)

@@ -141,6 +141,14 @@ def test_empty_and_senseless_texts_are_unusual_and_a_rare_word_is_as_a_new_one()
     )
 
 
+def test_where_new_words_are_the_rule_only_unfamiliar_letters_are_unusual():
+    table = tickets()
+    table.loc[:29, "text"] = [
+        f"{one}{other} {other}{one}" for one, other in zip(FILLER * 2, FILLER[3:] * 2, strict=False)
+    ][:30]
+    assert list(rowcast.train(table).classify([{"text": "orderly noted"}, {"text": "asdf qwer"}]).unusual) == [1]
+
+
 def test_a_blank_is_ordinary_and_tells_where_training_had_many():
     table = tickets()
     table.loc[table.queue == "login", "text"] = ""

@@ -13,14 +13,16 @@ from rowcast.features.base import Feature
 from rowcast.features.indicators import OneHot
 from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import Cell, has_no_value, tidy
-from rowcast.tables.columns import Column, Mask
+from rowcast.tables.columns import Coded, Column, Floats, Mask
 from rowcast.tables.contacts import without_contacts
 from rowcast.tables.parsing.words import tokens_of, words_of
 from rowcast.tables.values import BLANK, UNKNOWN, Bag, Values
 
 _VOCABULARY, _COUNTED_CELLS = 30_000, 100_000
 _MOST_COLUMNS = 100
-_SELDOM_BLANK, _SELDOM_STRANGE = 0.1, 0.2  # Shares of the training rows.
+_SELDOM_BLANK = 0.05  # Of the training rows.
+# Each `strange_below` that is tried, and the share of the training rows that it may mark. The first marks all.
+_STRANGENESS = (2.0, 0.02), (0.7, 0.1)
 
 
 class TextField(Field):
@@ -29,7 +31,8 @@ class TextField(Field):
     kind: str = "text"
     vocabulary: list[str] = []  # The commonest first.
     expects_text: bool = False  # Whether nearly every cell was filled.
-    expects_words: bool = False  # Whether nearly every filled cell had one from the vocabulary.
+    # A text with no word from the vocabulary is unusual, if under this share of its letter pairs occur there.
+    strange_below: float = 0
 
     @classmethod
     def detects(cls, sample: Sample) -> bool:
@@ -45,7 +48,10 @@ class TextField(Field):
         field = cls(name=sample.name, vocabulary=vocabulary)
         typed = field.typed(column)
         field.expects_text = 1 - field.filled < _SELDOM_BLANK
-        field.expects_words = bool(_is_strange(typed.values).sum() < _SELDOM_STRANGE * field.filled * len(column))
+        familiar, filled = field._familiarity(typed.values), field.filled * len(column)
+        field.strange_below = next(
+            (below for below, most in _STRANGENESS if np.sum(familiar < below) < most * filled), 0
+        )
         return typed
 
     @property
@@ -65,7 +71,21 @@ class TextField(Field):
     def unusual(self, values: Values) -> list[tuple[Mask, str]]:
         """Only the vocabulary is consulted, so a word that few rows held is as strange as one that none did."""
         empty = [(values.blank(), "is empty, which it seldom was in training")] * self.expects_text
-        return empty + [(_is_strange(values), "has no word that was common in training")] * self.expects_words
+        return [*empty, (self._familiarity(values) < self.strange_below, "has no word that was common in training")]
+
+    def _familiarity(self, values: Values) -> Floats:
+        """Infinite for a blank or a text with a known word. Otherwise, the share of its letter pairs that are known."""
+        assert values.bag and isinstance(values.data, Coded)
+        shares = np.full(values.rows, np.inf)
+        if len(rows := np.flatnonzero(values.bag.items[np.cumsum(values.bag.sizes) - 1] == UNKNOWN)):
+            for row, cell in zip(rows, values.data.take(rows).cells(), strict=True):
+                pairs = _letter_pairs(words_of(cell))
+                shares[row] = len(pairs & self._known_pairs) / max(1, len(pairs))
+        return shares
+
+    @cached_property
+    def _known_pairs(self) -> set[str]:
+        return _letter_pairs(self.vocabulary)
 
     def _items(self, cell: Cell) -> list[int]:
         found = [self._numbers[word] for word in words_of(cell) if word in self._numbers]
@@ -86,9 +106,8 @@ def holds_sentences(column: Typed) -> bool:
     return len(words) > (2.5 if in_lower_case else 6) * len(cells)
 
 
-def _is_strange(values: Values) -> Mask:
-    assert values.bag
-    return np.asarray(values.bag.items[np.cumsum(values.bag.sizes) - 1] == UNKNOWN)
+def _letter_pairs(words: Sequence[str]) -> set[str]:
+    return {word[i : i + 2] for word in words for i in range(len(word) - 1)}
 
 
 def _is_prose(cell: Cell) -> bool:
