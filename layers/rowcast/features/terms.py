@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 from rowcast.tables.columns import Floats, Integers
 from rowcast.tables.hashing import scrambled
@@ -75,6 +75,8 @@ class Vocabulary(BaseModel):
 
     Any term at all, seen or not, falls into a column that has a weight, so no rare one can be looked up.
     """
+
+    model_config = ConfigDict(defer_build=True)  # A model with no text loads sooner.
 
     common: list[Annotated[int, Field(ge=0, lt=2**32)]]  # Hashes, in order.
     idf: list[float]  # For each of those, and then for all the rare.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from rowcast.features.base import Matrix, TableFeature
 from rowcast.features.terms import Spans, Vocabulary, chunks
@@ -64,6 +64,8 @@ class TextScores(TableFeature):
     The table has a row for each column of the vocabulary; two for each input, for when it is filled and when it is
     blank; and then one for each dimension of each embedded input. Those last are 0 where the encoder did not help.
     """
+
+    model_config = ConfigDict(defer_build=True)
 
     kind: str = "text_scores"
     outputs: int
