@@ -72,6 +72,7 @@ def notes_on(summary: FileSummary) -> list[str]:
     if summary.unusual_rows:
         notes.append(f"Values unlike any in training were found in {counted(summary.unusual_rows, 'row')}.")
     notes += filter(
-        None, [summary.drift_note, summary.decision, summary.score and summary.score.summary, summary.score_note]
+        None,
+        [summary.drift_note, summary.decision, summary.score.summary if summary.score else None, summary.score_note],
     )
     return list(dict.fromkeys(notes))

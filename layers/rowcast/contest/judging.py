@@ -124,7 +124,7 @@ def _scored(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
 def _profits(model: Model, answers: Floats, new: Model, y: Integers) -> Floats | None:
     """Each model flags by its own cut-off, and the new one's costs value the flags."""
     rule, own = new.rule, model.rule
-    if not (rule and rule.has_costs and own and own.positive == rule.positive):
+    if not rule.has_costs or rule.positive is None or own.positive != rule.positive:
         return None
-    flags = own.flags(answers[:, model.classes.index(own.positive)])
-    return np.asarray(rule.profit(flags, y == new.classes.index(rule.positive)))
+    flags = own.flags(answers[:, model.classes.index(rule.positive)])
+    return np.asarray(rule.profit(flags, np.equal(y, new.classes.index(rule.positive))))

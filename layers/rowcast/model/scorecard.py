@@ -92,7 +92,7 @@ class Scorecard:
     @property
     def rows(self) -> int:
         """Those with an outcome."""
-        return round(self.known.rows[0].sum())
+        return round(float(self.known.rows[0].sum()))
 
     @property
     def missing(self) -> int:

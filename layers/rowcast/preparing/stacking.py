@@ -10,7 +10,7 @@ from typing import cast
 import numpy as np
 
 from rowcast.columns.base import Typed
-from rowcast.columns.inference import type_table
+from rowcast.columns.inference import kind_of, type_table
 from rowcast.errors import InputError, counted, listed
 from rowcast.files import PathLike
 from rowcast.settings import Settings
@@ -105,10 +105,12 @@ def _merged(tables: Sequence[Table], position: int, settings: Settings) -> tuple
 
 
 def _typed(one_column: Table, settings: Settings) -> Typed | None:
+    """None unless it holds numbers or dates."""
     kinds = [kind for name, kind in settings.types.items() if one_column.matches(name)]
     named = dict(zip(one_column.names, kinds, strict=False))
     with suppress(InputError):  # Training says what is wrong, if the other files do not settle it.
-        return type_table(one_column, named, settings.date_order)[0]
+        if (kinds[0] if kinds else kind_of(one_column.names[0], one_column.columns[0])) in ("number", "date"):
+            return type_table(one_column, named, settings.date_order)[0]
     return None
 
 

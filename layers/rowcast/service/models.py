@@ -89,7 +89,9 @@ def change_rule(service: Service, name: str, number: int | None, terms: rules.Ch
 def publish(service: Service, job: Job, outcome: Outcome) -> tuple[Version, str | None]:
     """The job's version, and why it is not the current one if it is not."""
     records, before = service.records, store.models(service.records).get(job.model)
-    new = _numbered(records, job, outcome, before, before and gate.contest_with(service.files, before.current, job))
+    new = _numbered(
+        records, job, outcome, before, gate.contest_with(service.files, before.current, job) if before else None
+    )
 
     def edit(model: NamedModel | None) -> NamedModel:
         if model is None:

@@ -1,22 +1,19 @@
 """How jobs come about: from a request, from a dropped file, or from an earlier job's upload."""
 
-import difflib
-import email.errors
-import email.header
-import json
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import resources
 from importlib.util import find_spec
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
-from pydantic import BaseModel, Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from rowcast.errors import InputError, quoted
 from rowcast.model.decisions.rule import check_terms
 from rowcast.service import access, deleting, inheriting, jobs, layout, models, notices, rules, sources, store
-from rowcast.service.errors import Conflict, NotFound, described
+from rowcast.service.errors import Conflict, NotFound
+from rowcast.service.metadata import from_metadata
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload, Version
 from rowcast.settings import Settings, Terms
@@ -26,7 +23,6 @@ from rowcast.tables.table import name_key
 EXAMPLE = "penguins.csv"
 _QUEUED = {"status": "queued", "doing": "Waiting to start"}
 _ACCESS_ENDED = "The key or sign-in that started this job ended before its file arrived. Start a new job."
-_M = TypeVar("_M", bound=BaseModel)
 
 
 class Options(Settings):
@@ -84,7 +80,7 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
     model = store.models(service.records).get(name)
     settings = options.over(inheriting.handed_on(model, filename) if model else Settings())
     own = options.over(Settings())
-    base = sources.job_to_add_to(service, model and model.current) if options.append else None
+    base = sources.job_to_add_to(service, model.current if model else None) if options.append else None
     return Job(
         id=jobs.new_id(),
         model=name,
@@ -279,14 +275,14 @@ def claim(service: Service, upload: Upload, metadata: Mapping[str, str] | None =
     try:
         if key.startswith(layout.UPLOADS):
             job = Job(id=job_id, model=layout.model_name(layout.stem(filename)), filename=filename)
-            job = training_job(service, filename, None, _from_metadata(Options, metadata or {}))
+            job = training_job(service, filename, None, from_metadata(Options, metadata or {}))
             _check_method(service, job)
         else:
             scoring = Scoring(format=format_of(filename))
             job = Job(id=job_id, kind="classify", model=layout.model_name(folder), filename=filename, scoring=scoring)
             if not path:
                 raise InputError(f"{quoted(filename)} is in no model's folder. Put it in {layout.CLASSIFY}MODEL/.")
-            given = _from_metadata(Scoring, metadata or {}).model_dump(exclude_unset=True, exclude={"rule"})
+            given = from_metadata(Scoring, metadata or {}).model_dump(exclude_unset=True, exclude={"rule"})
             job = scoring_job(service, filename, job.model, scoring.model_copy(update=given))
     except InputError as error:
         problem = jobs.failure(error.message)
@@ -323,32 +319,3 @@ def _with_upload(service: Service, job_id: str, kind: str) -> tuple[Job, Upload]
     if job.upload is None or not all(one.upload for one in job.related):
         raise Conflict("This job has no file. Start a new job and upload one.")
     return job, job.upload
-
-
-def _from_metadata(kind: type[_M], metadata: Mapping[str, str]) -> _M:
-    """Tools add metadata of their own, so an unknown name is ignored unless it looks like a misspelt setting."""
-    given: dict[str, Any] = {}
-    for name, value in metadata.items():
-        name = name.lower().replace("-", "_")
-        if name in kind.model_fields:
-            given[name] = _metadata_value(name, value)
-        elif name != "mtime" and (close := difflib.get_close_matches(name, kind.model_fields, 1, 0.8)):
-            raise InputError(f"The metadata {quoted(name)} is no setting. Did you mean {quoted(close[0])}?")
-    try:
-        return kind.model_validate(given)
-    except ValidationError as error:
-        raise InputError(f"In the file's metadata, {described(error.errors()[0])}") from None
-
-
-def _metadata_value(name: str, value: str) -> object:
-    try:  # S3 hands back anything but ASCII in the encoding of RFC 2047.
-        text = str(email.header.make_header(email.header.decode_header(value))) if value.startswith("=?") else value
-    except (LookupError, UnicodeError, email.errors.MessageError):
-        raise InputError(f"The metadata {quoted(name)} is in no known encoding. Write it as UTF-8.") from None
-    if name not in ("exclude", "audit", "fixed", "types"):
-        return text or None
-    with suppress(ValueError, RecursionError):
-        if isinstance(parsed := json.loads(text), list | dict):
-            return parsed
-    parts = [part.strip() for part in text.split(",") if part.strip()]
-    return parts if name != "types" else dict(part.rpartition("=")[::2] for part in parts)

@@ -86,7 +86,7 @@ class FileMemory:
         with ledger.writing(service, self._named) as writer:
             answers, known = np.concatenate(self._answers), np.concatenate(self._outcomes)
             writer.add(store.answers(service.records, name), answers, version, **own)
-            writer.add(store.outcomes(service.records, name), known, **own)
+            writer.add(store.outcomes(service.records, name), known, 0, **own)
             found = summary.drift[:MOST_DRIFTS]
             sample = DriftSample(version=version, day=self._day, rows=summary.rows, drift=found, **own)
             writer.put(store.drift(service.records, name), sample)
@@ -127,4 +127,4 @@ def _days(table: Table) -> Floats:
     (dates,) = type_table(table.only(found[:1]), {table.names[found[0]]: "date"})
     if dates.values.unreadable is not None:
         raise InputError(f'Column "date" of {table.origin.name} has cells that are no dates. Mend or empty them.')
-    return np.nan_to_num(dates.values.array // DAY_SECONDS, nan=outcomes.NO_DAY)
+    return np.asarray(np.nan_to_num(dates.values.array // DAY_SECONDS, nan=outcomes.NO_DAY))

@@ -49,7 +49,7 @@ def answer_entries(ids: Hashes, days: Integers | int, times: Floats | float, pro
     return entries
 
 
-def outcome_entries(ids: Hashes, days: Integers, labels: Hashes, acted: np.ndarray | bool) -> Entries:
+def outcome_entries(ids: Hashes, days: Integers | int, labels: Hashes, acted: np.ndarray | bool) -> Entries:
     entries = np.zeros(len(ids), OUTCOME)
     entries["id"], entries["day"], entries["time"] = ids, days, time.time()
     entries["label"], entries["acted"] = labels, acted
@@ -87,7 +87,7 @@ class Writer:
         self.undo.append(partial(collection.delete, record.id))
         collection.change(record.id, lambda _: record)
 
-    def add(self, batches: store.Collection[Batch], entries: Entries, version: int = 0, **more: object) -> None:
+    def add(self, batches: store.Collection[Batch], entries: Entries, version: int, /, **more: object) -> None:
         """As one batch. The version is 0 for outcomes, and `more` are further fields of the record."""
         if not len(entries):
             return

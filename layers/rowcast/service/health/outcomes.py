@@ -48,7 +48,7 @@ def take(service: Service, model: NamedModel, sent: Sent, shared: Reporting, **b
     entries = ledger.outcome_entries(ids[good], days[good], labels[good], sent.acted[good])
     rest = _rest(known, reports, entries, ids, shared.rest) if shared.rest is not None else entries[:0]
     with ledger.writing(service, model) as writer:
-        writer.add(store.outcomes(service.records, model.id), np.append(entries, rest), **batch)
+        writer.add(store.outcomes(service.records, model.id), np.append(entries, rest), 0, **batch)
     unknown_ids, unknown_outcomes = int(np.sum(versions == 0)), int(np.sum((versions > 0) & ~good))
     notes = []
     if unknown_ids:
