@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 class Registered(BaseModel):
     """A direct subclass is the root of a family. Its own subclasses join by giving `kind` a default."""
 
-    model_config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True)
+    model_config = ConfigDict(allow_inf_nan=False, arbitrary_types_allowed=True, defer_build=True)
     _members: ClassVar[dict[str, Any]]
     _package: ClassVar[str]
 
@@ -27,7 +27,8 @@ class Registered(BaseModel):
     @classmethod
     def kinds(cls) -> dict[str, type[Self]]:
         """Those in the root's package, and any others that have been imported."""
-        _import_modules(cls._package)
+        for module in _modules(cls._package):
+            importlib.import_module(module)
         return cls._members
 
     @classmethod
@@ -35,12 +36,17 @@ class Registered(BaseModel):
         """For pydantic's `BeforeValidator`: a dict becomes an instance of the class that it names."""
         if not isinstance(stored, dict):
             return stored
-        if stored.get("kind") not in cls.kinds():
+        kind = stored.get("kind")
+        # A model that is loaded to answer one row should not wait for kinds that it does not use.
+        for module in sorted(_modules(cls._package), key=lambda module: module != f"{cls._package}.{kind}"):
+            if kind in cls._members:
+                break
+            importlib.import_module(module)
+        if kind not in cls._members:
             raise ValueError("There is no such kind.")
-        return cls.kinds()[stored["kind"]].model_validate(stored)
+        return cls._members[kind].model_validate(stored)
 
 
 @cache
-def _import_modules(package: str) -> None:
-    for module in pkgutil.iter_modules(importlib.import_module(package).__path__):
-        importlib.import_module(f"{package}.{module.name}")
+def _modules(package: str) -> list[str]:
+    return [f"{package}.{module.name}" for module in pkgutil.iter_modules(importlib.import_module(package).__path__)]

@@ -8,7 +8,7 @@ from rowcast.errors import counted
 from rowcast.messages import Sentence
 from rowcast.model.decisions.figures import AuditTotals, Decision, Effect
 from rowcast.model.decisions.rule import Rule
-from rowcast.settings import Kind, Method
+from rowcast.settings import Method
 from rowcast.tables.table import Origin
 
 _LINES_LISTED = 10
@@ -38,7 +38,7 @@ class ClassScore(BaseModel):
 
 class ColumnUse(BaseModel):
     name: str
-    kind: Kind
+    kind: str
     importance: float  # Its share in how far the answers move when one column at a time is shuffled.
 
 
