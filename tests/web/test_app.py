@@ -135,9 +135,9 @@ def test_retraining_makes_a_version_to_compare_use_and_roll_back(page, server, c
     page.get_by_role("slider", name="Cut-off").press("End")
     assert httpx.get(second).json()["cutoff"] is None
     button(page, "Use this cut-off").click()
-    expect(page.get_by_text("In use by the form")).to_be_visible()
+    expect(page.get_by_text("In use by version 2")).to_be_visible()
     version = httpx.get(second).json()
-    assert version["cutoff"] == version["report"]["ranking"]["curve"][-1]["cutoff"]
+    assert version["cutoff"] == version["report"]["ranking"]["chosen"]["cutoff"] < 0.05
     check_page()
 
     button(page, "Use version 2 from now on").click()

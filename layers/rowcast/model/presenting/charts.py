@@ -49,8 +49,12 @@ class _Plot:
         return [guide, element("circle", cx=self.x(at[0]), cy=self.y(at[1]), r=6)]
 
 
-def _svg(description: str, parts: Iterable[Element], height: float = 216) -> Element:
-    return element("svg", *parts, class_="curve", viewBox=f"0 0 {_WIDTH} {height}", role="img", aria_label=description)
+def _svg(parts: Iterable[Element], height: float, **attributes: str) -> Element:
+    return element("svg", *parts, class_="curve", viewBox=f"0 0 {_WIDTH} {height}", **attributes)
+
+
+def _picture(description: str, parts: Iterable[Element]) -> Element:
+    return _svg(parts, _BOTTOM + 40, role="img", aria_label=description)
 
 
 def gains(ranking: Ranking, rule: Rule) -> Element:
@@ -66,7 +70,9 @@ def gains(ranking: Ranking, rule: Rule) -> Element:
         plot.shape("polyline", line, "line"),
         *plot.mark((chosen.flagged, chosen.recall)),
     ]
-    return _svg(f"Flagging {percent(chosen.flagged)} of the rows finds {percent(chosen.recall)} of the cases.", parts)
+    return _picture(
+        f"Flagging {percent(chosen.flagged)} of the rows finds {percent(chosen.recall)} of the cases.", parts
+    )
 
 
 def profit(ranking: Ranking, rule: Rule, rows: int) -> Element:
@@ -88,11 +94,11 @@ def profit(ranking: Ranking, rule: Rule, rows: int) -> Element:
         plot.shape("polyline", [(share, one.expected) for share, one in curve], "line"),
         *plot.mark((chosen.flagged, own.expected)),
     ]
-    return _svg(f"Acting on {round(chosen.flagged * rows):,} rows brings {amount(own.expected)}.", parts)
+    return _picture(f"Acting on {round(chosen.flagged * rows):,} rows brings {amount(own.expected)}.", parts)
 
 
-def bars(description: str, shares: Sequence[tuple[str, float]], full: float) -> Element:
-    """`full` is the share that fills a bar."""
+def bars(shares: Sequence[tuple[str, float]], full: float) -> Element:
+    """`full` is the share that fills a bar. Its names and figures are text, which a screen reader reads out."""
     parts = []
     for index, (name, share) in enumerate(shares):
         top, length = _BAR_STEP * index + 4, max(1, _LONGEST_BAR * share / (full or 1))
@@ -102,7 +108,7 @@ def bars(description: str, shares: Sequence[tuple[str, float]], full: float) -> 
             element("rect", x=_BARS_START, y=top, width=length, height=13, rx=3),
             element("text", percent(share), x=_BARS_START + length + 6, y=top + 11),
         ]
-    return _svg(description, parts, _BAR_STEP * len(shares) + 2)
+    return _svg(parts, _BAR_STEP * len(shares) + 2)
 
 
 def _short(money: float) -> str:

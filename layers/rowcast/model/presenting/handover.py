@@ -98,7 +98,7 @@ def _columns(report: Report) -> Section | None:
     caption, left_out = "Each column's share in the answers.", [column.name for column in report.excluded_columns]
     return Section(
         title="The columns that matter",
-        charts=[Chart(svg=charts.bars(caption, shares, shares[0][1]), caption=caption)],
+        charts=[Chart(svg=charts.bars(shares, shares[0][1]), caption=caption)],
         notes=[f"Not used: {listed(left_out, most=30)}."] if left_out else [],
     )
 

@@ -92,7 +92,7 @@ def _effects(report: Report) -> Section:
         title="How the chance moves",
         charts=[
             Chart(
-                svg=charts.bars(one.summary, [(point.value, point.probability) for point in one.points], full),
+                svg=charts.bars([(point.value, point.probability) for point in one.points], full),
                 title=one.column,
                 caption=one.summary,
             )

@@ -1,7 +1,7 @@
 // Calls to the HTTP API. A path is a list of its parts; every failure is an Error whose message says what to do.
 
 import { query } from "./place.js";
-import { BUSY, fetchPatiently } from "./retry.js";
+import { BUSY, fetchPatiently, poll } from "./retry.js";
 import { parseAnswer, sentence } from "./sentences.js";
 import { credentials, forget, isSignedIn } from "./session.js";
 
@@ -19,6 +19,13 @@ export const post = (path, body) => request("POST", address(path), body).then(re
 export const put = (path, body) => request("PUT", address(path), body).then(read);
 export const remove = (path, options) => request("DELETE", address(path, options));
 export const hasEnded = (job) => ENDED.includes(job.status);
+
+/** The job once it has written its file. */
+export async function finished({ id }) {
+  const job = await poll(() => get(["jobs", id]), { isDone: hasEnded });
+  if (job.status !== "succeeded") throw new Error(job.error ?? "Writing the file was cancelled. Ask for it again.");
+  return job;
+}
 
 /** For `catch`: null for what does not exist. */
 export function nullIfMissing(error) {

@@ -1,7 +1,7 @@
 // The answer for one row: its class, every class's chance, and what pushed it.
 
 import { html } from "../lib/html.js";
-import { percent, quoted } from "../lib/words.js";
+import { listed, percent, quoted } from "../lib/words.js";
 import { Warnings } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 import { MarkedText } from "./text.js";
@@ -9,8 +9,8 @@ import { MarkedText } from "./text.js";
 const CLASSES_SHOWN = 12;
 const LEAST_EFFECT = 0.0005;
 
-export function Chances({ prediction, form }) {
-  const { label, probabilities, flag, unusual = [] } = prediction;
+export function Chances({ prediction, form, rule }) {
+  const { label, probabilities, flag, review, likeliest, unusual = [] } = prediction;
   const bars = Object.entries(probabilities)
     .sort((a, b) => b[1] - a[1])
     .map(([name, share]) => ({ name, share, figure: percent(share), tone: name === label ? "right" : "rest" }));
@@ -21,23 +21,42 @@ export function Chances({ prediction, form }) {
     ${others.length > 0 && html`<details><summary>Less likely outcomes</summary><${Bars} bars=${others} /></details>`}
     ${flag !== undefined && html`<p class="small">
       <span class="badge ${flag ? "warn" : ""}">${flag ? "Flagged" : "Not flagged"}</span>
-      ${` The chance of ${quoted(form.positive)} ${flag ? "reaches" : "is below"} the cut-off.`}
+      ${` The chance of ${quoted(rule.positive)} ${flag ? "reaches" : "is below"} the cut-off.`}
+    </p>`}
+    ${review && html`<p class="small">
+      <span class="badge warn">For review</span>${` A person should decide. The likeliest are ${listed(likeliest)}.`}
     </p>`}
     <${Warnings} title="Unlike anything in training"
       warnings=${unusual.map(({ column, value, note }) => `${column}: ${quoted(value)} ${note}.`)} />
   `;
 }
 
-export function Reasons({ prediction, row }) {
+export function Reasons({ prediction, row, rule }) {
   return html`<div class="stack close">
-    <h3>What pushed it</h3>
+    <h3>${prediction.flag ? "Why it is flagged" : "What pushed it"}</h3>
     <ul class="reasons">${prediction.reasons.map(({ column, value, effect, words }) => html`<li>
       <span>${column} ${words ? "has" : "is"} <strong>${value || "blank"}</strong></span> <${Push} effect=${effect} />
       ${words && html`<${MarkedText} text=${row[column]} words=${words} />`}
     </li>`)}</ul>
     <p class="hint">
-      How far each moves the chance of ${quoted(prediction.label)}, beside an ordinary value in its column.
+      How far each moves the chance of ${quoted(rule.positive ?? prediction.label)}, beside an ordinary value in its column.
     </p>
+  </div>`;
+}
+
+/** `ask(fixed)` asks again, with these columns never to be changed. */
+export function WhatIf({ prediction: { what_if: found }, fixed, ask }) {
+  return found && html`<div class="stack close">
+    <h3>What would lift the flag</h3>
+    <ul class="reasons">${found.changes.map(({ column, value, to }) => html`<li>
+      <span>${column} at <strong>${to}</strong>, not ${value}</span>
+      <button class="small quiet" aria-label="Cannot change: ${column}" onClick=${() => ask([...fixed, column])}>Cannot change</button>
+    </li>`)}</ul>
+    <p class="hint">
+      ${found.changes.length ? `The chance would then be ${percent(found.probability, 1)}.` : "No small change would."}
+      ${fixed.length > 0 && ` Kept as given: ${listed(fixed)}.`}
+    </p>
+    ${fixed.length > 0 && html`<div><button class="small" onClick=${() => ask([])}>Let them change</button></div>`}
   </div>`;
 }
 

@@ -1,36 +1,45 @@
 // How good the model is, and the form that asks it.
 
-import { put } from "../lib/api.js";
 import { html } from "../lib/html.js";
-import { Warnings } from "../parts/basics.js";
+import { Pending, Warnings } from "../parts/basics.js";
 import { Importance, LeftOut } from "../report/columns.js";
 import { Ensemble, Outcomes, Technical } from "../report/details.js";
 import { Mistakes } from "../report/mistakes.js";
-import { Automation, Cutoff } from "../report/thresholds.js";
+import { Section } from "../report/sections.js";
 import { Verdict } from "../report/verdict.js";
 import { Alternative, OtherTarget } from "./alternatives.js";
 import { TryIt } from "./form.js";
+import { HandingOver } from "./handing-over.js";
+import { Flagging, Reviewing, useRule } from "./rule.js";
 
-export function ResultTab({ name, version, form, to, reload }) {
+export function ResultTab({ name, version, form, to }) {
   const { report } = version;
   const useful = report.better_than_guessing; // Otherwise, what it leans on and is sure of is noise.
-  const ranks = useful && report.ranking?.better_than_chance;
-  const save = (cutoff) => put(["models", name, "cutoff"], { cutoff, version: version.number }).then(reload);
+  const loaded = useRule(name, version);
+  const inUse = loaded.value;
+  if (!inUse) return html`<${Pending} ...${loaded} />`;
+  const { sections } = inUse;
+  const ruling = { name, version, inUse, reload: loaded.reload };
+  const byClass = !sections.flags || report.classes.length > 2; // Otherwise the flags' table says it all, by the rule.
   const retrain = html`<a href=${to(["data"])}>Change the settings and train again</a>`;
   return html`
-    <${Verdict} report=${report} />
+    <${Verdict} report=${report} flags=${Boolean(sections.flags)} />
     ${!useful && html`<${OtherTarget} version=${version} />`}
     ${report.alternatives.map((one) => html`<${Alternative} version=${version} alternative=${one} />`)}
-    ${ranks && html`<${Cutoff} version=${version} save=${save} />`}
     <${Warnings} title="Before you rely on it" warnings=${report.warnings}>${retrain}<//>
     <${Warnings} title="Worth a try" kind="info" warnings=${report.advice}>${retrain}<//>
-    <${TryIt} form=${form} jobId=${version.job} />
+    <${TryIt} form=${form} jobId=${version.job} rule=${inUse.rule} onAnswer=${loaded.reload} />
+    <${Flagging} ...${ruling} />
+    ${sections.audits.map((section) => html`<${Section} section=${section} />`)}
     <div class="pair">
       ${useful && html`<${Importance} report=${report} />`}
-      <${Mistakes} report=${report} />
-      ${useful && html`<${Automation} points=${report.automation} />`}
-      <${Outcomes} report=${report} />
+      <${Section} section=${sections.flags} />
+      ${byClass && html`<${Mistakes} report=${report} />`}
+      <${Reviewing} ...${ruling} />
+      ${byClass && html`<${Outcomes} report=${report} />`}
     </div>
+    <${Section} section=${sections.effects} />
+    <${HandingOver} name=${name} version=${version} />
     <${LeftOut} report=${report} />
     ${report.ensemble && html`<${Ensemble} report=${report} />`}
     <${Technical} report=${report} jobId=${version.job} />

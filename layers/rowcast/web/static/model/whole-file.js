@@ -1,14 +1,13 @@
 // Answers for every row of a file, and what was noticed about the file on the way.
 
-import { download, get, hasEnded, post } from "../lib/api.js";
+import { download, finished, hasEnded, post } from "../lib/api.js";
 import { announce } from "../lib/attention.js";
 import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { useKept } from "../lib/kept.js";
 import { useAction, useJob } from "../lib/loading.js";
 import { go } from "../lib/place.js";
-import { poll } from "../lib/retry.js";
 import { counted, listed, percent, plural, quoted, whole } from "../lib/words.js";
-import { Card, Pending, Problem, Stalled, Tick, Warnings } from "../parts/basics.js";
+import { Card, Field, Pending, Problem, Stalled, Tick, Warnings } from "../parts/basics.js";
 import { Bars, Tiles } from "../parts/charts.js";
 import { Drop } from "../parts/drop.js";
 import { Progress } from "../parts/progress.js";
@@ -20,7 +19,8 @@ const OUTCOMES_SHOWN = 12;
 const COLUMNS_NAMED = 6;
 const COLUMNS_UNFOLDED = 40;
 
-const ownFormat = (filename) => /\.(xlsx|xlsm|tsv)$/i.exec(filename)?.[1].toLowerCase() ?? "csv";
+export const stem = (filename) => filename.replace(/\.\w+(\.gz)?$/, "");
+export const ownFormat = (filename) => /\.(xlsx|xlsm|tsv)$/i.exec(filename)?.[1].toLowerCase() ?? "csv";
 
 export function FileTab({ name, version, form, options, to }) {
   const [latest, setLatest] = useKept(`answered ${version.job}`, null);
@@ -64,6 +64,7 @@ function Scored({ job, version, open }) {
     return html`<${Problem} error=${{ message }}>${rereading}<//>`;
   }
   const { rows, counts, flagged_rows: flagged, unusual_rows: unusual, score } = job.summary;
+  const { rule, decision, review_rows: review } = job.summary;
   const { drift, warnings, left_out_rows: leftOut } = job.summary;
   const { latest_period: latest, metrics } = version.report;
   const expected = percent((latest?.clearly_worse ? latest : metrics).accuracy);
@@ -79,10 +80,13 @@ function Scored({ job, version, open }) {
   return html`<${Card} title="Answers for ${job.filename}${job.sheets.length > 1 ? `, sheet ${quoted(job.scoring.sheet)}` : ""}">
     <${Tiles} tiles=${[
       [whole(rows), `${plural(rows, "row")} answered`],
-      score && score.status !== "incomplete" && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${expected} was expected`],
-      flagged != null && [whole(flagged), `flagged for ${quoted(version.ranks)}`],
+      score?.flags && [`${whole(score.flags.found)} of ${whole(score.flags.cases)}`, "known cases found by the flags"],
+      score && !score.flags && score.status !== "incomplete" && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${expected} was expected`],
+      flagged != null && [whole(flagged), `flagged for ${quoted(rule?.positive ?? version.ranks)}`],
+      review != null && [whole(review), "for a person to review"],
       [whole(unusual), "with a value unlike any in training"],
     ]} />
+    ${decision && html`<p>${decision}</p>`}
     <${Warnings}
       title="These rows have drifted from the training rows. Trust the answers less, and train on recent rows if you can."
       warnings=${drift.map(({ column, note }) => `${quoted(column)} ${note}.`)} />
@@ -92,7 +96,7 @@ function Scored({ job, version, open }) {
     ${notes.length > 0 && html`<p class="hint">${notes.join(" ")}</p>`}
     <div class="pair apart">
       <div class="stack close"><h3>Rows by answer</h3><${Bars} bars=${bars} full=${rows} most=${OUTCOMES_SHOWN} /></div>
-      <${Downloads} job=${job} />
+      <${Downloads} job=${job} canRank=${flagged != null || version.report.classes.length === 2} />
     </div>
     ${rereading}
   <//>`;
@@ -107,25 +111,33 @@ function losses(filename) {
     "formats or other sheets. Save it as xlsx first to keep them.";
 }
 
-function Downloads({ job }) {
+function Downloads({ job, canRank }) {
   const own = ownFormat(job.filename);
   const [notes, setNotes] = useState([]);
-  const [reasons, setReasons] = useKept(`reasons ${job.id}`, job.scoring.reasons);
+  const { reasons, what_if, top } = job.scoring;
+  const [extras, setExtras] = useKept(`extras ${job.id}`, { reasons, what_if, top });
+  const set = (name) => (value) => setExtras((last) => ({ ...last, [name]: value }));
+  const [list, setList] = useState(null);
   const action = useAction();
   const save = (format) => action.run(async () => {
-    let written = job;
-    if (format !== job.scoring.format || reasons !== job.scoring.reasons) {
-      const { id } = await post(["jobs", job.id, "rescore"], { format, reasons });
-      written = await poll(() => get(["jobs", id]), { isDone: hasEnded });
-      if (!written.summary) throw new Error(written.error ?? "Writing the file was cancelled. Ask for it again.");
-    }
+    const asked = { format, ...extras }; // The job's own rule stays, so the flags are those that this page counts.
+    const isSame = Object.entries(asked).every(([name, value]) => value === job.scoring[name]);
+    const written = isSame ? job : await finished(await post(["jobs", job.id, "rescore"], asked));
+    setList(written.summary.top && written.summary.decision);
     setNotes(written.summary.warnings.filter((text) => !job.summary.warnings.includes(text)));
-    await download(["jobs", written.id, "result"], {}, `${job.filename.replace(/\.\w+(\.gz)?$/, "")}-classified.${format}`);
+    await download(["jobs", written.id, "result"], {}, `${stem(job.filename)}-classified.${format}`);
   });
   return html`<div class="stack">
     <p>The download is your file with each row's answer and its chances in new columns.</p>
-    <${Tick} label="Add each row's reasons" hint="The three values that pushed its answer most." checked=${reasons}
-      onValue=${setReasons} />
+    <${Tick} label="Add each row's reasons" hint="The three values that pushed its answer most." checked=${extras.reasons}
+      onValue=${set("reasons")} />
+    ${canRank && html`
+      <${Tick} label="Add what would lift each flag" hint="A small change, or that there is none." checked=${extras.what_if}
+        onValue=${set("what_if")} />
+      <div class="fields"><${Field} type="number" min="1" label="Only the likeliest" placeholder="All rows"
+        hint="A number of rows, as a ranked list." value=${extras.top ?? ""}
+        onValue=${(text) => set("top")(text ? Number(text) : null)} /></div>
+    `}
     <div class="row">
       ${[own === "tsv" ? own : "csv", own === "xlsm" ? own : "xlsx"].map((format) => html`
         <button class=${format === job.scoring.format ? "primary" : ""} aria-disabled=${action.busy}
@@ -136,6 +148,7 @@ function Downloads({ job }) {
       <span class="hint" aria-live="polite">${action.busy && "Writing the file…"}</span>
     </div>
     ${losses(job.filename) && html`<p class="hint">${losses(job.filename)}</p>`}
+    ${list && html`<p class="notice info">${list}</p>`}
     <${Warnings} title="About this download" warnings=${notes} />
     <${Problem} error=${action.error} />
   </div>`;

@@ -44,7 +44,7 @@ export function useDraft(job) {
     choose: edits.choose ?? job.choose ?? false,
     setChoose: (choose) => setEdits((last) => ({ ...last, choose })),
     set(name, value) {
-      if (name === "target" || ROLES.includes(name)) editSheet((last) => ({ settings: { ...last.settings, [name]: value } }));
+      if (["target", "audit"].includes(name) || ROLES.includes(name)) editSheet((last) => ({ settings: { ...last.settings, [name]: value } }));
       else setEdits((last) => ({ ...last, settings: { ...last.settings, [name]: value } }));
     },
     setUse: (name, use) => editSheet(({ uses }) => ({ uses: [...new Map(uses).set(name, use)] })),

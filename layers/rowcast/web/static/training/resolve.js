@@ -7,10 +7,14 @@ export const AUTOMATIC = "automatic"; // The last training left it out by itself
 /** The settings that name one input column. */
 export const ROLES = ["group", "time", "weight"];
 
+// The rule is the model's own, and is changed on the result page. Training again leaves it as it is.
+const TERMS = ["cutoff", "cost", "gain", "success_rate", "review_below"];
+
 /** The settings, every column with its `use`, and the target's column, for the sheet that `preview` shows. */
 export function resolve(job, preview, edits, sheetEdits) {
   const stored = preview.isOtherSheet ? withoutColumns(job.settings) : job.settings ?? {};
   const settings = { ...stored, method: stored.model ? "classic" : stored.method, ...edits, ...sheetEdits.settings };
+  for (const term of TERMS) delete settings[term];
   if (settings.method !== "classic") settings.model = null;
   if (settings.method !== "deep") settings.structure = null;
   if (!preview.columns.length) return { settings, columns: [] };
@@ -27,6 +31,8 @@ export function resolve(job, preview, edits, sheetEdits) {
     const name = spelled(settings[role]) ?? null;
     settings[role] = name === targetName ? null : name;
   }
+
+  settings.audit = settings.audit.map(spelled).filter((name) => name && name !== targetName);
 
   const said = {
     excluded: new Set(stored.exclude.map(spelled)),
@@ -49,7 +55,7 @@ export function resolve(job, preview, edits, sheetEdits) {
 /** Another sheet has other columns, so nothing that was said about the job's own carries over. */
 function withoutColumns(settings) {
   const blank = ["target", "positive", ...ROLES].filter((name) => name in settings).map((name) => [name, null]);
-  return { ...settings, ...Object.fromEntries(blank), exclude: [], types: {} };
+  return { ...settings, ...Object.fromEntries(blank), audit: [], exclude: [], types: {} };
 }
 
 /** `initial` is a column's use before any edit, and `type` the kind that the settings will give it, if any. */

@@ -94,6 +94,19 @@ const MORE = {
     hint: "Yes tests each row on its own, however much it resembles others or its neighbours.",
     onValue: (value) => set("independent_rows", Boolean(value)),
   }),
+  audit: ({ settings: { audit }, columns, target, set }) => {
+    const names = columns.map(({ name }) => name).filter((name) => name !== target?.name);
+    const control = (place) => ({
+      options: [["", "No column"], ...asOptions(names.filter((name) => name === audit[place] || !audit.includes(name)))],
+      value: audit[place] ?? "",
+      onValue: (name) => set("audit", audit.toSpliced(place, 1, name).filter(Boolean)),
+    });
+    return names.length > 0 && {
+      ...control(0),
+      hint: "Compares the flags and the errors of this column's groups, even if it is left out.",
+      beside: audit.map((_, place) => html`<${Field} label="Also audit by" ...${control(place + 1)} />`),
+    };
+  },
   weight: role("A column of counts or weights, where one row stands for several cases."),
   time: role("The column that says when. The latest rows are then tested separately."),
   date_order: () => ({
