@@ -33,14 +33,14 @@ _DOUBTED = 0.4  # Of the probability that the rows of a class usually get for it
 
 
 def suspects(held_out: HeldOut) -> Mask:
-    """Another class is likelier, and the label got far less than its class usually does.
+    """Another class is likelier than not, and the label got far less than its class usually does.
 
     Judging by the class's own usual probability keeps the true cases of a rare outcome from all being marked.
     """
     given, classes = held_out.answers[np.arange(len(held_out.y)), held_out.y], held_out.answers.shape[1]
     totals, weights = (np.bincount(held_out.y, one, classes) for one in (given * held_out.weights, held_out.weights))
     usual = totals[held_out.y] / weights[held_out.y]
-    return np.asarray((given < _DOUBTED * usual) & (held_out.answers.argmax(axis=1) != held_out.y))
+    return np.asarray((given < _DOUBTED * usual) & (held_out.answers.max(axis=1) > 0.5))
 
 
 def for_every_row(

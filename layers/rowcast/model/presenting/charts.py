@@ -10,7 +10,7 @@ from rowcast.model.presenting.blocks import Element, element
 from rowcast.model.report import Ranking
 
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 380, 62, 356, 28, 176
-_BAR_STEP, _BARS_START, _LONGEST_BAR, _LABEL_CHARACTERS = 21, 184, 150, 28
+_BAR_STEP, _LONGEST_BAR, _LABEL_CHARACTERS, _CHARACTER_WIDTH = 21, 150, 28, 6.5
 
 Point = tuple[float, float]
 
@@ -99,14 +99,14 @@ def profit(ranking: Ranking, rule: Rule, rows: int) -> Element:
 
 def bars(shares: Sequence[tuple[str, float]], full: float) -> Element:
     """`full` is the share that fills a bar. Its names and figures are text, which a screen reader reads out."""
-    parts = []
+    parts, start = [], 12 + _CHARACTER_WIDTH * min(_LABEL_CHARACTERS, max(len(name) for name, _ in shares))
     for index, (name, share) in enumerate(shares):
         top, length = _BAR_STEP * index + 4, max(1, _LONGEST_BAR * share / (full or 1))
         label = name if len(name) <= _LABEL_CHARACTERS else f"{name[: _LABEL_CHARACTERS - 1]}…"
         parts += [
-            element("text", label, element("title", name), x=_BARS_START - 8, y=top + 11, text_anchor="end"),
-            element("rect", x=_BARS_START, y=top, width=length, height=13, rx=3),
-            element("text", percent(share), x=_BARS_START + length + 6, y=top + 11),
+            element("text", label, element("title", name), x=start - 8, y=top + 11, text_anchor="end"),
+            element("rect", x=start, y=top, width=length, height=13, rx=3),
+            element("text", percent(share), x=start + length + 6, y=top + 11),
         ]
     return _svg(parts, _BAR_STEP * len(shares) + 2)
 

@@ -32,8 +32,10 @@ export function ResultTab({ name, version, form, to }) {
     <${Flagging} ...${ruling} />
     ${sections.audits.map((section) => html`<${Section} section=${section} />`)}
     <div class="pair">
-      ${useful && html`<${Importance} report=${report} />`}
-      <${Section} section=${sections.flags} />
+      ${(useful || sections.flags) && html`<div class="stack filled">
+        ${useful && html`<${Importance} report=${report} />`}
+        <${Section} section=${sections.flags} />
+      </div>`}
       ${byClass && html`<${Mistakes} report=${report} />`}
       <${Reviewing} ...${ruling} />
       ${byClass && html`<${Outcomes} report=${report} />`}
