@@ -61,7 +61,7 @@ def test_a_dropped_file_leads_to_a_report_and_a_form_that_answers(page, server, 
     page.keyboard.press("Enter")
     expect(status.locator(".label")).to_have_text("stayed")
     page.get_by_role("slider").press("Home")
-    expect(page.get_by_role("slider")).to_have_attribute("aria-valuetext", re.compile("^100% of rows decided"))
+    expect(page.get_by_text("About 100% are decided alone")).to_be_visible()
     page.get_by_text("The technical figures").click()
     expect(page.get_by_role("group", name="Members")).to_contain_text("%")
     check_page()
