@@ -59,7 +59,8 @@ def test_an_upload_that_a_kill_cut_short_goes_with_its_model(server):
 
 def test_the_speed_benchmark_s_load_meets_no_error(server, tmp_path):
     lines = list(service.measure(server, saved(tmp_path, customers(40)), seconds=0.3, records=3, uploads=1, ids=True))
-    assert [line.endswith(", 0 errors") for line in lines] == [False, True, True, True, False, False, False]
+    assert [line.endswith(", 0 errors") for line in lines] == [False, True, True, False, True, *[False] * 3]
+    assert lines[3].startswith("health of 175 remembered answers")
 
 
 def test_killing_the_server_and_the_worker_loses_nothing(server):

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from rowcast.errors import counted
 from rowcast.messages import Sentence
-from rowcast.model.answering import Answerer
 from rowcast.model.assessment import Score
 from rowcast.model.decisions import words
 from rowcast.model.decisions.lists import Expectation
@@ -20,7 +19,8 @@ from rowcast.model.predictions import Predictions
 from rowcast.model.report import LeftOutRows, Report, left_out_lines
 from rowcast.tables.table import Origin, Table
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # The routes read summaries, and have no ONNX Runtime.
+    from rowcast.model.answering import Answerer
     from rowcast.model.model import Model
 
 
@@ -55,7 +55,7 @@ class Tally:
         self._flagged = np.zeros(3)
         self._marking = Marking(len(model.classes))
 
-    def answer(self, answerer: Answerer, table: Table) -> Predictions:
+    def answer(self, answerer: "Answerer", table: Table) -> Predictions:
         """Where only a list is wanted, the answers are plain, since most rows will not be on it."""
         model = answerer.model
         columns, values = model.read(table)
