@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.related.shop import shop
 from tests.samples import customers
 
 
@@ -47,3 +48,12 @@ def test_the_arena_compares_each_tables_error_with_the_published_one(tmp_path):
     assert name.strip() == "churn"
     assert float(ratio) == pytest.approx(2 * float(error), abs=0.001)
     assert float(ratio) < 1
+
+
+def test_related_tables_are_scored_against_the_manifest(tmp_path):
+    (tmp_path / "shop").mkdir()
+    for table, name in zip(shop(120), ("main", "orders"), strict=True):
+        table.to_csv(tmp_path / "shop" / f"{name}.csv.gz", index=False)
+    (tmp_path / "MANIFEST.csv").write_text("name,label,as_of_column,log_loss_simple_summaries\nshop,lapsed,as_of,0.5\n")
+    _, _, loss, ratio, *_ = printed("related", "sets", tmp_path).splitlines()[2].split("|")
+    assert float(ratio) == pytest.approx(2 * float(loss), abs=0.001) and float(ratio) < 1

@@ -43,6 +43,16 @@ def test_undated_lines_take_their_orders_date_and_their_products_price():
     np.testing.assert_array_equal(*values)
 
 
+def test_later_rows_have_no_say_in_what_is_learned_from():
+    customers, orders = shop(400)
+    earlier = orders[orders.ordered < orders.customer_id.map(customers.set_index("customer_id").as_of)]
+    later = earlier.assign(ordered=pd.Timestamp("2026-01-01"), total=-1e9, channel="fax", order_id=earlier.order_id + 1)
+    hashes = {
+        prepared(customers, orders=one).identity.data_hash for one in (orders, earlier, pd.concat([later, earlier]))
+    }
+    assert len(hashes) == 1
+
+
 def test_keys_are_found_by_their_values_where_names_differ():
     customers, orders = shop()
     orders = orders.rename(columns={"customer_id": "buyer", "order_id": "id"})

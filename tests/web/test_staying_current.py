@@ -111,7 +111,7 @@ def test_an_upload_refuses_a_second_file_aloud_and_can_be_cancelled(page, server
     expect(page.get_by_role("region", name="Upload")).to_be_hidden()
     assert waiting_for_files(server) == []
     drop_files(page, one="a,b", two="a,b")
-    expect(page.get_by_role("alert")).to_contain_text("one at a time")
+    expect(page.get_by_role("alert")).to_contain_text("Which file has one row for each case?")
 
 
 def test_an_upload_that_ends_elsewhere_is_announced_and_moves_nobody(page, held):

@@ -75,6 +75,8 @@ def classify_on_spark(
 
     `asking` is as for `Model.classify_file`, but for `top`.
     """
+    if model.summaries:
+        raise InputError("This model needs related tables, which are not joined on Spark. Predict without Spark.")
     classifier = Classifier(Answerer.of(model, Asked.checked(**asking)))
     if classifier.answerer.asked.top:
         raise InputError(Setting("top"), " is not offered on Spark. Score every row, and sort by the probability.")

@@ -41,6 +41,8 @@ def check_settings(settings: Settings) -> None:
             Setting("method", "deep"),
             ".",
         )
+    if settings.as_of or settings.join:
+        raise InputError("Related tables are joined on one machine, and not on Spark. Train without Spark.")
     if settings.audit:
         raise InputError(Setting("audit"), " is not offered on Spark. Audit a sample of the table on one machine.")
     check_sheet(settings.sheet)

@@ -111,6 +111,8 @@ def column_of(values: pa.ChunkedArray) -> Column:
     if getattr(kind, "unit", None) == "ns":  # As Python objects these need pandas, which the scan Lambda lacks.
         plain = pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us")
         values = values.cast(pa.timestamp("us", kind.tz) if pa.types.is_timestamp(kind) else plain, safe=False)
+    if pa.types.is_boolean(kind):
+        return ArrowText(pc.if_else(values, "True", "False")).coded()
     if pa.types.is_timestamp(kind):
         zone = pa.scalar(0, values.type).as_py().tzinfo
         if instants := Instants.of(values.to_numpy(), zone):

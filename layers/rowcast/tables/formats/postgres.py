@@ -108,4 +108,4 @@ def _as_stored(values: pa.Array, type_name: str) -> pa.Array:
     if type_name in ("numeric", "money"):
         numbers = values.cast(pa.float64())
         return values if pc.any(pc.greater_equal(pc.abs(numbers), 2.0**53)).as_py() else numbers
-    return values
+    return values.cast(pa.timestamp("us")) if pa.types.is_date(values.type) else values

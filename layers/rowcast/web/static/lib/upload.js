@@ -18,7 +18,10 @@ const change = (values) => keep("upload", (last) => ({ ...last, ...values }));
 export const useUpload = () => useKept("upload", {})[0];
 export const dismissUpload = () => keep("upload", undefined);
 
-/** Makes a job at `path` with `optionsFor(file)`, sends it the file, and goes to `destinationOf(job)`. */
+/**
+ * Makes a job at `path` with `optionsFor(file)`, sends it the files, and goes to `destinationOf(job)`.
+ * All but the first are related tables.
+ */
 export async function upload(files, { path, optionsFor, destinationOf }) {
   const [file] = files;
   const origin = location.hash;
@@ -28,14 +31,11 @@ export async function upload(files, { path, optionsFor, destinationOf }) {
       "Wait for it, or cancel it.";
     return change({ error: new Error(message), refused: file.name });
   }
-  if (files.length > 1) {
-    return keep("upload", { error: new Error(`You dropped ${files.length} files. Drop one at a time.`) });
-  }
   const stop = new AbortController();
   keep("upload", { name: file.name, share: 0, cancel: () => stop.abort() });
   announce(`Sending ${file.name}.`);
   try {
-    const destination = destinationOf(await startJob(path, optionsFor(file), file, stop.signal));
+    const destination = destinationOf(await startJob(path, optionsFor(file), files, stop.signal));
     const { refused } = kept("upload");
     const stayed = location.hash === origin;
     const error = refused && new Error(`${quoted(refused)} was not taken. You can bring it now.`);
@@ -61,10 +61,11 @@ export function recallCutOff() {
 /** Or the job would be listed as waiting for its file for hours. */
 const abandon = (job) => remove(["jobs", job.id], { unless_succeeded: true }).catch(nullIfMissing).catch(console.warn);
 
-async function startJob(path, options, file, signal) {
+async function startJob(path, options, files, signal) {
+  const [file, ...related] = files;
   const { file_bytes: most } = await get(["service"]);
-  if (file.size > most) throw new Error(`The file is over ${Math.round(most / 1e9)} GB. Split it, or gzip it.`);
-  const job = await post(path, { filename: file.name, ...options });
+  if (files.some(({ size }) => size > most)) throw new Error(`The file is over ${Math.round(most / 1e9)} GB. Split it, or gzip it.`);
+  const job = await post(path, { filename: file.name, ...options, ...related.length && { related: related.map(({ name }) => name) } });
   const over = new AbortController();
   addEventListener("beforeunload", (event) => event.preventDefault(), { signal: over.signal }); // The browser asks first.
   addEventListener("pagehide", () => {
@@ -72,7 +73,8 @@ async function startJob(path, options, file, signal) {
     abandon(job);
   }, { signal: over.signal });
   try {
-    await send(job.upload, file, signal);
+    const forms = [job.upload, ...job.related_uploads];
+    for (const [i, form] of forms.entries()) await send(form, files[i], signal, (share) => (i + share) / forms.length);
     return job;
   } catch (error) {
     await abandon(job);
@@ -82,14 +84,14 @@ async function startJob(path, options, file, signal) {
   }
 }
 
-function send({ url, fields }, file, signal) {
+function send({ url, fields }, file, signal, overall) {
   signal.throwIfAborted();
   const form = new FormData();
   for (const [name, value] of Object.entries(fields)) form.append(name, value);
   form.append("file", file); // S3 wants it last.
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest(); // fetch() cannot tell how much it has sent.
-    request.upload.onprogress = ({ loaded, total }) => change({ share: loaded / total });
+    request.upload.onprogress = ({ loaded, total }) => change({ share: overall(loaded / total) });
     request.onload = () => (request.status < 300 ? resolve() : reject(failure(request.status, request.responseText)));
     request.onerror = request.onabort = () => reject(new Error(UNSENT));
     signal.onabort = () => request.abort();

@@ -4,6 +4,7 @@ import { html } from "../lib/html.js";
 import { Pending, Warnings } from "../parts/basics.js";
 import { Importance, LeftOut } from "../report/columns.js";
 import { Ensemble, Outcomes, Technical } from "../report/details.js";
+import { Joins } from "../report/joins.js";
 import { Mistakes } from "../report/mistakes.js";
 import { Section } from "../report/sections.js";
 import { Verdict } from "../report/verdict.js";
@@ -40,6 +41,7 @@ export function ResultTab({ name, version, form, to }) {
       <${Reviewing} ...${ruling} />
       ${byClass && html`<${Outcomes} report=${report} />`}
     </div>
+    <${Joins} report=${report}><a href=${to(["data"])}>Change a join</a> under More settings.<//>
     <${Section} section=${sections.effects} />
     <${HandingOver} name=${name} version=${version} />
     <${LeftOut} report=${report} />

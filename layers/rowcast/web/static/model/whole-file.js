@@ -31,9 +31,12 @@ export function FileTab({ name, version, form, options, to }) {
     return to(["file"], { version: version.number, job: job.id });
   };
   const optionsFor = (file) => ({ version: version.number, format: ownFormat(file.name) });
-  const names = form.fields.map((field) => field.name);
+  const own = form.fields.filter((field) => !field.is_summary).map((field) => field.name);
+  const names = [...new Set([...own, ...form.related_by ?? []])];
+  const tables = Object.keys(form.related ?? {});
   const many = names.length > COLUMNS_NAMED;
   const about = `It needs ${many ? "the columns below" : listed(names)}${names.length > 1 ? ", in any order" : ""}. ` +
+    (tables.length ? `Drop ${listed(tables)} together with it, or have them as its other sheets. ` : "") +
     `You get it back with the answers in new columns. If it also has ${quoted(form.target)}, they are checked against that.`;
   return html`
     ${jobId && html`<${Scoring} key=${jobId} id=${jobId} version=${version} open=${(job) => go(destinationOf(job))} />`}

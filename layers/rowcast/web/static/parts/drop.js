@@ -30,7 +30,12 @@ export function Drop({ prompt, job, children }) {
     setShown(true);
     return () => setShown(false);
   }, []);
-  const take = (files) => files.length && upload([...files], job);
+  const [several, setSeveral] = useState([]);
+  const start = (files) => {
+    setSeveral([]);
+    upload(files, job);
+  };
+  const take = (files) => (files.length > 1 ? setSeveral([...files]) : files.length && start([...files]));
   useFileDrag({
     dragover: () => setOver(true),
     dragleave: () => setOver(false),
@@ -47,9 +52,18 @@ export function Drop({ prompt, job, children }) {
     ${children}
     <strong>${prompt}</strong>
     <span class="button primary">Choose a file</span>
-    <span class="hint">Excel (xlsx), CSV, TSV or Parquet</span>
-    <input type="file" onChange=${chosen} />
-  </label>`;
+    <span class="hint">Excel (xlsx), CSV, TSV, Parquet or SQLite. Bring related tables together with it.</span>
+    <input type="file" multiple onChange=${chosen} />
+  </label>
+  ${several.length > 0 && html`<div class="notice info" role="alert">
+    <p>Which file has one row for each case? The others are taken as related tables, such as orders beside customers.</p>
+    <div class="row">
+      ${several.map((file) => html`
+        <button type="button" onClick=${() => start([file, ...several.filter((other) => other !== file)])}>${file.name}</button>
+      `)}
+      <button type="button" class="quiet" onClick=${() => setSeveral([])}>Cancel</button>
+    </div>
+  </div>`}`;
 }
 
 /** Part of the frame, so that it stays in view on every page. */

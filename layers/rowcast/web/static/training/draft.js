@@ -32,6 +32,9 @@ export function useDraft(job) {
   return {
     settings,
     stored: job.settings,
+    hasRelated: job.related?.length > 0 || (settings.related_sheets ?? job.related_sheets),
+    relatedSheets: settings.related_sheets ?? job.related_sheets,
+    joins: job.report?.joins ?? [],
     service: service.value ?? {},
     columns,
     target,

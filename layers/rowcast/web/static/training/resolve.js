@@ -5,7 +5,7 @@ export const LEFT_OUT = "left out";
 export const AUTOMATIC = "automatic"; // The last training left it out by itself, and the next one decides again.
 
 /** The settings that name one input column. */
-export const ROLES = ["group", "time", "weight"];
+export const ROLES = ["group", "time", "weight", "as_of"];
 
 // The rule is the model's own, and is changed on the result page. Training again leaves it as it is.
 const TERMS = ["cutoff", "cost", "gain", "success_rate", "review_below"];

@@ -51,6 +51,15 @@ const MAIN = {
     value: target?.name ?? "",
     required: true,
   },
+  related_sheets: ({ sheets, relatedSheets, set }) => sheets.length > 1 && {
+    label: "The other sheets",
+    options: [["", "Leave them out"], ["true", "Learn from them as related tables"]],
+    value: relatedSheets ? "true" : "",
+    hint: "Such as orders beside customers. Rowcast finds how they join.",
+    onValue: (value) => set("related_sheets", Boolean(value)),
+  },
+  as_of: (draft) => (draft.hasRelated || draft.stored.as_of) &&
+    role("When each prediction is made. Only related rows from before then count.")(draft),
   positive: ({ target, setForTarget }) => target && {
     options: [["", "None in particular"], ...asOptions([...new Set([...target.values ?? [], target.positive].filter(Boolean))])],
     disabled: !target.values?.length && !target.positive,
@@ -109,6 +118,14 @@ const MORE = {
   },
   weight: role("A column of counts or weights, where one row stands for several cases."),
   time: role("The column that says when. The latest rows are then tested separately."),
+  join: ({ settings, joins, hasRelated, set }) => (hasRelated || settings.join.length > 0) && {
+    tag: "textarea",
+    rows: 3,
+    value: (settings.join.length ? settings.join : joins.map(({ setting }) => setting)).join("\n"),
+    usual: joins.map(({ setting }) => setting).join("\n"),
+    hint: "One a line, like orders.customer=main.id@ordered: the two keys, then the column that dates the rows, or none.",
+    onValue: (text) => set("join", text.split("\n")),
+  },
   date_order: () => ({
     options: [FOUND, ...Object.entries(VALUE_LABELS.date_order)],
     hint: "With the day first, 01/02 is 1 February. Only needed where no date in the file shows which.",
@@ -129,7 +146,7 @@ export const MAIN_SETTINGS = Object.keys(MAIN);
 export const MORE_SETTINGS = Object.keys(MORE);
 
 function describe(name, draft) {
-  const own = name in draft.settings && (MAIN[name] ?? MORE[name])?.(draft);
+  const own = (name in draft.settings || name === "related_sheets") && (MAIN[name] ?? MORE[name])?.(draft);
   const onValue = (value) => draft.set(name, value || null);
   return own && { label: SETTING_LABELS[name], value: draft.settings[name] ?? "", onValue, ...own };
 }

@@ -1,0 +1,99 @@
+"""featuretools with a schema written for each set, then LightGBM. It is run by a Python that has both.
+
+Prints the seconds to summarise the training rows and fit, then the test rows' log loss.
+"""
+
+import sys
+import time
+import warnings
+from pathlib import Path
+
+import featuretools as ft
+import lightgbm
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import train_test_split
+
+# The key that the main table and the events share; each table of events with its time; and each lookup with its key,
+# the table that refers to it, and that table's column.
+SCHEMAS = {
+    "oulad": (
+        "enrolment_id",
+        {"submissions": "submitted_date"},
+        [("assessments", "id_assessment", "submissions", "id_assessment")],
+    ),
+    "online_retail": (
+        "CustomerID",
+        {"order_lines": "InvoiceDate"},
+        [("products", "StockCode", "order_lines", "StockCode")],
+    ),
+    "complete_journey": (
+        "household_id",
+        {"baskets": "timestamp", "coupon_redemptions": "redemption_date"},
+        [("demographics", "household_id", "main", "household_id")],
+    ),
+    "nycflights": (
+        "origin",
+        {"departures": "departed_at", "weather": "time_hour"},
+        [("planes", "tailnum", "main", "tailnum"), ("airports", "faa", "main", "dest")],
+    ),
+}
+
+
+def entity_set(folder: Path, main: pd.DataFrame) -> ft.EntitySet:
+    key, events, lookups = SCHEMAS[folder.name]
+    frames = {name: pd.read_csv(folder / f"{name}.csv.gz", parse_dates=[at]) for name, at in events.items()}
+    frames["main"] = main
+    owners = pd.concat([frame[key] for frame in frames.values()]).drop_duplicates().to_frame()
+    found = ft.EntitySet().add_dataframe(owners, "owners", index=key)
+    for name, frame in frames.items():
+        found.add_dataframe(frame.assign(row=frame.index), name, index="row", time_index=events.get(name))
+        found.add_relationship("owners", key, name, key)
+    for name, index, child, column in lookups:
+        found.add_dataframe(pd.read_csv(folder / f"{name}.csv.gz").drop_duplicates(index), name, index=index)
+        found.add_relationship(name, index, child, column)
+    return found
+
+
+def main() -> None:
+    warnings.simplefilter("ignore")
+    folder = Path(sys.argv[1])
+    table = pd.read_csv(folder / "main.csv.gz", parse_dates=["as_of"])
+    labels = table.pop(table.columns[-1]).astype(str)
+    train, test = train_test_split(table.index, test_size=0.3, stratify=labels, random_state=0)
+    cutoffs = pd.DataFrame({"instance_id": table.index, "time": table.as_of})
+    options = {"include_cutoff_time": False}
+    start = time.perf_counter()
+    entities = entity_set(folder, table)
+    x, features = ft.dfs(
+        entityset=entities,
+        target_dataframe_name="main",
+        cutoff_time=cutoffs.loc[train],
+        agg_primitives=["count", "sum", "mean", "min", "max", "std", "last", "num_unique", "time_since_last"],
+        trans_primitives=["hour", "weekday", "month"],
+        drop_contains=["(main"],  # Summaries of the main table's other rows would include later ones.
+        max_depth=3,
+        **options,
+    )
+    x = x.select_dtypes(["number", "bool", "category"])
+    inner, stopping = train_test_split(x.index, test_size=0.15, random_state=0)
+
+    def plain(frame: pd.DataFrame) -> pd.DataFrame:
+        kinds = {name: kind if kind == "category" else float for name, kind in x.dtypes.items()}
+        return pd.DataFrame(
+            {at: frame[name].astype(object).fillna(np.nan).astype(kinds[name]) for at, name in enumerate(x)}
+        )
+
+    model = lightgbm.LGBMClassifier(n_estimators=2000, learning_rate=0.03, colsample_bytree=0.5, verbose=-1)
+    watched = [(plain(x.loc[stopping]), labels[stopping])]
+    model.fit(
+        plain(x.loc[inner]), labels[inner], eval_set=watched, callbacks=[lightgbm.early_stopping(50, verbose=False)]
+    )
+    seconds = time.perf_counter() - start
+    new = ft.calculate_feature_matrix(features, entities, cutoff_time=cutoffs.loc[test], **options)
+    given = model.predict_proba(plain(new))[np.arange(len(new)), model.classes_.searchsorted(labels[new.index])]
+    print(seconds, -np.log(given.clip(1e-6)).mean())
+
+
+if __name__ == "__main__":
+    main()
