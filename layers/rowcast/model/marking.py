@@ -1,11 +1,11 @@
 """Marking a file's answers against the true outcomes that it holds."""
 
 from collections import Counter
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rowcast.errors import counted, listed, quoted
-from rowcast.model.archive import Manifest
 from rowcast.model.assessment import Score, assess
 from rowcast.model.decisions.flag_score import FlagScore
 from rowcast.model.decisions.rule import Rule
@@ -16,6 +16,9 @@ from rowcast.model.scorecard import Scorecard
 from rowcast.tables import hashing
 from rowcast.tables.table import Table
 from rowcast.tables.values import Values
+
+if TYPE_CHECKING:
+    from rowcast.model.archive import Manifest
 
 
 class Marking:
@@ -28,7 +31,7 @@ class Marking:
         self._by_flag = np.zeros((2, 2, 2), dtype=np.int64)  # By that filter, by being a case, and by the flag.
         self._parts = Counter[bool]()  # By whether they had the outcome's column.
 
-    def add(self, manifest: Manifest, table: Table, values: list[Values], predictions: Predictions) -> None:
+    def add(self, manifest: "Manifest", table: Table, values: list[Values], predictions: Predictions) -> None:
         found = table.matches(manifest.target.name)
         self._parts[len(found) == 1] += 1
         if len(found) != 1:
@@ -58,13 +61,13 @@ class Marking:
     def unknown_outcomes(self) -> int:
         return self._words.rows
 
-    def learned_rows(self, manifest: Manifest) -> int:
+    def learned_rows(self, manifest: "Manifest") -> int:
         learned = manifest.learned_rows
         if not learned or not self._overlap.is_beyond_chance(learned):
             return 0
         return max(1, round(self._hit.rows - self._missed.rows * learned.chance / (1 - learned.chance)))
 
-    def score(self, manifest: Manifest, rule: Rule) -> Score | None:
+    def score(self, manifest: "Manifest", rule: Rule) -> Score | None:
         card = Scorecard(len(manifest.target.categories))
         card.merge(self._missed)
         by_flag = self._by_flag[0]
@@ -77,7 +80,7 @@ class Marking:
             score.summary = f"{score.flags.in_words(rule)} {score.summary}"
         return score
 
-    def note(self, manifest: Manifest) -> str | None:
+    def note(self, manifest: "Manifest") -> str | None:
         """Why some rows, or all, have no part in the score."""
         target = quoted(manifest.target.name)
         if not self._parts[True]:
@@ -90,7 +93,7 @@ class Marking:
             )
         return None if self._labelled else f"Column {target} is blank, so the answers were not checked."
 
-    def warnings(self, manifest: Manifest, score: Score | None) -> list[str]:
+    def warnings(self, manifest: "Manifest", score: Score | None) -> list[str]:
         warnings = []
         if learned := self.learned_rows(manifest):
             rest = f"The score is from {counted(score.rows, 'row')} that it had not." if score else "None is scored."
