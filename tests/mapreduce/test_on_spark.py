@@ -252,3 +252,21 @@ def test_a_folder_that_spark_would_misread_is_refused(spark, tmp_path, folder, m
         customers(5).to_parquet(tmp_path / name)
     with pytest.raises(InputError, match=message):
         scan_on_spark(spark, str(tmp_path))
+
+
+def test_a_rule_and_what_ifs_apply_as_on_one_machine_and_the_rest_is_refused(command, churn_model, tmp_path):
+    path, model = saved(tmp_path, customers(150, seed=3)), tmp_path / "model"
+    churn_model.save(model)
+    expected = churn_model.classify_file(path, tmp_path / "alone.csv", cost=1, gain=5, review_below=0.9, what_if=True)
+    options = ["--cost", "1", "--gain", "5", "--review-below", "0.9", "--what-if"]
+    summary = json.loads(command("predict", model, path, "-o", tmp_path / "out", "--json", *options)[1])["summary"]
+    assert summary["decision"] == expected.decision
+    written = pd.concat(pd.read_csv(part) for part in (tmp_path / "out").glob("part-*") if part.stat().st_size)
+    assert sorted(written.what_if.dropna()) == sorted(pd.read_csv(tmp_path / "alone.csv").what_if.dropna())
+    for arguments in (
+        ["predict", model, path, "--top", "5"],
+        ["train", path, "--audit", "plan"],
+        ["train", path, "--held-out", tmp_path / "held.csv"],
+    ):
+        status, _, error = command(*arguments, "-o", tmp_path / "refused")
+        assert (status, error.startswith(f"{arguments[-2]} is not offered on Spark")) == (2, True)

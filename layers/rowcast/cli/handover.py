@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+import rowcast
 from rowcast.cli import display
 from rowcast.cli.report import show_report
 from rowcast.files import check_destination
@@ -16,7 +17,9 @@ def run(arguments: Namespace) -> None:
     if arguments.output:
         check_destination(arguments.output, arguments.model)
         saved = day(arguments.model.stat().st_mtime)
-        model.save_report(arguments.output, {"Model": arguments.model.name, "Model saved": saved})
+        model.save_report(
+            arguments.output, {"Model": arguments.model.name, "Model saved": saved, "Rowcast": rowcast.__version__}
+        )
     if arguments.json:
         print(model.report.model_dump_json(context=spelled(as_option)))
     elif arguments.output:

@@ -198,7 +198,8 @@ def _what_if_text(what_if: WhatIf) -> str:
     if what_if["probability"] is None:
         return "none: no small change lifts the flag"
     changes = " and ".join(f"{one['column']} from {one['value']} to {one['to']}" for one in what_if["changes"])
-    return f"{changes} (chance then {what_if['probability']:.1%})"
+    rounded_down = int(1000 * what_if["probability"]) / 1000  # So that it never reads as the cut-off itself.
+    return f"{changes} (chance then {rounded_down:.1%})"
 
 
 def _reason_text(reason: Reason) -> str:

@@ -53,7 +53,8 @@ class Shortlist:
     def __init__(self, count: int) -> None:
         self.tables: list[Table] = []  # One, once any has been offered.
         self.positions: Integers = np.arange(0)  # Among all the rows offered.
-        self._count, self._offered, self._probabilities = count, 0, np.zeros(0)
+        self._probabilities: Floats = np.zeros(0)
+        self._count, self._offered = count, 0
 
     def offer(self, table: Table, probabilities: Floats) -> None:
         best = likeliest(probabilities, self._count)

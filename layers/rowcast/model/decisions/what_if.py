@@ -1,8 +1,8 @@
 """For a flagged row, the smallest plausible change that lifts the flag.
 
-A plausible value is one that training saw often: a twentieth-part point of a number, or a common category. A change's
-size is the share of training rows that it passes over. One column is tried first, then two. Every change is written
-as text, read back and scored by the model itself, so typing it in gives the same answer.
+A plausible value is one that training saw often: a common category, or a number from the middle 90%. A change's size
+is the share of training rows that it passes over. One column is tried first, then two. Every change is written as
+text, read back and scored by the model itself, so typing it in gives the same answer.
 """
 
 from collections.abc import Collection, Sequence
@@ -38,7 +38,7 @@ class _Choices:
     @classmethod
     def of(cls, position: int, field: Field) -> "_Choices | None":
         if isinstance(field, NumberField):
-            texts, quantiles = list(dict.fromkeys(map(field.shown, field.quantiles))), field.quantiles
+            texts, quantiles = list(dict.fromkeys(map(field.shown, field.quantiles[1:-1]))), field.quantiles
         elif isinstance(field, CategoryField):
             common = zip(field.categories[:_CATEGORIES], field.counts, strict=False)
             texts, quantiles = [name for name, rows in common if rows >= LEAST_HOLDERS], None

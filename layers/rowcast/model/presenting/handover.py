@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from importlib import resources
 
-import rowcast
 from rowcast.errors import listed
 from rowcast.model.decisions import words
 from rowcast.model.decisions.words import percent
@@ -29,7 +28,7 @@ def day(seconds: float | None = None) -> str:
 def page(report: Report, facts: Mapping[str, str]) -> str:
     """`facts` say which model this is: its name, its version, and when it was trained."""
     sections, title = Sections.of(report), f"Predicting {report.target}"
-    facts = {**facts, "Report written": day(), "Rowcast": rowcast.__version__}
+    facts = {**facts, "Report written": day()}
     evidence = [sections.flags, *sections.audits, sections.review, _classes(report), _columns(report), sections.effects]
     body = element(
         "body",

@@ -6,6 +6,7 @@ from fastapi import Response
 from fastapi.responses import HTMLResponse
 from pydantic import BaseModel, ConfigDict, Field
 
+import rowcast
 from rowcast.model.decisions.figures import Decision
 from rowcast.model.decisions.rule import Rule
 from rowcast.model.presenting import handover
@@ -84,6 +85,7 @@ def download_report(name: Name, service: TheService, version: Pinned = None) -> 
         "Model": model.id,
         "Version": f"{chosen.number} ({state})",
         "Trained": f"{handover.day(chosen.created)}, on {chosen.filename}",
+        "Rowcast": rowcast.__version__,
     }
     filename = quote(f"{model.id}-v{chosen.number}-report.html")
     headers = {"Content-Disposition": f"attachment; filename*=utf-8''{filename}", "X-Content-Type-Options": "nosniff"}

@@ -53,7 +53,7 @@ export function WhatIf({ prediction: { what_if: found }, fixed, ask }) {
       <button class="small quiet" aria-label="Cannot change: ${column}" onClick=${() => ask([...fixed, column])}>Cannot change</button>
     </li>`)}</ul>
     <p class="hint">
-      ${found.changes.length ? `The chance would then be ${percent(found.probability, 1)}.` : "No small change would."}
+      ${found.changes.length ? `The chance would then be ${percent(Math.floor(1000 * found.probability) / 1000, 1)}.` : "No small change would."}
       ${fixed.length > 0 && ` Kept as given: ${listed(fixed)}.`}
     </p>
     ${fixed.length > 0 && html`<div><button class="small" onClick=${() => ask([])}>Let them change</button></div>`}
