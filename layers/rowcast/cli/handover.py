@@ -17,9 +17,8 @@ def run(arguments: Namespace) -> None:
     if arguments.output:
         check_destination(arguments.output, arguments.model)
         saved = day(arguments.model.stat().st_mtime)
-        model.save_report(
-            arguments.output, {"Model": arguments.model.name, "Model saved": saved, "Rowcast": rowcast.__version__}
-        )
+        facts = {"Model": arguments.model.name, "Model saved": saved, "Rowcast": rowcast.__version__}
+        model.save_report(arguments.output, facts)
     if arguments.json:
         print(model.report.model_dump_json(context=spelled(as_option)))
     elif arguments.output:

@@ -175,7 +175,8 @@ class Job(Record):
 
     @property
     def uploads(self) -> list[Upload]:
-        return [upload for one in (*self.earlier, self, *self.related) if (upload := one.upload)]
+        every = [*(part.upload for part in self.earlier), self.upload, *(file.upload for file in self.related)]
+        return [upload for upload in every if upload]
 
     @property
     def has_related(self) -> bool:

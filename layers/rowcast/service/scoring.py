@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from rowcast.errors import InputError, LimitError, counted
 from rowcast.model.decisions.asking import Asked
@@ -44,7 +45,7 @@ def score(service: Service, job: Job, path: Path) -> str:
         losses.append(loss)
         progress(0, loss)
 
-    options = {"sheet": sheet, "encoding": asked.encoding}
+    options: dict[str, Any] = {"sheet": sheet, "encoding": asked.encoding}
     classifier = FileClassifier(
         model, path, Asked.among(dict(asked)), **options, name=job.filename, on_read=on_read, foretell=foretell
     )

@@ -90,7 +90,7 @@ def training_job(service: Service, filename: str, name: str | None, options: Opt
         inherited=[name for name, value in settings if value != getattr(own, name)],
         earlier=sources.parts_of(base) if base else [],
         new_terms=options.new_terms(model.current.settings if model else Settings()),
-        related_sheets=_uses_other_sheets(service, filename, model and model.current, options),
+        related_sheets=_uses_other_sheets(service, filename, model.current if model else None, options),
         choose=options.choose,
         machine=options.machine,
         promote=options.promote,

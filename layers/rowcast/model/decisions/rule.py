@@ -65,8 +65,8 @@ class Rule(BaseModel):
 
     def profit(self, acted_on: _Amount, is_case: _Amount) -> _Amount:
         """Of each row, or of a number of rows of which `is_case` is the share or the probability."""
-        each: _Amount = is_case * self.gain_per_case - (self.cost or 0)
-        return acted_on * each
+        profit: _Amount = acted_on * (is_case * self.gain_per_case - (self.cost or 0))
+        return profit
 
 
 _AS_GIVEN = {"cost", "gain", "success_rate", "review_below"}
