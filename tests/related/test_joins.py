@@ -61,6 +61,33 @@ def test_keys_are_found_by_their_values_where_names_differ():
     }
 
 
+def test_tables_that_each_number_their_own_rows_are_not_joined_by_those_numbers():
+    random, day = np.random.default_rng(0), pd.Timestamp("2024-01-01")
+    users = pd.DataFrame({"Id": np.arange(1, 101), "as_of": day + pd.Timedelta(days=1), "stays": ["yes", "no"] * 50})
+    posts = pd.DataFrame({"Id": np.arange(1, 601), "OwnerId": random.integers(1, 101, 600), "Date": day})
+    votes = pd.DataFrame({"Id": np.arange(1, 901), "PostId": random.integers(1, 601, 900), "Date": day})
+    assert list(joins(users, votes=votes, posts=posts)) == ["posts.OwnerId=main.Id@Date", "votes.PostId=posts.Id@Date"]
+
+
+def test_key_of_two_columns_is_found_and_can_be_given():
+    random = np.random.default_rng(0)
+    prices = pd.DataFrame(
+        [(a, b, random.random()) for a in range(4) for b in range(30)], columns=["store", "item", "price"]
+    )
+    main = prices.sample(300, replace=True, random_state=0).assign(sells=["yes", "no"] * 150)
+    for settings in ({}, {"join": "prices.item+store=main.item+store"}):
+        found = prepared(main.drop(columns="price"), settings, prices=prices)
+        assert [join.setting for join in found.joins] == ["prices.item+store=main.item+store@none"]
+        assert found.examples.values[names(found).index("price in prices")].array == pytest.approx(main.price, abs=1e-6)
+    assert found.recipe.main_columns() == ["item", "store"]
+
+
+def test_seconds_since_1970_date_a_table():
+    customers, orders = shop()
+    orders = orders.assign(ts=orders.pop("ordered").astype("datetime64[s]").astype("int64"))
+    assert list(joins(customers, orders=orders)) == ["orders.customer_id=main.customer_id@ts"]
+
+
 def test_lookup_with_repeated_rows_adds_and_drops_no_row():
     customers, _ = shop()
     homes = pd.DataFrame({"customer_id": customers.customer_id[:150], "rooms": np.arange(150) % 7, "lapsed": "no"})

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from rowcast.columns.base import Field
 from rowcast.columns.spelling import settled
 from rowcast.related.keys import NONE, Keys, picked
-from rowcast.related.recipe import Operand, Recipe
+from rowcast.related.recipe import Operand, Recipe, key_columns
 from rowcast.tables.cells import written
-from rowcast.tables.columns import Column, Floats, Instants, Integers, Numeric
+from rowcast.tables.columns import Column, Floats, Instants, Integers
 from rowcast.tables.parsing.dates import DAY
 from rowcast.tables.table import Table
 
@@ -27,8 +27,9 @@ class Indexed:
         self.keys: Callable[[str], Keys] = cache(self._keys)
 
     def _keys(self, name: str) -> Keys:
-        """With no name, one key that every row has."""
-        return Keys.of(self.column(name) if name else Numeric(np.zeros(self.table.rows)))
+        if len(columns := key_columns(name)) == 1:
+            return Keys.of(self.column(name))
+        return Keys.together(list(map(self.keys, columns)), self.table.rows)
 
     def column(self, name: str) -> Column:
         return self.table.columns[self.table.position(name)]

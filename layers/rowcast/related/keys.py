@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from numpy.typing import NDArray
 
 from rowcast.tables.cells import Cell, is_placeholder, key, tidy
 from rowcast.tables.columns import Coded, Column, Integers, Numeric
+from rowcast.tables.hashing import mixed
 
 NONE = -1  # In place of a key's code, or of a row. As an index, it reaches the blank that `picked` appends.
 FIRST_TEXT = 2**62  # Whole numbers below this stand for themselves, and any other key is hashed to one above.
@@ -28,6 +30,14 @@ class Keys:
         coded = column.coded()
         keys = cls._numbered(np.fromiter(map(_number_of, coded.values), np.int64, len(coded.values)))
         return cls(keys.values, keys.codes[coded.codes])
+
+    @classmethod
+    def together(cls, parts: Sequence["Keys"], rows: int) -> "Keys":
+        """A key of several columns, blank if any is. Of no columns, it is one key that every row has."""
+        hashes, blank = np.zeros(rows, dtype=np.uint64), np.zeros(rows, dtype=bool)
+        for part in parts:
+            hashes, blank = mixed(hashes, picked(part.values, part.codes, 0)), blank | (part.codes == NONE)
+        return cls._numbered(np.where(blank, NONE, FIRST_TEXT + (hashes >> np.uint64(2)).astype(np.int64)))
 
     @classmethod
     def _numbered(cls, numbers: Integers) -> "Keys":

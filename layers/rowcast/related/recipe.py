@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from rowcast.columns.base import AnyField
 
 MAIN = "main"
+AND = "\x1f"  # Between the columns of a key that has several.
 Statistic = Literal[
     "value",
     "count",
@@ -29,6 +30,10 @@ Statistic = Literal[
     "typical",
     "fading",
 ]
+
+
+def key_columns(key: str) -> list[str]:
+    return key.split(AND) if key else []
 
 
 class Coverage(BaseModel):
@@ -92,7 +97,12 @@ class Recipe(BaseModel):
         return sorted({at for index in direct for at in self.lineage(index)})
 
     def main_columns(self) -> list[str]:
-        keys = [self.joins[at].parent_key for at in self.used() if self.joins[at].parent is None and self.joins[at].key]
+        keys = [
+            name
+            for at in self.used()
+            if self.joins[at].parent is None
+            for name in key_columns(self.joins[at].parent_key)
+        ]
         dated = self.as_of is not None and any(map(self.is_dated, self.used()))
         return list(dict.fromkeys([*keys, *([self.as_of.name] if self.as_of and dated else [])]))
 
@@ -100,9 +110,9 @@ class Recipe(BaseModel):
         """The columns that are needed of each related table."""
         needed: dict[str, list[str]] = {}
         for join in (self.joins[at] for at in self.used()):
-            needed.setdefault(join.table, []).extend(filter(None, (join.key, join.time)))
+            needed.setdefault(join.table, []).extend([*key_columns(join.key), *filter(None, [join.time])])
             if join.parent is not None:
-                needed[self.joins[join.parent].table].append(join.parent_key)
+                needed[self.joins[join.parent].table].extend(key_columns(join.parent_key))
         for operand in (operand for one in self.summaries for operand in one.operands):
             needed[self.joins[operand.join].table].append(operand.column)
         return {table: list(dict.fromkeys(columns)) for table, columns in needed.items()}

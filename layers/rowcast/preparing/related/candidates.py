@@ -19,7 +19,7 @@ from rowcast.preparing.related.profiles import Profile, bare, is_named_as_id, sa
 from rowcast.related.history import History
 from rowcast.related.joining import View
 from rowcast.related.keys import NONE, Keys
-from rowcast.related.recipe import Operand, Summary
+from rowcast.related.recipe import Operand, Summary, key_columns
 from rowcast.related.summarising import Batch
 from rowcast.tables.columns import Coded
 from rowcast.tables.contacts import holds_contacts
@@ -98,7 +98,7 @@ class Proposer:
         for index in indices:
             join = self._recipe.joins[index]
             table, rows = self._tables[join.table], view.rows(index)
-            own_keys = {one.key for one in self._recipe.joins if one.table == join.table}
+            own_keys = {name for one in self._recipe.joins if one.table == join.table for name in key_columns(one.key)}
             keys = {join.key, *(one.parent_key for one in self._recipe.joins if one.parent == index)}
             names = [name for name in table.table.names if name not in own_keys and name != join.time]
             names = [name for name in names if (join.table, name) not in self._unusable]
@@ -176,7 +176,7 @@ class Proposer:
         noun = join.table.replace("_", " ")
         if sum(one.table == join.table for one in self._recipe.joins) == 1:
             return noun
-        return f"{noun} by {join.parent_key}" if join.key else f"all {noun}"
+        return f"{noun} by {' and '.join(key_columns(join.parent_key))}" if join.key else f"all {noun}"
 
 
 def _made(join: int, noun: str, item: Item, of: _Measure | None = None, later: float = 0) -> Candidate:

@@ -11,13 +11,14 @@ from rowcast.messages import Setting
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS
 from rowcast.preparing.related.profiles import Profile, bare, has_whole_days, is_named_as_id
 from rowcast.related.keys import FIRST_TEXT, NONE, Keys
-from rowcast.related.recipe import MAIN, Join, Recipe
+from rowcast.related.recipe import AND, MAIN, Join, Recipe, key_columns
 from rowcast.tables.table import name_key, name_words
 
 _DEPTH, _JOINS_A_TABLE = 3, 3
 _LONG_ROWS = 500_000  # In a longer table, reading a column of ids is only worth it if its name is promising.
 _BUSY = 2000  # Rows for each key, from which a second key has a state of its own, such as a congested airport.
 _FEW_KEYS = 5  # So few are learned as categories, and looking them up adds nothing.
+_ROWS_OF_A_PART = 5  # With so many rows for each value, a column may be only a part of the key.
 _UNDATED = "none"
 
 
@@ -54,7 +55,7 @@ class Joiner:
                 break
             name, best = max(found, key=lambda one: self._rank(*one))
             waiting.remove(name)
-            for link in (best, *self._further(name, best)):
+            for link in self._in_full(name, best):
                 self._add(name, link)
         for name in waiting:
             if self._is_series(self._tables[name]):
@@ -81,9 +82,29 @@ class Joiner:
         """An order's undated lines must hang from the order, which has the date, even if they name the customer."""
         table = self._tables[name]
         needs_a_date = not table.dates and not table.is_unique(link.key)
+        if not table.is_unique(link.key) and self._role(table, link) == "lookup":
+            return False, -1, link.score
         if link.parent is None:
             return link.is_sure, 1 if needs_a_date else 3, link.score
         return link.is_sure, 2 if self.recipe.is_dated(link.parent) else 0, link.score
+
+    def _in_full(self, name: str, best: _Link) -> list[_Link]:
+        """A price list may need both the store and the item, and the sales of that pair say more than the item's."""
+        table, parent, further = self._tables[name], self._profile(best.parent), self._further(name, best)
+        theirs = parent.keys(best.parent_key)
+        if further or table.is_unique(best.key) or len(theirs.codes) < _ROWS_OF_A_PART * len(theirs.values):
+            return [best, *further]
+        for key in (key for key in table.possible_keys if key != best.key):
+            for own in (parent.table.names[at] for at in parent.table.matches(key)):
+                if own in (best.parent_key, *self._unusable) or _decides(table.keys(best.key), table.keys(key)):
+                    continue
+                pair = best._replace(parent_key=best.parent_key + AND + own, key=best.key + AND + key)
+                if np.mean(parent.keys(pair.parent_key).codes_in(table.keys(pair.key)) != NONE) >= 0.5:
+                    if table.is_unique(pair.key) and not table.dates:
+                        return [pair]
+                    if table.dates and best.parent is None:
+                        return [pair, best]
+        return [best]
 
     def _further(self, name: str, best: _Link) -> list[_Link]:
         """A flight has two airports, and earlier departures from its airport as well as by its plane."""
@@ -180,7 +201,12 @@ class Joiner:
         (table, key), (parent, parent_key) = sorted(
             (self._column(side.strip(), text) for side in (left, right)), key=lambda side: side[0] is None
         )
-        if table is None or table == parent or bool(key) != bool(parent_key) or (parent and not key):
+        if (
+            table is None
+            or table == parent
+            or len(key_columns(key)) != len(key_columns(parent_key))
+            or (parent and not key)
+        ):
             raise _miswritten(text, self._tables)
         own, time = self._tables[table].table, time.strip()
         if at:
@@ -192,7 +218,8 @@ class Joiner:
         for name, profile in sorted(tables, key=lambda one: -len(one[0])):
             if name_key(side[: len(name) + 1]) == name_key(f"{name}."):
                 column = side[len(name) + 1 :]
-                column = column and profile.table.names[profile.table.position(column)]
+                parts = [column] if profile.table.matches(column) else filter(None, column.split("+"))
+                column = AND.join(profile.table.names[profile.table.position(part.strip())] for part in parts)
                 return None if profile is self._main else name, column
         raise _miswritten(text, self._tables)
 
@@ -200,7 +227,7 @@ class Joiner:
 def as_setting(recipe: Recipe, join: Join) -> str:
     """What a user would give to get this very join."""
     parent = MAIN if join.parent is None else recipe.joins[join.parent].table
-    return f"{join.table}.{join.key}={parent}.{join.parent_key}@{join.time or _UNDATED}"
+    return f"{join.table}.{join.key}={parent}.{join.parent_key}@{join.time or _UNDATED}".replace(AND, "+")
 
 
 def _miswritten(text: str, tables: Mapping[str, Profile]) -> InputError:
@@ -213,7 +240,8 @@ def _miswritten(text: str, tables: Mapping[str, Profile]) -> InputError:
 
 def _judge(parent: Profile, parent_key: str, table: Profile, key: str) -> tuple[bool, float] | None:
     """Whether two columns are surely one key, and how strongly; None if they are not."""
-    agreement = _name_agreement(parent.name, parent_key, table.name, key)
+    is_its_id = is_named_as_id(key) or key == table.table.names[0]
+    agreement = _name_agreement(parent.name, parent_key, table.name, key, is_its_id)
     if not agreement and any(_is_long_id(*side) for side in ((parent, parent_key), (table, key))):
         return None
     theirs, ours = parent.keys(parent_key), table.keys(key)
@@ -221,7 +249,8 @@ def _judge(parent: Profile, parent_key: str, table: Profile, key: str) -> tuple[
     if not (shared := int(np.sum(places != NONE))):
         return None
     found = theirs.counts()[places != NONE].sum() / theirs.counts().sum()
-    contained = max(found, ours.counts()[places[places != NONE]].sum() / ours.counts().sum())
+    covered = ours.counts()[places[places != NONE]].sum() / ours.counts().sum()
+    contained = max(found, covered)
     is_text = bool(theirs.values[places != NONE][shared // 2] >= FIRST_TEXT)
     are_ids = is_named_as_id(key) + is_named_as_id(parent_key)
     is_unique = table.is_unique(key) or len(theirs.values) >= 0.97 * theirs.counts().sum()
@@ -235,19 +264,20 @@ def _judge(parent: Profile, parent_key: str, table: Profile, key: str) -> tuple[
     elif is_telling and contained >= 0.5 and shared >= (3 if is_unique else 10):
         is_sure = is_unique or shared >= 30
     elif contained >= 0.9 and is_unique and shared >= 10 and (are_ids == 2 or shared >= 0.5 * len(ours.values) >= 15):
-        is_sure = False
+        # Every table may number its own rows from 1. A column that refers to another's has only values of that.
+        return False, 4 * covered + 2 * found + are_ids - 4 * (not _meaning(key) and not _meaning(parent_key))
     else:
         return None
     return bool(is_sure), 3 * agreement + 2 * is_unique + are_ids + 2 * found + 2 * contained + 2 * math.log10(shared)
 
 
-def _name_agreement(parent: str, parent_key: str, table: str, key: str) -> float:
+def _name_agreement(parent: str, parent_key: str, table: str, key: str, is_its_id: bool) -> float:
     """A bare "id" means its own table's: customers.id is customer_id, and is not orders.id."""
     theirs, ours = _meaning(parent_key) or _meaning(parent), _meaning(key) or _meaning(table)
     if theirs == ours or (name_key(key) == name_key(parent_key) and _meaning(key)):
         return 1
     are_ids = is_named_as_id(parent_key) and is_named_as_id(key)
-    return 0.5 if (theirs & ours and are_ids) or (is_named_as_id(key) and theirs == _meaning(table)) else 0
+    return 0.5 if (theirs & ours and are_ids) or (is_its_id and theirs == _meaning(table)) else 0
 
 
 def _meaning(name: str) -> frozenset[str]:

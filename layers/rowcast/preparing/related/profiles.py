@@ -11,7 +11,7 @@ from rowcast.columns.inference import kind_of, type_table
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
 from rowcast.related.joining import Indexed
 from rowcast.related.summarising import is_planned
-from rowcast.tables.columns import Integers
+from rowcast.tables.columns import Column, Integers
 from rowcast.tables.parsing.dates import DAY, DateOrder
 from rowcast.tables.table import Table, name_words
 
@@ -61,7 +61,8 @@ class Profile(Indexed):
 
     @cached_property
     def kinds(self) -> dict[str, str]:
-        return {name: kind_of(name, column) for name, column in zip(self.table.names, self.sample.columns, strict=True)}
+        columns = zip(self.table.names, self.sample.columns, strict=True)
+        return {name: "date" if _is_unix_time(name, column) else kind_of(name, column) for name, column in columns}
 
     @cached_property
     def dates(self) -> dict[str, Typed]:
@@ -98,6 +99,13 @@ class Profile(Indexed):
         times = np.array([one.field.read(self.sample.columns[self.table.position(one.name)]).array for one in filled])
         complete = times[:, ~np.isnan(times).any(axis=0)]
         return filled[int(np.argmax(complete.sum(axis=1)))].name
+
+
+def _is_unix_time(name: str, column: Column) -> bool:
+    """Seconds or milliseconds since 1970, in the years 2001 to 2039. As amounts, they would let the future in."""
+    bulk = None if is_named_as_id(name) else column.plain_numbers()
+    filled = bulk.values[~np.isnan(bulk.values)] if bulk else []
+    return len(filled) > 0 and any(1e9 * unit <= min(filled) <= max(filled) < 2.2e9 * unit for unit in (1, 1000))
 
 
 def has_whole_days(dates: Typed) -> bool:

@@ -19,7 +19,7 @@ from rowcast.preparing.steps import prepare
 from rowcast.related import freshness
 from rowcast.related.joining import Linked
 from rowcast.related.keys import NONE
-from rowcast.related.recipe import MAIN, Recipe, Summary
+from rowcast.related.recipe import AND, MAIN, Recipe, Summary
 from rowcast.related.sources import stem
 from rowcast.related.summarising import Batch
 from rowcast.settings import Settings
@@ -176,7 +176,8 @@ def _undated(recipe: Recipe) -> Iterator[str]:
 
 def _owner(main: Profile, recipe: Recipe, settings: Settings) -> str | None:
     """A key with several rows, such as a household: they share their history, so they must share a fold."""
-    names = {join.parent_key for join in recipe.joins if join.parent is None and join.role == "events"} - {""}
+    names = {join.parent_key for join in recipe.joins if join.parent is None and join.role == "events"}
+    names &= set(main.table.names)
     sizes = {name: len(main.keys(name).values) for name in sorted(names - {*settings.types, settings.weight})}
     owners = [name for name, size in sizes.items() if _LEAST_OWNERS <= size < np.sum(main.keys(name).codes != NONE)]
     typed = main.typed(np.arange(main.table.rows), owners)
@@ -192,9 +193,9 @@ def _described(batch: Batch, index: int) -> JoinUse:
         found = (batch.view if anchor is None else batch.history(anchor).events).rows(index) != NONE
     return JoinUse(
         table=join.table,
-        key=join.key,
+        key=join.key.replace(AND, "+"),
         parent=MAIN if join.parent is None else recipe.joins[join.parent].table,
-        parent_key=join.parent_key,
+        parent_key=join.parent_key.replace(AND, "+"),
         role=join.role,
         time=join.time,
         match_rate=round(float(found.mean()), 3) if len(found) else 0,
