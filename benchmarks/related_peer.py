@@ -64,13 +64,14 @@ def main() -> None:
     cutoffs = pd.DataFrame({"instance_id": table.index, "time": table.as_of})
     options = {"include_cutoff_time": False}
     start = time.perf_counter()
-    entities = entity_set(folder, table)
+    parts = {part: getattr(table.as_of.dt, part) for part in ("hour", "weekday", "dayofyear")}
+    entities = entity_set(folder, table.assign(**parts))
     x, features = ft.dfs(
         entityset=entities,
         target_dataframe_name="main",
         cutoff_time=cutoffs.loc[train],
         agg_primitives=["count", "sum", "mean", "min", "max", "std", "last", "num_unique", "time_since_last"],
-        trans_primitives=["hour", "weekday", "month"],
+        trans_primitives=[],
         drop_contains=["(main"],  # Summaries of the main table's other rows would include later ones.
         max_depth=3,
         **options,

@@ -104,8 +104,8 @@ class Profile(Indexed):
 def _is_unix_time(name: str, column: Column) -> bool:
     """Seconds or milliseconds since 1970, in the years 2001 to 2039. As amounts, they would let the future in."""
     bulk = None if is_named_as_id(name) else column.plain_numbers()
-    filled = bulk.values[~np.isnan(bulk.values)] if bulk else []
-    return len(filled) > 0 and any(1e9 * unit <= min(filled) <= max(filled) < 2.2e9 * unit for unit in (1, 1000))
+    filled = bulk.values[~np.isnan(bulk.values)] if bulk else np.zeros(0)
+    return len(filled) > 0 and any(1e9 * unit <= filled.min() <= filled.max() < 2.2e9 * unit for unit in (1, 1000))
 
 
 def has_whole_days(dates: Typed) -> bool:
