@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from rowcast.features.base import Matrix
 
 # Unless told before it loads, ONNX Runtime stores a device id and reports each model's use to its makers.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-import onnxruntime
+
+if TYPE_CHECKING:
+    import onnxruntime
 
 _CHUNK_ROWS = 512
 _LEAST_SHARED_ROWS = 64
@@ -22,8 +25,10 @@ def cores() -> int:
     return min(present, int(share) or present) if share.isdecimal() else present
 
 
-def session_of(graph: bytes, optimised: bool = False) -> onnxruntime.InferenceSession:
+def session_of(graph: bytes, optimised: bool = False) -> "onnxruntime.InferenceSession":
     """It runs on the thread that calls it."""
+    import onnxruntime  # Only now, since the API's function reads model files and has no ONNX Runtime.
+
     options, levels = onnxruntime.SessionOptions(), onnxruntime.GraphOptimizationLevel
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.graph_optimization_level = levels.ORT_ENABLE_ALL if optimised else levels.ORT_DISABLE_ALL
