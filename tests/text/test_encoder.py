@@ -3,6 +3,7 @@
 import hashlib
 import io
 import shutil
+import sys
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -17,8 +18,10 @@ from huggingface_hub import constants
 import rowcast
 from rowcast.cli.main import main
 from rowcast.errors import InputError
+from rowcast.model.archive import copy_under
 from rowcast.model.model import Model
 from rowcast.model.sentence_encoder import SentenceEncoder
+from rowcast.settings import Terms
 from rowcast.training.text import planning, pretrained
 from tests.text.tickets import SYNONYMS, tickets
 
@@ -188,3 +191,13 @@ def test_the_real_encoder_knows_meanings_and_answers_a_row_alike_in_any_batch(mo
     assert together.labels[:3] == ["animal", "food", "animal"]
     alone = Model.from_bytes(data)
     np.testing.assert_array_equal(together.probabilities, [alone.classify(row).probabilities[0] for row in new])
+
+
+def test_a_rule_is_written_into_the_file_where_no_encoder_can_run(model, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setitem(sys.modules, "tokenizers", None)
+        copy_under(Terms(review_below=0.7), model.to_bytes(), "tickets", file := io.BytesIO())
+    copied = rowcast.Model.from_bytes(file.getvalue())
+    assert copied.contents.parts == model.contents.parts
+    assert "encoder/model.onnx" in copied.contents.parts
+    assert copied.rule.review_below == 0.7

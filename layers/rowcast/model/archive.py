@@ -4,7 +4,8 @@ import io
 import json
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import BinaryIO, Self
@@ -29,7 +30,8 @@ from rowcast.related.recipe import Recipe
 from rowcast.settings import Settings, Terms
 from rowcast.tables.columns import Floats
 
-_FILTER, _ENCODER, _TOKENIZER = "rows.bloom", "encoder/model.onnx", "encoder/tokenizer.json"
+_MANIFEST, _FILTER = "manifest.json", "rows.bloom"
+_ENCODER, _TOKENIZER = "encoder/model.onnx", "encoder/tokenizer.json"
 
 
 class Manifest(BaseModel):
@@ -86,35 +88,54 @@ class Contents:
 
 
 def write_archive(contents: Contents, file: BinaryIO) -> None:
-    manifest = contents.manifest
-    parts = {"manifest.json": manifest.model_dump_json(context=AS_PARTS).encode(), **contents.parts}
+    manifest, entries = contents.manifest, contents.parts
     if manifest.learned_rows:
-        parts[_FILTER] = manifest.learned_rows.bits.tobytes()
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, data in parts.items():
-            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+        entries[_FILTER] = manifest.learned_rows.bits.tobytes()
+    _write(manifest, entries, file)
 
 
 def read_archive(data: bytes, name: str) -> Contents:
+    with _opened(data, name) as (manifest, entries):
+        return _contents(manifest, entries)
+
+
+def copy_under(terms: Terms, data: bytes, name: str, file: BinaryIO) -> None:
+    """The model file with these terms in its rule. Its graphs are not opened, so no library that runs one is needed."""
+    with _opened(data, name) as (manifest, entries):
+        manifest.report = under(manifest.report, terms)
+    _write(manifest, entries, file)
+
+
+def _write(manifest: Manifest, entries: Mapping[str, bytes], file: BinaryIO) -> None:
+    with zipfile.ZipFile(file, "w") as archive:
+        for name, data in {_MANIFEST: manifest.model_dump_json(context=AS_PARTS).encode(), **entries}.items():
+            archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED, compresslevel=1)
+
+
+@contextmanager
+def _opened(data: bytes, name: str) -> Iterator[tuple[Manifest, Mapping[str, bytes]]]:
+    """In today's format. A fault in the block, too, means that the file is damaged."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
             limits.check_unpacked(quoted(name), len(data), unpacked, limits.MODEL_UNPACKED_BYTES)
-            stored = json.loads(archive.read("manifest.json"))
+            stored = json.loads(archive.read(_MANIFEST))
             if stored["format"] > FORMAT:
                 raise InputError(
                     f"{quoted(name)} has model format {stored['format']}, from a newer Rowcast; this one reads up to "
                     f"format {FORMAT}. Upgrade Rowcast to open it."
                 )
-            return _contents(*upgraded(stored, {entry: archive.read(entry) for entry in archive.namelist()}))
+            stored, entries = upgraded(
+                stored, {one: archive.read(one) for one in archive.namelist() if one != _MANIFEST}
+            )
+        yield Manifest.model_validate(stored), entries
     except InputError:
         raise
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, EOFError, RuntimeError, OSError):
         raise damaged(name) from None
 
 
-def _contents(stored: object, entries: Mapping[str, bytes]) -> Contents:
-    manifest = Manifest.model_validate(stored)
+def _contents(manifest: Manifest, entries: Mapping[str, bytes]) -> Contents:
     tables: dict[int, Floats] = {
         index: np.frombuffer(entries[f"features/{index}.f32"], "<f4")
         for index, _ in manifest.encoding.of_type(TableFeature)

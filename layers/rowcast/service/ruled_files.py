@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from rowcast.history.profiles import digest
-from rowcast.model.archive import read_archive, write_archive
+from rowcast.model.archive import copy_under
 from rowcast.service import layout, models, rules
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Service
@@ -21,10 +21,9 @@ def model_file(service: Service, model: NamedModel, version: Version) -> str:
     with suppress(FileNotFoundError):
         files.read(key, length=1)
         return key
-    contents = read_archive(files.read(trained), model.id).under(terms)
     files.delete_folder(folder)
     with files.write(key) as file:
-        write_archive(contents, file)
+        copy_under(terms, files.read(trained), model.id, file)
     try:  # Whoever adds a file looks afterwards for a deletion that may have missed it.
         models.check_still_there(service.records, model)
         models.version(service.records, models.get(service.records, model.id), version.number)
