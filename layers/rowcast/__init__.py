@@ -1,4 +1,4 @@
-"""Rowcast: a table in, a classifier out.
+"""Rowcast: a table in, a model out.
 
     model = rowcast.train("customers.csv", target="churned")
     model.predict([{"plan": "basic", "months": 7}])
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from rowcast.training.api import scan, suggest, train
     from rowcast.training.comparing import compare
     from rowcast.training.estimator import RowcastClassifier
+    from rowcast.training.regressor import RowcastRegressor
 
 __version__ = "0.2.0"
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Model",
     "Report",
     "RowcastClassifier",
+    "RowcastRegressor",
     "compare",
     "load",
     "scan",
@@ -43,6 +45,7 @@ _HOMES = {
     "load": "model.model",
     "Report": "model.report",
     "RowcastClassifier": "training.estimator",
+    "RowcastRegressor": "training.regressor",
     **dict.fromkeys(("scan", "suggest", "train"), "training.api"),
 }
 

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from rowcast.columns.inference import kind_of
-from rowcast.errors import InputError
 from rowcast.mapreduce.cluster import InProcess
 from rowcast.mapreduce.partitioning import HELD_OUT, Partitioner, Rows, gather_held_out, training_examples
 from rowcast.mapreduce.sampling import scan, take_sample
@@ -62,9 +61,11 @@ def test_sample_is_bounded_but_counts_every_label():
     assert [(rows.reason, rows.count) for rows in sample.prepared.left_out] == [('no value in "label"', 3)]
 
 
-def test_an_amount_is_refused_as_the_target():
-    with pytest.raises(InputError, match="amount, not a category"):
-        take_sample(InProcess(read_table(noise(8000)), 3000), Settings(target="x0"), 1000)
+def test_one_negative_amount_outside_the_sample_counts():
+    table = noise(8000).assign(x0=lambda rows: rows.x0.abs().where(rows.index != 7777, -1))
+    sample = take_sample(InProcess(read_table(table), 3000), Settings(target="x0"), 100)
+    assert 7777 not in sample.positions
+    assert (sample.rows, sample.prepared.examples.task.scale.never_negative) == (8000, False)
 
 
 def test_partitions_of_a_file_sorted_by_label_are_alike_and_have_every_row_once():

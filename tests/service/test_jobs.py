@@ -30,9 +30,9 @@ def test_the_example_needs_no_upload(bench):
 
 def test_a_job_that_fails_on_its_target_can_be_retrained_from_its_preview(bench):
     table = customers()[["plan", "churned", "visits", "spend"]].assign(id=range(300)).iloc[:, [4, 0, 1, 2, 3]]
-    failed = bench.train(table)
+    failed = bench.train(table, method="classic")
     assert failed["status"] == "failed"
-    assert "an amount, not a category" in failed["error"]
+    assert "is an amount" in failed["error"]
     preview = bench.client.get(f"/v1/jobs/{failed['id']}/preview").json()
     assert (preview["target"], preview["rows"], preview["exact"]) == ("spend", 300, True)
     assert [column["kind"] for column in preview["columns"][1:]] == ["category", "category", "number", "number"]

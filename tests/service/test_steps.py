@@ -94,7 +94,7 @@ def test_scan_reads_a_bounded_amount_and_estimates_the_rest(bench, monkeypatch, 
 
 def test_a_file_too_large_to_scan_gets_its_preview_from_training(bench, monkeypatch):
     monkeypatch.setattr(sampling, "PACKED_BYTES", 5000)
-    job_id = bench.upload(as_parquet(customers()), target="spend")
+    job_id = bench.upload(as_parquet(customers()), target="joined")
     assert not steps.scan(bench.service, job_id).has_preview
     job = bench.run(job_id)
     assert (job["status"], job["has_preview"]) == ("failed", True)

@@ -157,7 +157,7 @@ def test_exploring_adds_untried_candidates_yields_and_ends(monkeypatch):
     ("change", "settings", "message"),
     [
         (None, {"target": "churn"}, 'no column "churn".*Did you mean "churned"'),
-        (None, {"target": "spend"}, '"spend" has .* different numbers, so it is an amount.*"churned" or "plan"'),
+        (None, {"target": "spend", "method": "classic"}, '"spend" is an amount.*only for classes'),
         (None, {"target": "joined"}, "a name or a note"),
         (None, {"positive": "gone"}, 'no class "gone". Choose "left" or "stayed"'),
         (None, {"exclude": ["churned"]}, "column to predict"),

@@ -7,6 +7,15 @@ from rowcast.cli.sources import source_of
 from rowcast.contest.verdict import Gain
 from rowcast.training.comparing import compare
 
+_FIGURES = (
+    ("Log loss", "log_loss", ".3f"),
+    ("Profit", "profit", ",.0f"),
+    ("Accuracy", "accuracy", ".1%"),
+    ("AUC", "auc", ".3f"),
+    ("Mean error", "mae", ",.5g"),
+    ("Root mean squared error", "rmse", ",.5g"),
+)
+
 
 def run(arguments: Namespace) -> None:
     contest = compare(
@@ -23,19 +32,19 @@ def run(arguments: Namespace) -> None:
     display.say("Keep the old model." if contest.objections else "The new model may replace the old one.", "bold")
     for sentence in dict.fromkeys([*(objection.reason for objection in contest.objections), contest.summary]):
         display.say(sentence)
-    if (old := contest.old) and (new := contest.new):
-        figures = [
-            ("Log loss", old.log_loss, new.log_loss, ".3f", contest.log_loss_gain),
-            ("Profit", old.profit, new.profit, ",.0f", contest.profit_gain),
-            ("Accuracy", old.accuracy, new.accuracy, ".1%", None),
-            ("AUC", old.auc, new.auc, ".3f", None),
-        ]
+    if contest.old and contest.new:
+        old, new, gains = dict(contest.old), dict(contest.new), dict(contest)
         display.table(
             ["", "Old", "New", "Gain (95% interval)"],
             [
-                (name, format(before, spec), format(after, spec), _written(gain, spec))
-                for name, before, after, spec, gain in figures
-                if before is not None and after is not None
+                (
+                    name,
+                    format(old[figure], spec),
+                    format(new[figure], spec),
+                    _written(gains.get(f"{figure}_gain"), spec),
+                )
+                for name, figure, spec in _FIGURES
+                if old.get(figure) is not None and new.get(figure) is not None
             ],
         )
 

@@ -65,7 +65,7 @@ def _spark_option(parser: _Parser) -> None:
 
 
 def parser() -> argparse.ArgumentParser:
-    top = _Parser(prog="rowcast", description="A table in, a classifier out.")
+    top = _Parser(prog="rowcast", description="A table in, a model out.")
     top.add_argument("--version", action="version", version=f"rowcast {rowcast.__version__}")
     commands = top.add_subparsers(required=True, metavar="COMMAND")
 
@@ -83,7 +83,9 @@ def parser() -> argparse.ArgumentParser:
         "--held-out", type=Path, metavar="OUT", help="also write each row's held-out answer, and suspects"
     )
 
-    predict = _command(commands, "predict", "predict.run", "Add each row's prediction and probabilities to a file.")
+    predict = _command(
+        commands, "predict", "predict.run", "Add each row's prediction, with its probabilities or its range, to a file."
+    )
     predict.add_argument("model", type=Path, metavar="MODEL")
     _table_options(predict, ("sheet", "encoding", *_TERMS))
     _spark_option(predict)

@@ -16,7 +16,7 @@ from rowcast.files import check_destination
 from rowcast.messages import Message, as_option, spelled
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.model import load
-from rowcast.model.predictions import Predictions
+from rowcast.model.predictions import Answers
 from rowcast.model.summary import FileSummary
 from rowcast.model.whole_file import FileClassifier
 from rowcast.tables.table import Table
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
     # A late line may still make the file unusable, and then nothing must have been printed.
     with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:
 
-        def print_records(_: Table, predictions: Predictions) -> None:
+        def print_records(_: Table, predictions: Answers) -> None:
             if arguments.json:
                 spool.write((b"," if spool.tell() else b'{"predictions":[') + to_json(predictions.records())[1:-1])
 

@@ -56,6 +56,10 @@ def suggest(arguments: Namespace) -> None:
     if arguments.json:
         print(found.model_dump_json())
         return
+    if found.is_amount:
+        cost = f"about {found.auto.expected_seconds:.1f} s and {found.auto.expected_memory_mb:,.0f} MB"
+        display.say(f"{quoted(found.target)} is an amount, which only auto predicts. {found.rows:,} rows take {cost}.")
+        return
     display.say(f"To predict {quoted(found.target)} from {found.rows:,} rows:")
     display.table(
         ["Model", "Configuration", "Taken from", "Accuracy here", "Seconds", "Memory (MB)"],

@@ -5,10 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rowcast.contest import reports, rows
+from rowcast.columns.category import CategoryField
+from rowcast.contest import amounts, reports, rows
 from rowcast.contest.pairing import Side, paired
 from rowcast.contest.verdict import Contest, Objection, Rivals
 from rowcast.errors import InputError, listed
+from rowcast.model.amounts.report import AmountReport
 from rowcast.model.drift import LEAST_ROWS
 from rowcast.model.model import Model
 from rowcast.model.overlap import Overlap
@@ -39,6 +41,8 @@ def judge(old: Entrant, new: Entrant, table: Table, held_out: HeldOut | None = N
     rivals = Rivals(old.model.report, new.model.report, old.name)
     if name_key(rivals.old.target) != name_key(rivals.new.target):
         return reports.by_reports(rivals, "they predict different columns.")
+    if type(rivals.old) is not type(rivals.new):
+        return reports.by_reports(rivals, "one predicts classes, and the other an amount.")
     if leaks := reports.mended_leaks(rivals):
         return reports.by_reports(rivals, f"the score of {old.name} rests on {listed(leaks)}, which may be a leak.")
     lacking = [one for one in rivals.old.columns if one.name in old.model.asked and not table.matches(one.name)]
@@ -55,7 +59,10 @@ def judge(old: Entrant, new: Entrant, table: Table, held_out: HeldOut | None = N
     contest = _scored(view, new.model, held_out or _fair_answers(new, table))
     if not is_sure and contest.rows:
         contest.summary += f" It is not known which rows {old.name} learned from; any of those here would flatter it."
-    return reports.settled(rivals, contest, rows.objections(view, new.model))
+    objections = rows.objections(view, new.model)
+    if (ranges := old.model.manifest.ranges) and rivals.old.better_than_guessing:
+        objections += amounts.other_unit(view, ranges.scale)
+    return reports.settled(rivals, contest, objections)
 
 
 def _view(entrant: Entrant, table: Table) -> tuple[rows.OldView, bool]:
@@ -64,12 +71,12 @@ def _view(entrant: Entrant, table: Table) -> tuple[rows.OldView, bool]:
     _, values = model.read(table)
     y = model.manifest.target.read(table.columns[table.position(model.report.target)]).array
     probabilities, hashes = model.predictor.probabilities(values), hashing.of_rows(values)
-    unseen = _unseen(model, hashes)
-    if (unseen is None or np.sum(unseen & (y >= 0)) < LEAST_ROWS) and (schooling := entrant.schooling()):
+    unseen, labelled = _unseen(model, hashes), y >= 0 if model.classes else np.isfinite(y)
+    if (unseen is None or np.sum(unseen & labelled) < LEAST_ROWS) and (schooling := entrant.schooling()):
         learned = hashing.of_rows(model.read(schooling.table)[1])
         unseen = ~np.isin(hashes, learned)
         scored = schooling.held_out
-        if np.sum(unseen & (y >= 0)) < LEAST_ROWS and scored and scored.source_rows is not None:
+        if np.sum(unseen & labelled) < LEAST_ROWS and scored and scored.source_rows is not None:
             # The same rows again, with other settings. Its held-out answers are as good as new ones.
             place = _places(hashes, learned[scored.source_rows])
             probabilities[place >= 0] = scored.answers[place[place >= 0]]
@@ -96,21 +103,23 @@ def _places(hashes: Hashes, among: Hashes) -> Integers:
 
 def _fair_answers(entrant: Entrant, table: Table) -> HeldOut:
     view, _ = _view(entrant, table)
-    fair = np.flatnonzero(view.unseen & (view.y >= 0))
-    return HeldOut(view.probabilities[fair], view.y[fair], np.arange(len(fair)), np.ones(len(fair)), source_rows=fair)
+    fair = np.flatnonzero(view.unseen & view.labelled)
+    y = ranges.scale.standardised(view.y[fair]) if (ranges := entrant.model.manifest.ranges) else view.y[fair]
+    return HeldOut(view.probabilities[fair], y, np.arange(len(fair)), np.ones(len(fair)), source_rows=fair)
 
 
 def _scored(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
     """Among the classes that both know."""
     assert held_out.source_rows is not None
-    in_old = np.array([view.model.manifest.target.code_of(label) for label in new.classes])
+    if not isinstance(target := view.model.manifest.target, CategoryField):
+        return _scored_amounts(view, new, held_out)
+    in_old = np.array([target.code_of(label) for label in new.classes])
     shared = np.flatnonzero(in_old >= 0)
     kept = np.flatnonzero(view.unseen[held_out.source_rows] & (in_old[held_out.y] >= 0))
     if len(shared) < 2:
         return Contest(verdict="cannot_tell", summary="Cannot tell yet: their classes differ.")
     if len(kept) < LEAST_ROWS:
-        why = f"it takes {LEAST_ROWS} rows that neither has learned from, and the file has {len(kept)}."
-        return Contest(verdict="cannot_tell", summary=f"Cannot tell yet: {why}")
+        return _too_few(len(kept))
     scored, before = held_out.take(kept), view.probabilities[held_out.source_rows[kept]]
 
     def side(model: Model, answers: Floats, columns: Integers) -> Side:
@@ -119,6 +128,21 @@ def _scored(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
         return Side(own, _profits(model, answers, new, scored.y))
 
     return paired(side(view.model, before, in_old[shared]), side(new, scored.answers, shared), view.name)
+
+
+def _scored_amounts(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
+    before, after = view.model.manifest.ranges, new.manifest.ranges
+    assert before and after and held_out.source_rows is not None and isinstance(new.report, AmountReport)
+    kept = np.flatnonzero(view.unseen[held_out.source_rows])
+    if len(kept) < LEAST_ROWS:
+        return _too_few(len(kept))
+    old = before.scale.amounts(view.probabilities[held_out.source_rows[kept], 0])
+    return amounts.paired(old, held_out.take(kept), after.scale, new.report.unit, view.name)
+
+
+def _too_few(count: int) -> Contest:
+    why = f"it takes {LEAST_ROWS} rows that neither has learned from, and the file has {count}."
+    return Contest(verdict="cannot_tell", summary=f"Cannot tell yet: {why}")
 
 
 def _profits(model: Model, answers: Floats, new: Model, y: Integers) -> Floats | None:

@@ -34,24 +34,18 @@ class Side:
 
 def paired(old: Side, new: Side, old_name: str) -> Contest:
     scored, before, after = new.held_out, old.figures(), new.figures()
-    by_loss = _gain(scored, losses(old.held_out.answers, scored.y) - losses(scored.answers, scored.y), 1)
+    by_loss = gain(scored, losses(old.held_out.answers, scored.y) - losses(scored.answers, scored.y), 1)
     shares = np.bincount(scored.y, scored.weights) / scored.weights.sum()
-    verdict, by_profit = _verdict(by_loss, max(before.log_loss, scored.mean(-np.log(shares[scored.y])))), None
+    verdict, by_profit = verdict_of(by_loss, max(before.log_loss, scored.mean(-np.log(shares[scored.y])))), None
     figures = f"its log loss is {after.log_loss:.3f} against {before.log_loss:.3f} (lower is better)"
     if old.profits is not None and new.profits is not None:
-        by_profit = _gain(scored, new.profits - old.profits, float(scored.weights.sum()))
+        by_profit = gain(scored, new.profits - old.profits, float(scored.weights.sum()))
         figures += f", and its profit {after.profit:,.0f} against {before.profit:,.0f}"
-        if (in_money := _verdict(by_profit, abs(before.profit or 0))) in ("better", "worse"):
+        if (in_money := verdict_of(by_profit, abs(before.profit or 0))) in ("better", "worse"):
             verdict = in_money
-    opening = {
-        "better": f"It is better than {old_name}",
-        "same": f"It is about as good as {old_name}",
-        "worse": f"It is clearly worse than {old_name}",
-        "cannot_tell": f"Cannot tell yet whether it is better than {old_name}",
-    }
     return Contest(
         verdict=verdict,
-        summary=f"{opening[verdict]}: on {counted(len(scored.y), 'row')} that neither had learned from, {figures}.",
+        summary=in_words(verdict, old_name, len(scored.y), figures),
         rows=len(scored.y),
         old=before,
         new=after,
@@ -60,14 +54,24 @@ def paired(old: Side, new: Side, old_name: str) -> Contest:
     )
 
 
-def _gain(scored: HeldOut, differences: Floats, scale: float) -> Gain:
+def in_words(verdict: Verdict, old_name: str, rows: int, figures: str) -> str:
+    opening = {
+        "better": f"It is better than {old_name}",
+        "same": f"It is about as good as {old_name}",
+        "worse": f"It is clearly worse than {old_name}",
+        "cannot_tell": f"Cannot tell yet whether it is better than {old_name}",
+    }
+    return f"{opening[verdict]}: on {counted(rows, 'row')} that neither had learned from, {figures}."
+
+
+def gain(scored: HeldOut, differences: Floats, scale: float) -> Gain:
     mean, groups = scored.mean(differences), len(np.unique(scored.groups))
     margin = (_Z + (_Z**3 + _Z) / (4 * max(1, groups - 1))) * scored.standard_error(differences)  # Student's t.
     return Gain(value=scale * mean, interval=(scale * (mean - margin), scale * (mean + margin)))
 
 
-def _verdict(gain: Gain, scale: float) -> Verdict:
-    low, high = gain.interval
+def verdict_of(found: Gain, scale: float) -> Verdict:
+    low, high = found.interval
     if high < -_NOISE * scale:
         return "worse"
     if low > _NOISE * scale:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from rowcast.contest.verdict import Contest, Objection, Rivals
 from rowcast.errors import listed, quoted
+from rowcast.model.amounts.report import AmountReport, AnyReport
 from rowcast.model.report import Report
 from rowcast.tables.cells import key
 from rowcast.tables.table import name_key
@@ -26,6 +27,10 @@ def settled(rivals: Rivals, contest: Contest, of_rows: list[Objection]) -> Conte
     if name_key(new.target) != name_key(old.target):
         reason = f"It predicts {quoted(new.target)}, and {other} predicts {quoted(old.target)}."
         return contest.model_copy(update={"objections": [Objection(cause="callers", reason=reason)]})
+    if type(old) is not type(new):
+        now, before = ("classes" if isinstance(one, Report) else "an amount" for one in (new, old))
+        reason = f"It answers with {now}, and callers of {other} get {before}."
+        return contest.model_copy(update={"objections": [Objection(cause="callers", reason=reason)]})
     found = [*of_rows, *_leak(rivals), *_cut_short(rivals)]
     if contest.verdict != "worse" and {objection.cause for objection in found} & {"flipped", "leak", "unripe"}:
         summary = f"Cannot tell whether it is better than {other}: a score on this file cannot be trusted."
@@ -40,7 +45,7 @@ def settled(rivals: Rivals, contest: Contest, of_rows: list[Objection]) -> Conte
     return contest.model_copy(update={"objections": found})
 
 
-def suspects(report: Report) -> list[str]:
+def suspects(report: AnyReport) -> list[str]:
     """The inputs that training found to all but give the answer away."""
     return [
         name for one in report.alternatives if one.in_headline and "exclude" in one.settings for name in one.columns
@@ -53,7 +58,7 @@ def mended_leaks(rivals: Rivals) -> list[str]:
     return [name for name in suspects(rivals.old) if name_key(name) not in inputs]
 
 
-def _importance(report: Report) -> dict[str, float]:
+def _importance(report: AnyReport) -> dict[str, float]:
     return {name_key(column.name): column.importance for column in report.columns}
 
 
@@ -83,12 +88,18 @@ def _cut_short(rivals: Rivals) -> Iterator[Objection]:
         )
 
 
-def _skill(report: Report) -> float:
+def _skill(report: AnyReport) -> float:
+    if isinstance(report, AmountReport):
+        return 1 - report.metrics.rmse / (report.metrics.baseline_rmse or 1)
     return 1 - report.metrics.log_loss / max(report.metrics.baseline_log_loss, 1e-9)
 
 
 def _far_worse(rivals: Rivals) -> Iterator[Objection]:
     old, new, other = rivals
+    if not (isinstance(old, Report) and isinstance(new, Report)):
+        if 1 - _skill(new) > max(2 * (1 - _skill(old)), 0.1) or _skill(new) < min(_skill(old) / 2, _skill(old) - 0.1):
+            yield Objection(cause="worse", reason=f"Beside guessing, its errors are far larger than those of {other}.")
+        return
     margin = math.hypot(*((high - low) / 2 for low, high in (one.metrics.accuracy_interval for one in (old, new))))
     alike = abs(old.metrics.baseline_accuracy - new.metrics.baseline_accuracy) < margin / 2
     if alike and _skill(new) < _skill(old) and old.metrics.accuracy - new.metrics.accuracy > margin:
@@ -110,6 +121,8 @@ def _breaks_callers(rivals: Rivals) -> Iterator[str]:
         yield f"It reads {quoted(one.name)} as a {one.kind}, and callers of {other} send a {kinds[name_key(one.name)]}."
     if changed[3:]:
         yield f"The kind of {listed([one.name for one in changed[3:]])} has changed too."
+    if not (isinstance(old, Report) and isinstance(new, Report)):
+        return
     if gone := [label for label in old.classes if label not in new.classes]:
         own = [label for label in new.classes if label not in old.classes]
         instead = f" It answers {listed(own, 'or')} instead." if own else ""

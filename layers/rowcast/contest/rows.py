@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rowcast.columns.category import CategoryField
 from rowcast.columns.inference import kind_of, type_table
 from rowcast.contest.verdict import Objection
 from rowcast.errors import InputError, listed, quoted
 from rowcast.model.drift import LEAST_ROWS, DriftWatch
 from rowcast.model.model import Model
 from rowcast.model.scorecard import Scorecard, area_error
-from rowcast.tables.columns import Floats, Integers, Mask, Numeric
+from rowcast.tables.columns import Floats, Integers, Mask, Numeric, Targets
 from rowcast.tables.table import Table, name_key
 from rowcast.tables.values import Values
 
@@ -34,14 +35,19 @@ class OldView:
     table: Table
     values: list[Values]
     probabilities: Floats
-    y: Integers  # Negative where the outcome is none of its classes.
+    y: Targets  # Negative where the outcome is none of its classes; or the amount, and NaN where there is none.
     unseen: Mask
+
+    @property
+    def labelled(self) -> Mask:
+        return np.asarray(self.y >= 0 if self.model.classes else np.isfinite(self.y))
 
 
 def objections(view: OldView, new: Model) -> list[Objection]:
     if not view.model.report.better_than_guessing:
         return []
-    return [*(list(_flipped(view)) or _unripe(view)), *_other_values(view, new)]
+    of_classes = (list(_flipped(view)) or _unripe(view)) if view.model.classes else []
+    return [*of_classes, *_other_values(view, new)]
 
 
 def _flipped(view: OldView) -> Iterator[Objection]:
@@ -55,7 +61,7 @@ def _flipped(view: OldView) -> Iterator[Objection]:
     if len(classes) > 2:  # Two of many can trade places and each still rank above the rest.
         answered = np.bincount(y * len(classes) + probabilities.argmax(axis=1), minlength=len(classes) ** 2)
         shares = answered.reshape(len(classes), -1) / np.maximum(1, card.cases)[:, None]
-        was_found = np.array([score.recall > 0.6 for score in view.model.report.by_class])
+        was_found = np.array([score.recall > 0.6 for score in view.model.manifest.class_report().by_class])
         taken_for_another = (shares.argmax(axis=1) != np.arange(len(classes))) & (shares.max(axis=1) > 0.6)
         swapped = (card.cases >= _LEAST_IN_A_CLASS) & was_found & taken_for_another
         swapped &= swapped[shares.argmax(axis=1)]
@@ -73,7 +79,9 @@ def _unripe(view: OldView) -> Iterator[Objection]:
     labelled = np.flatnonzero(view.y >= 0)
     if len(labelled) < LEAST_ROWS:
         return
-    for usual in {int(np.bincount(view.y[labelled]).argmax()), int(np.argmax(view.model.manifest.target.counts))}:
+    target = view.model.manifest.target
+    assert isinstance(target, CategoryField)
+    for usual in {int(np.bincount(view.y[labelled]).argmax()), int(np.argmax(target.counts))}:
         happened, due = view.y != usual, 1 - view.probabilities[:, usual]
         for which, order in _latest_first(view, labelled):
             if rows := _barren_start(happened[order], due[order]):

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
 
-from rowcast.model.report import Report
+from rowcast.model.amounts.report import AnyReport
 
 Verdict = Literal["better", "same", "worse", "cannot_tell"]
 Cause = Literal["callers", "flipped", "leak", "cut_short", "unripe", "lacks_columns", "useless", "worse"]
@@ -22,6 +22,11 @@ class Figures(BaseModel):
     accuracy: float
     auc: float | None
     profit: float | None = None
+
+
+class AmountFigures(BaseModel):
+    mae: float
+    rmse: float
 
 
 class Gain(BaseModel):
@@ -42,10 +47,11 @@ class Contest(BaseModel):
     summary: str
     objections: list[Objection] = []  # Why it should not replace the old one. Empty if it may.
     rows: int = 0
-    old: Figures | None = None
-    new: Figures | None = None
+    old: Figures | AmountFigures | None = None
+    new: Figures | AmountFigures | None = None
     log_loss_gain: Gain | None = None
     profit_gain: Gain | None = None
+    mae_gain: Gain | None = None
 
     @property
     def reason_to_hold(self) -> str:
@@ -53,6 +59,6 @@ class Contest(BaseModel):
 
 
 class Rivals(NamedTuple):
-    old: Report
-    new: Report
+    old: AnyReport
+    new: AnyReport
     old_name: str  # In a sentence, such as "version 3".

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from pydantic import BeforeValidator, Field, SerializeAsAny
 
 from rowcast.registry import Registered
-from rowcast.tables.columns import Floats, Integers, Mask
+from rowcast.tables.columns import Floats, Integers, Mask, Targets
 from rowcast.tables.values import Values
 
 Matrix = NDArray[np.float32]
@@ -52,7 +52,7 @@ class Feature(Registered):
 class Labels(NamedTuple):
     """The training rows' targets, weights and folds."""
 
-    y: Integers
+    y: Targets
     weights: Floats
     fold_of: Integers
     folds: int

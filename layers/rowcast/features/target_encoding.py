@@ -1,4 +1,4 @@
-"""What a row's category, words or very number say about each class."""
+"""What a row's category, words or very number say about each class, or about an amount."""
 
 from collections.abc import Sequence
 from functools import cached_property
@@ -70,6 +70,32 @@ class TargetEncoding(SupervisedFeature):
     @cached_property
     def _levels(self) -> Floats:
         return np.array(self.levels, dtype=np.float64)
+
+
+class MeanEncoding(TargetEncoding):
+    """The table says how far each item moves the standardised amount."""
+
+    kind: str = "mean_encoding"
+    classes: list[int] = []
+
+    @property
+    def width(self) -> int:
+        return 1
+
+    def statistics(self, values: Sequence[Values], labels: Labels) -> Floats:
+        """(folds, items, 2): the weighted sum of the amounts, and the weight."""
+        given, shape = values[self.inputs[0]], (labels.folds, self.count + 2)
+        rows = given.bag.rows if given.bag else slice(None)
+        cells = np.ravel_multi_index((labels.fold_of[rows], self._items(given)), shape, "wrap")
+        sums = [np.bincount(cells, one[rows], np.prod(shape)) for one in (labels.weights * labels.y, labels.weights)]
+        return np.stack(sums, axis=1).reshape(*shape, 2).astype(np.float32)
+
+    def tables_of(self, statistics: Floats) -> Floats:
+        sums, weights = statistics[:, :, :1], np.maximum(statistics[:, :, 1:], 0)
+        mean = sums.sum(axis=1, keepdims=True) / (weights.sum(axis=1, keepdims=True) + 1e-6)
+        tables = (sums - weights * mean) / (weights + _PRIOR_ROWS)
+        tables[:, UNKNOWN] = 0
+        return np.asarray(tables, dtype=np.float32)
 
 
 def _log_odds(shares: Floats) -> Floats:

@@ -95,6 +95,24 @@ LONG = {
     ),
 }
 
+# The history has surveyed no amounts, so all of them get this one portfolio, as far as the time allows.
+FOR_AMOUNTS = [
+    "boosting_paired_on_curves",
+    "boosting_deep",
+    "linear_curved",
+    "kernel_additive",
+    "kernel_ramped_learned",
+    "network_ramped",
+    "kernel_learned_gaussian",
+    "network_wide",
+    "boosting_thorough",
+    "linear_straight",
+    "boosting_random_deep",
+    "network_large",
+    "kernel_large",
+    "forest_smooth",
+]
+
 CLASSIC = {
     f"classic_{name}": candidate._replace(name=f"classic_{name}")
     for name, candidate in {

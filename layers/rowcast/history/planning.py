@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from rowcast.history import costs
-from rowcast.history.candidates import AUTO, EVERY, LONG
+from rowcast.history.candidates import AUTO, EVERY, FOR_AMOUNTS, LONG
 from rowcast.history.nearest import classic_precedents
 from rowcast.history.profiles import Run, Traits, columns_topic, kind_topic
 from rowcast.history.store import History, shipped
@@ -64,7 +64,7 @@ def budget_seconds(traits: Traits, settings: Settings) -> float:
 
 def usual_cpu_seconds(traits: Traits) -> float:
     """What is worth spending when no budget is given; beyond it, the history shows little gain."""
-    work = traits.rows * math.sqrt(max(1, traits.width) / 20) * math.sqrt(traits.classes / 2)
+    work = traits.rows * math.sqrt(max(1, traits.width) / 20) * math.sqrt(max(2, traits.classes) / 2)
     return 1.3 + 0.9 * math.pow(work / 4000, 0.7)
 
 
@@ -72,11 +72,13 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
     if settings.chosen_method == "classic":
         return _classic(traits, settings, history, cores)
     surveys = [run for run in shipped().runs if run.portfolio]
-    portfolio = nearest_run(traits, surveys).portfolio
+    portfolio = FOR_AMOUNTS if traits.is_amount else nearest_run(traits, surveys).portfolio
     chosen = within_budget(portfolio, traits, settings, cores)
     if settings.budget and chosen.rows == traits.rows >= _LEAST_ROWS_FOR_LONG:
         chosen = _extended(portfolio, traits, settings, cores) or chosen
     chosen = replace(chosen, search_effort=_search_effort(traits, settings, chosen.rows, cores))
+    if traits.is_amount:
+        return _costed(chosen, traits, cores)
     proposed = [name for name in _own_portfolio(traits, history, identity, surveys) if name not in chosen.candidates]
     room = _worth_spending(traits, settings, chosen.rows, cores)
     if settings.budget:

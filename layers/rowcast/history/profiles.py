@@ -24,7 +24,7 @@ class Traits(BaseModel):
 
     profile: dict[str, int]  # The 19 counts.
     rows: int
-    classes: int
+    classes: int  # 1 for an amount.
     width: int  # About how many numbers a row becomes.
     gaps: float  # The share of blank cells.
     cardinality: int  # The most categories in one column.
@@ -39,6 +39,10 @@ class Traits(BaseModel):
             gaps=round(sum(1 - field.filled for field in inputs) / max(1, len(inputs)), 4),
             cardinality=max((field.cardinality for field in inputs), default=0),
         )
+
+    @property
+    def is_amount(self) -> bool:
+        return self.classes == 1
 
     @property
     def counts(self) -> tuple[int, ...]:
@@ -61,11 +65,12 @@ class Execution(BaseModel):
     seconds: float
     cpu_seconds: float
     peak_memory_mb: float  # Of the run that it was part of.
-    accuracy: float
-    precision: float
-    recall: float
-    f1: float
-    log_loss: float
+    accuracy: float = 0
+    precision: float = 0
+    recall: float = 0
+    f1: float = 0
+    log_loss: float = 0
+    r2: float = Field(0, exclude=True)  # In place of those, for an amount. Such runs are not remembered.
     weight: float = 0  # In the run's blend.
 
 

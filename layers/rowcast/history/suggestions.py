@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from rowcast.history import costs, planning
 from rowcast.history.nearest import classic_precedents
@@ -28,6 +28,7 @@ class Suggestions(BaseModel):
     rows: int
     auto: Suggestion
     suggestions: list[Suggestion]  # The five classic models, the most accurate on a similar table first.
+    is_amount: bool = Field(False, description="Then only auto applies, and no accuracy is expected.")
     pace: float = 1  # The expected seconds are the plans' times this, which is how this user's recent runs compared.
 
 
@@ -52,12 +53,13 @@ def from_history(
             similar_table=run.table,
             similar_table_accuracy=execution.accuracy,
         )
-        for execution, run, _ in classic_precedents(traits)
+        for execution, run, _ in ([] if traits.is_amount else classic_precedents(traits))
     ]
     return Suggestions(
         target=target,
         rows=traits.rows,
         auto=suggestion(auto, model="auto", method="auto"),
         suggestions=classic,
+        is_amount=traits.is_amount,
         pace=pace,
     )

@@ -13,7 +13,7 @@ from rowcast import limits
 from rowcast.features.base import Matrix
 from rowcast.history.families import Family
 from rowcast.learners.graph import Graph
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats, Integers, Targets
 from rowcast.tasks.base import Loss
 
 T = TypeVar("T")
@@ -44,6 +44,7 @@ class Columns(_Sharing):
     measures: Integers  # Those with more than two values, which can be curved or subtracted.
     sample: Matrix  # Some rows, for placing knots. It holds no labels, so all folds share it.
     scores: Integers = field(default_factory=lambda: np.arange(0))  # Those that already are moves of the outputs.
+    trends: Integers = field(default_factory=lambda: np.arange(0))  # Time, along which an amount may go on moving.
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ class Fold(_Sharing):
     """Rows to train on, in random order, and rows to answer. The latter's labels are withheld."""
 
     x: Matrix
-    y: Integers
+    y: Targets
     valid: Matrix
     loss: Loss
     columns: Columns
@@ -90,6 +91,15 @@ class Fold(_Sharing):
     @property
     def outputs(self) -> int:
         return self.loss.outputs
+
+    @property
+    def is_amount(self) -> bool:
+        return self.loss.width == 1
+
+    @property
+    def least_leaf(self) -> int:
+        """The rows that a tree's leaf must have. One with a single row would hold that row's very amount."""
+        return CROWD if self.is_amount else 1
 
     def targets(self, rows: int | None = None) -> Matrix:
         """Of the first rows: (rows, outputs)."""

@@ -18,7 +18,7 @@ from rowcast.learners.binning import Bins, binned
 from rowcast.learners.graph import Graph
 from rowcast.learners.linear import Additive, Linear, export_additive
 from rowcast.learners.trees import Trees, sum_of_trees
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats, Integers, Targets
 
 _TREE_LINES = re.compile(r"\n(num_leaves|split_feature|threshold|left_child|right_child|leaf_value)=(.*)")
 _START_STRENGTHS = (40, 10)
@@ -56,12 +56,12 @@ class Boosting(Learner):
         start = list(Linear().path(fold, _START_STRENGTHS))[-1] if self.from_curves else fold.prior
         parameters, coarse = self._parameters(fold), binned(fold)
 
-        def dataset(x: Matrix, coarsened: Matrix, y: Integers, **options: Any) -> lightgbm.Dataset:
+        def dataset(x: Matrix, coarsened: Matrix, y: Targets, **options: Any) -> lightgbm.Dataset:
             inputs = coarsened.take(columns, axis=1)
             if len(pairs):
                 inputs = np.hstack([inputs, x[:, pairs[:, 0]] + x[:, pairs[:, 1]] * pairs[:, 2].astype(np.float32)])
             scores = start.scores(x) if isinstance(start, Additive) else np.tile(start, (len(x), 1))
-            scores = scores[:, 0] if fold.classes == 2 else scores
+            scores = scores[:, 0] if fold.outputs == 1 else scores
             return lightgbm.Dataset(inputs, y.astype(np.float32), init_score=scores, params=parameters, **options)
 
         train = dataset(fold.x, coarse.x, fold.y, weight=fold.sample_weight())
@@ -78,13 +78,10 @@ class Boosting(Learner):
             yield Stage(_valid_scores(booster, fold), state)
 
     def _parameters(self, fold: Fold) -> dict[str, Any]:
-        objective = (
-            {"objective": "binary"} if fold.classes == 2 else {"objective": "multiclass", "num_class": fold.classes}
-        )
-        return objective | {
+        return fold.loss.objective() | {
             "num_leaves": self.leaves,
             "learning_rate": self.rate,
-            "min_data_in_leaf": max(1, min(self.least_rows, len(fold.x) // (8 * fold.classes))),
+            "min_data_in_leaf": max(fold.least_leaf, min(self.least_rows, len(fold.x) // (8 * fold.classes))),
             "min_sum_hessian_in_leaf": 0.01,
             "max_delta_step": 3,  # A rare class's leaves have next to no curvature, and would overshoot.
             "extra_trees": self.random_splits,
@@ -143,15 +140,15 @@ def _silence_this_thread() -> None:
 
 
 def _valid_scores(booster: lightgbm.Booster, fold: Fold) -> Floats:
-    """LightGBM keeps the validation rows' probabilities up to date, but shows them only to a metric."""
+    """LightGBM keeps the validation rows' answers up to date, but shows them only to a metric."""
     seen = []
 
-    def keep(probabilities: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
-        seen.append(np.clip(probabilities, 1e-30, 1 - 1e-15).reshape(len(fold.valid), -1))
+    def keep(means: np.ndarray, _: lightgbm.Dataset) -> tuple[str, float, bool]:
+        seen.append(fold.loss.link(means.reshape(len(fold.valid), -1)))
         return "", 0, False
 
     booster.eval_valid(keep)
-    return np.asarray(np.log(seen[0] / (1 - seen[0]) if fold.classes == 2 else seen[0]), dtype=np.float32)
+    return seen[0].astype(np.float32)
 
 
 def _trees(text: str) -> Trees:

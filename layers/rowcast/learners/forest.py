@@ -20,7 +20,7 @@ _MOST_LEAF_VALUES = 3000  # For a tree, which bounds the model's size.
 
 class _State(NamedTuple):
     trees: Trees
-    floor: Matrix
+    floor: Matrix | None  # Added to class shares before their logarithm is taken. An amount is its own score.
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Forest(Learner):
                     weights = fold.weights[: len(x)] * (random.poisson(1, len(x)) + (np.arange(len(x)) == 0))
                 tree = DecisionTreeRegressor(
                     splitter="random" if self.random_splits else "best",
-                    min_samples_leaf=min(self.least_rows, max(1, len(x) // 40)),
+                    min_samples_leaf=max(fold.least_leaf, min(self.least_rows, len(x) // 40)),
                     min_samples_split=max(2, 6 * len(x) // _MOST_LEAF_VALUES),
                     max_features=max(1, round(min(self.column_share * len(columns), 3 * np.sqrt(len(columns))))),
                     random_state=random,
@@ -56,12 +56,16 @@ class Forest(Learner):
                 shares = np.hstack([1 - shares, shares]) if fold.classes == 2 else shares
                 total += shares[tree.tree_.apply(valid)]
                 parts.append(Trees.of_sklearn(tree.tree_, columns, shares.astype(np.float32)))
+        trees = bins.for_exact_values(Trees.joined(parts))
+        if fold.is_amount:
+            yield Stage((total / self.trees).astype(np.float32), _State(trees, None))
+            return
         class_shares = fold.loss.answers(fold.prior[None])[0]
         floor = (0.004 + 0.02 * class_shares).astype(np.float32) / fold.outputs**0.5
-        state = _State(bins.for_exact_values(Trees.joined(parts)), floor)
-        yield Stage(np.log(total / self.trees + floor).astype(np.float32), state)
+        yield Stage(np.log(total / self.trees + floor).astype(np.float32), _State(trees, floor))
 
     def export(self, graph: Graph, states: Sequence[_State]) -> str:
         """The folds' trees form one forest, so here it is their shares that are averaged, not their scores."""
         shares = mean_of_leaves(graph, Trees.joined([state.trees for state in states]))
-        return graph.op("Log", graph.op("Add", shares, np.mean([state.floor for state in states], axis=0)))
+        floors = [state.floor for state in states if state.floor is not None]
+        return graph.op("Log", graph.op("Add", shares, np.mean(floors, axis=0))) if floors else shares

@@ -1,5 +1,6 @@
 """Writing an ONNX graph, an operator at a time."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -67,6 +68,12 @@ class Graph:
         if np.array_equal(positions, np.arange(self.width)):
             return self.x
         return self.op("Gather", self.x, np.asarray(positions, dtype=np.int64), axis=1)
+
+    def with_column(self, name: str) -> "Graph":
+        """The same graph, for a learner whose matrix had one more column."""
+        wider = copy.copy(self)
+        wider.x, wider.width = self.op("Concat", self.x, name, axis=1), self.width + 1
+        return wider
 
     def mean(self, names: Sequence[str]) -> str:
         return names[0] if len(names) == 1 else self.op("Mean", *names)

@@ -1,4 +1,4 @@
-"""Penalised logistic regression along a path of penalties.
+"""Penalised logistic regression (for an amount, ridge regression) along a path of penalties.
 
 Each solution starts the next, and L-BFGS starts from the Gram matrix instead of the identity, so that a handful of
 passes over the rows is enough. General solvers can do neither, and take ten times as long here.
@@ -49,9 +49,9 @@ def logistic_path(
         nonlocal curvature
         single = weights.astype(np.float32)
         scores = (single[:-1].T @ x.T).T + single[-1]  # Class by class in memory, as numpy is slow along a short axis.
-        probabilities = fold.loss.means(scores)
-        curvature = float(np.average(probabilities * (1 - probabilities), weights=by_cell)) + 1e-3
-        errors = probabilities - targets
+        expected = fold.loss.means(scores)
+        curvature = float(np.average(fold.loss.curvatures(expected), weights=by_cell)) + 1e-3
+        errors = expected - targets
         errors *= row_weights[:, None]
         pulled = strength * penalised(weights)
         loss = fold.loss.total(scores, y, row_weights) + 0.5 * float(np.vdot(weights, pulled))

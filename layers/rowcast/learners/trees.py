@@ -71,13 +71,13 @@ def sum_of_trees(graph: Graph, x: str, trees: Trees, outputs: Integers, width: i
 
 
 def mean_of_leaves(graph: Graph, trees: Trees) -> str:
-    """The mean over the trees of their leaves' rows of class shares."""
+    """The mean over the trees of their leaves' rows of class shares, or of one amount."""
     count, classes = len(trees.splits), trees.leaves.shape[1]
-    if classes == 2:
-        second = sum_of_trees(
-            graph, graph.x, trees._replace(leaves=trees.leaves[:, 1] / count), np.zeros(count, int), 1
+    if classes <= 2:
+        last = sum_of_trees(graph, graph.x, trees._replace(leaves=trees.leaves[:, -1] / count), np.zeros(count, int), 1)
+        return (
+            last if classes == 1 else graph.op("Relu", graph.op("Add", graph.op("Mul", last, [-1.0, 1.0]), [1.0, 0.0]))
         )
-        return graph.op("Relu", graph.op("Add", graph.op("Mul", second, [-1.0, 1.0]), [1.0, 0.0]))
     # A leaf of the operator holds one number, so it holds the leaf's position, and the shares are looked up.
     positions = trees._replace(leaves=np.arange(len(trees.leaves), dtype=np.float32))
     found = graph.op("Cast", sum_of_trees(graph, graph.x, positions, np.arange(count), count), to=INT64)

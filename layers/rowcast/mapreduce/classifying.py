@@ -11,6 +11,8 @@ import numpy as np
 from rowcast.columns.base import Field
 from rowcast.columns.spelling import MOST_DOUBTFUL, settled
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
+from rowcast.model.amounts.answers import AmountAnswerer
+from rowcast.model.amounts.tally import AmountTally, tallied, tally_for
 from rowcast.model.answering import Answerer
 from rowcast.model.model import Model
 from rowcast.model.report import LeftOutRows, left_out_lines
@@ -25,7 +27,7 @@ _Told = dict[str, tuple[float, SpellingClues]]  # By column, with the position o
 
 @dataclass
 class Findings:
-    tally: Tally
+    tally: Tally | AmountTally
     left_out: list[LeftOutRows] = field(default_factory=list)
     parts: int = 0  # The tasks that had rows.
 
@@ -41,23 +43,23 @@ class Findings:
 
 @dataclass(frozen=True)
 class Classifier:
-    answerer: Answerer
+    answerer: Answerer | AmountAnswerer
     clues: dict[str, SpellingClues] = field(default_factory=dict)  # From `spelling_of`.
 
-    def tally(self) -> Tally:
-        return Tally(self.answerer.model, self.answerer.rule)
+    def tally(self) -> Tally | AmountTally:
+        return tally_for(self.answerer)
 
     def answered(self, split: Split, findings: Findings) -> Iterator[Table]:
         """The split's tables with their answers. `findings` is complete once they have run out."""
         for table in split.tables:
             table.origin.clues, findings.parts = dict(self.clues), 1
-            yield findings.tally.answer(self.answerer, table).beside(table)
+            yield tallied(findings.tally, self.answerer, table).beside(table)
         findings.left_out = merged_left_out(findings.left_out + left_out_lines(split.origin))
 
     def example(self, header: Table) -> Table:
         """The columns that the result has. A missing input is refused here, before any work."""
         blank = replace(header, columns=[Coded.of([""])] * len(header.names), rows=1)
-        return self.tally().answer(self.answerer, blank).beside(blank)
+        return tallied(self.tally(), self.answerer, blank).beside(blank)
 
 
 def spelling_of(cluster: Cluster, model: Model) -> dict[str, SpellingClues]:

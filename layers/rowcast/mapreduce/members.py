@@ -26,6 +26,7 @@ from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats
 from rowcast.tables.hashing import Hashes, of_rows
+from rowcast.training.fitting import spreads
 from rowcast.training.fitting.blending import blend
 from rowcast.training.fitting.folds import assign_folds
 from rowcast.training.fitting.trials import Fitted, execution
@@ -111,7 +112,7 @@ def _averaged(members: Sequence[Member], width: int, rates: Floats) -> Member:
     shift = np.log(rates.min() / rates).astype(np.float32)
     mean = graph.mean([graph.included(member.graph) for member in members])
     return members[0]._replace(
-        graph=graph.finish(graph.op("Add", mean, shift[1:] - shift[0] if outputs == 1 else shift), outputs),
+        graph=graph.finish(graph.op("Add", mean, shift[-1:] - shift[0] if outputs == 1 else shift), outputs),
         seconds=sum(member.seconds for member in members),
         cpu_seconds=sum(member.cpu_seconds for member in members),
     )
@@ -151,12 +152,13 @@ class Merger:
         kept = [pair for pair in zip(means, weights, strict=True) if pair[1] > 0] or [(means[0], 0.0)]
         graph = _Outer(width)
         output = blended.export(graph, [(graph.included(mean.graph), mean.outputs, weight) for mean, weight in kept])
+        finished, held_out = spreads.finished(graph, output, rows, blended.answers, encoding, lambda: matrix, self.seed)
         return Fitted(
             examples=self.held_out,
             encoding=encoding,
-            graph=graph.finish(output, self.held_out.classes),
+            graph=finished,
             scored=scored,
-            answers=blended.answers,
+            answers=held_out,
             executions=[execution(*one, rows) for one in zip(means, scores, weights, strict=True)],
             holds_rows=any(mean.holds_rows for mean, _ in kept),
             validation=f"{len(scored):,} rows were held out and scored. The others were trained on in "

@@ -19,11 +19,12 @@ from rowcast.preparing.examples import Examples
 from rowcast.preparing.groups import copy_groups
 from rowcast.preparing.weights import checked_weights
 from rowcast.tables import hashing
-from rowcast.tables.columns import Floats, Integers, Mask
+from rowcast.tables.columns import Floats, Integers, Mask, Targets
 from rowcast.tables.hashing import Hashes
 from rowcast.tables.table import Table
 from rowcast.tables.values import Values
 from rowcast.tasks.classification import Classification
+from rowcast.tasks.regression import Regression
 from rowcast.training.deep.planning import LEAST_GROUPS
 
 HELD_OUT = 0  # The partitions that train are numbered from 1.
@@ -37,7 +38,7 @@ _MOST_PURGED_SHARE = 0.5
 @dataclass(frozen=True)
 class Rows:
     values: list[Values]
-    y: Integers
+    y: Targets
     weights: Floats
     positions: Integers
     links: Hashes  # (rows, ways of belonging together). The first way is the group.
@@ -69,7 +70,7 @@ class Rows:
 @dataclass(frozen=True)
 class Reader:
     fields: list[Field]
-    task: Classification
+    task: Classification | Regression
     weight: Field | None
     links: list[Link]
     twins: bool  # Whether rows with the same inputs belong together, as they do unless they coincide by chance.
@@ -78,7 +79,7 @@ class Reader:
     def of(cls, sample: Sample) -> "Reader":
         examples, weighting = sample.prepared.examples, sample.prepared.weighting
         different = len(np.unique(hashing.of_rows(examples.values)))
-        twins = not sample.independent and copy_groups(examples.values, examples.y).max() < different
+        twins = not sample.independent and copy_groups(examples.values, examples.strata).max() < different
         twins = twins or (weighting is not None and weighting.are_counts)
         return cls(
             examples.fields, examples.task, weighting.field if weighting else None, links_of(sample), bool(twins)
@@ -98,12 +99,13 @@ class Reader:
         links = [link.hashes(positions, table) for link in self.links]
         links = [*links, contents] if self.twins else links or [hashing.mixed(positions, 0)]
         rows = Rows(values, y, weights, positions, np.column_stack(links), np.ones(len(y), dtype=bool))
-        return rows, int(hashing.mixed(contents, y).sum())
+        return rows, int(hashing.mixed(contents, y.view(np.int64) if y.dtype == np.float64 else y).sum())
 
     def examples(self, rows: Rows) -> Examples:
         groups = np.unique(rows.links[:, 0], return_inverse=True)[1]
         weights = rows.weights / rows.weights.mean(dtype=np.float64)
-        return Examples(self.fields, rows.values, self.task, rows.y.astype(np.intp), groups, weights)
+        y = rows.y if isinstance(self.task, Regression) else rows.y.astype(np.intp)
+        return Examples(self.fields, rows.values, self.task, y, groups, weights)
 
 
 @dataclass(frozen=True)
@@ -139,15 +141,19 @@ class Partitioner:
 
     @property
     def rates(self) -> Floats:
-        """For each class, the share of its training rows that one partition gets."""
-        counts = np.maximum(1, self.reader.task.target.counts)
+        """For each stratum, the share of its training rows that one partition gets."""
+        if isinstance(task := self.reader.task, Regression):
+            return np.full(len(task.edges) + 1, self.step)
+        counts = np.maximum(1, task.target.counts)
         least = max(LEAST_OF_A_CLASS, min(_CLASS_ROWS, _COPIED_SHARE * self.partition_rows / len(counts)))
         return np.asarray(np.clip(least / counts, self.step, 1))
 
     def holds_out(self, rows: Rows) -> Mask:
         """A class of a few rows cannot spare one: held out, it might never be learned."""
-        can_spare = np.array(self.reader.task.target.counts) >= LEAST_OF_A_CLASS
-        return np.asarray((fractions(rows.links[:, 0], self.seed, "hold out") < self.held_below) & can_spare[rows.y])
+        task, drawn = self.reader.task, fractions(rows.links[:, 0], self.seed, "hold out") < self.held_below
+        if isinstance(task, Regression):
+            return np.asarray(drawn)
+        return np.asarray(drawn & (np.array(task.target.counts) >= LEAST_OF_A_CLASS)[rows.y])
 
     def training_part(self, sample: Sample) -> Examples:
         rows, _ = self.reader.read(sample.positions, sample.table)
@@ -159,7 +165,7 @@ class Partitioner:
             rows, checksum = self.reader.read(positions, table)
             held, draws = self.holds_out(rows), fractions(rows.positions, self.seed, "assign")
             yield HELD_OUT, (rows.take(np.flatnonzero(held & (draws < self.held_kept))), checksum)
-            rate, assigned = np.where(held, 0, rates[rows.y]), np.zeros(len(rows), dtype=bool)
+            rate, assigned = np.where(held, 0, rates[self.reader.task.strata(rows.y)]), np.zeros(len(rows), dtype=bool)
             for index in range(self.partitions):
                 taken = np.flatnonzero((draws - index * self.step) % 1 < rate)
                 if len(taken):

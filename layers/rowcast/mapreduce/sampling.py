@@ -8,10 +8,12 @@ import numpy as np
 
 from rowcast import limits
 from rowcast.columns.inference import kind_of
+from rowcast.columns.number import NumberField
 from rowcast.errors import quoted
 from rowcast.mapreduce.cluster import Cluster, Split, merged_left_out
 from rowcast.mapreduce.draws import fractions
 from rowcast.model.report import LeftOutRows, left_out_lines
+from rowcast.preparing.amounts import read_amounts
 from rowcast.preparing.examples import Prepared
 from rowcast.preparing.steps import prepare
 from rowcast.settings import Settings
@@ -21,6 +23,7 @@ from rowcast.tables.reading import no_rows, without_unused_columns
 from rowcast.tables.scanner import Scan, sample_size, scan_sample
 from rowcast.tables.table import Table
 from rowcast.tasks.classification import Classification
+from rowcast.tasks.regression import Regression
 
 LEAST_OF_A_CLASS = 5  # Rows of each label that the sample holds, however rare the label is.
 _MOST_LABELS = 10 * limits.CLASSES + 1  # The core refuses so many, so there is no need to count more.
@@ -114,27 +117,27 @@ class Sample:
     keys: list[str]  # The columns whose repeats mark rows that belong together, the surest first.
     is_whole: bool
     independent: bool  # Whether the user said that the rows are.
-
-    @property
-    def rows(self) -> int:
-        """Of the whole table, with a label."""
-        return sum(self.prepared.examples.target.counts)
+    rows: int  # Of the whole table, with a label.
 
 
 def take_sample(cluster: Cluster, settings: Settings, rows: int) -> Sample:
     header = cluster.header
     position = len(header.names) - 1 if settings.target is None else header.position(settings.target)
-    found, positions, table = _counted(cluster, Draw(rows / max(1, cluster.lines), max(1, rows // _RUNS), position))
+    draw = Draw(rows / max(1, cluster.lines), max(1, rows // _RUNS), position)
+    found, positions, table = _counted(cluster, draw)
+    target = header.names[position]
+    kinds = {header.names[header.position(name)]: kind for name, kind in settings.types.items()}
+    if read_amounts(table, table.position(target), kinds.get(target), settings):
+        # Every amount is a rare label, so the rows that were added for those would swamp the sample.
+        drawn = np.flatnonzero(draw.takes(positions))
+        positions, table = positions[drawn], table.take(drawn)
+        settings = settings.model_copy(update={"types": kinds | {target: "number"}})
     prepared = prepare(table, settings)
-    target = prepared.examples.target
-    counts = [0] * len(target.categories)
-    for label, count in found.labels.items():
-        if (code := target.code_of(label)) >= 0:
-            counts[code] += count
+    task, labelled = _for_whole_table(prepared.examples.task, found, cluster)
     left_out = merged_left_out(found.left_out)
-    if unlabelled := found.rows - sum(counts):
-        left_out.append(LeftOutRows(reason=f"no value in {quoted(target.name)}", count=unlabelled))
-    examples = replace(prepared.examples, task=Classification(target.model_copy(update={"counts": counts})))
+    if unlabelled := found.rows - labelled:
+        left_out.append(LeftOutRows(reason=f"no value in {quoted(task.target.name)}", count=unlabelled))
+    examples = replace(prepared.examples, task=task)
     prepared = replace(prepared, examples=examples, left_out=left_out)
     group = settings.group and header.names[header.position(settings.group)]
     keys = sorted(prepared.keys, key=lambda name: name != group)
@@ -146,7 +149,30 @@ def take_sample(cluster: Cluster, settings: Settings, rows: int) -> Sample:
             keys += [name for name in screened if _repeats_seldom(table.columns[table.position(name)].coded())]
         note = f"Columns were judged, and odd cells and repeats counted, in a sample of {table.rows:,} rows."
         prepared = replace(prepared, warnings=[*prepared.warnings, note] if screened or prepared.warnings else [])
-    return Sample(positions, table, prepared, keys, table.rows >= found.rows, settings.independent_rows)
+    return Sample(positions, table, prepared, keys, table.rows >= found.rows, settings.independent_rows, labelled)
+
+
+def _for_whole_table(
+    task: Classification | Regression, found: Counts, cluster: Cluster
+) -> tuple[Classification | Regression, int]:
+    """The sample's task with what only all rows can tell, and how many of them have a label."""
+    if isinstance(task, Regression):
+        rows, negative = cluster.reduce(partial(_count_amounts, task.field), lambda one, other: one + other).tolist()
+        return replace(task, scale=task.scale.model_copy(update={"never_negative": not negative})), rows
+    counts = [0] * len(task.field.categories)
+    for label, count in found.labels.items():
+        if (code := task.field.code_of(label)) >= 0:
+            counts[code] += count
+    return Classification(task.field.model_copy(update={"counts": counts})), sum(counts)
+
+
+def _count_amounts(target: NumberField, split: Split) -> Integers:
+    """The rows that have one, and those where it is negative."""
+    counts = np.zeros(2, dtype=np.int64)
+    for _, table in split.blocks():
+        amounts = target.read(table.columns[table.position(target.name)]).array
+        counts += np.isfinite(amounts).sum(), (amounts < 0).sum()
+    return counts
 
 
 def _repeats_seldom(cells: Coded) -> bool:

@@ -22,7 +22,7 @@ from rowcast.mapreduce.spark_files import base_name, hadoop_path, literal
 from rowcast.mapreduce.spark_table import Batches, Reading, SparkTable, by_split
 from rowcast.mapreduce.training import train_by_partition
 from rowcast.messages import Setting
-from rowcast.model.answering import Answerer
+from rowcast.model.answering import answerer_for
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.model import Model
 from rowcast.model.summary import FileSummary
@@ -77,7 +77,7 @@ def classify_on_spark(
     """
     if model.summaries:
         raise InputError("This model needs related tables, which are not joined on Spark. Predict without Spark.")
-    classifier = Classifier(Answerer.of(model, Asked.checked(**asking)))
+    classifier = Classifier(answerer_for(model, Asked.checked(**asking)))
     if classifier.answerer.asked.top:
         raise InputError(Setting("top"), " is not offered on Spark. Score every row, and sort by the probability.")
     format_ = format_of(output.rstrip("/"))

@@ -9,6 +9,8 @@ import numpy as np
 from rowcast.errors import InputError
 from rowcast.messages import Setting
 from rowcast.model import explaining
+from rowcast.model.amounts.answers import AmountAnswerer
+from rowcast.model.amounts.report import AmountReport
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.decisions.deciding import rule_for
 from rowcast.model.decisions.lists import likeliest
@@ -35,7 +37,7 @@ class Answerer:
         """Refuses what the model cannot do."""
         rule = model.rule
         if asked.given or asked.needs_flag:
-            rule = rule_for(model.report, rule.terms.replaced_by(asked.given), asked.needs_flag)
+            rule = rule_for(model.manifest.class_report(), rule.terms.replaced_by(asked.given), asked.needs_flag)
         if asked.fixed and not asked.what_if:
             raise InputError(Setting("fixed"), " limits a what-if. Add ", Setting("what_if", True), ".")
         return cls(model, asked, rule, _fixed(model, asked.fixed) if asked.what_if else frozenset())
@@ -68,9 +70,15 @@ class Answerer:
         return replace(plain, reasons=reasons, what_if=what_if)
 
 
+def answerer_for(model: "Model", asked: Asked) -> Answerer | AmountAnswerer:
+    if isinstance(model.report, AmountReport) and model.manifest.ranges:
+        return AmountAnswerer(model, asked, model.manifest.ranges, model.report)
+    return Answerer.of(model, asked)
+
+
 def _fixed(model: "Model", names: Sequence[str]) -> frozenset[str]:
     """Those named, and the audited ones. Naming a column that training left out does no harm."""
-    report = model.report
+    report = model.manifest.class_report()
     known = list(dict.fromkeys([*model.inputs, *(column.name for column in report.excluded_columns)]))
     header = Table(known, [], 0, Origin("the model"))
     return frozenset([*(known[header.position(name)] for name in names), *(one.column for one in report.audit_totals)])

@@ -8,20 +8,23 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import BinaryIO, Self
+from typing import Annotated, BinaryIO, Self
 
 import numpy as np
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, BeforeValidator, model_validator
 
 from rowcast import limits
-from rowcast.columns.base import AnyField
+from rowcast.columns.base import AnyField, Field
 from rowcast.columns.category import CategoryField
+from rowcast.columns.number import NumberField
 from rowcast.errors import InputError, quoted
 from rowcast.features.base import TableFeature
 from rowcast.features.encoding import Encoding
 from rowcast.features.text import TextScores
 from rowcast.messages import AS_PARTS
-from rowcast.model.decisions.deciding import under
+from rowcast.model.amounts.report import AmountReport, AnyReport, of_classes
+from rowcast.model.amounts.scale import Ranges
+from rowcast.model.decisions.deciding import ruled, under
 from rowcast.model.migrations import FORMAT, upgraded
 from rowcast.model.overlap import RowFilter
 from rowcast.model.report import Report
@@ -40,22 +43,35 @@ class Manifest(BaseModel):
     settings: Settings
     portfolio: list[str]  # What was tried; `report.members` has each one's weight.
     contains_training_rows: bool
-    target: CategoryField  # Its categories are the classes, in the order of the graph's output.
+    target: Annotated[CategoryField | NumberField, BeforeValidator(Field.of_stored)]
+    ranges: Ranges | None = None  # For an amount.
     fields: list[AnyField]
     repeats: list[str] = []  # Names that the training table also had more than once.
     recipe: Recipe | None = None  # How some of the fields are made from related tables.
     encoding: Encoding
     averages_unknown: bool = True  # See `Predictor`.
     learned_rows: RowFilter | None = None
-    report: Report
+    report: AnyReport
+
+    @property
+    def classes(self) -> list[str]:
+        """In the order of the graph's output. An amount has none."""
+        return self.target.categories if isinstance(self.target, CategoryField) else []
+
+    def class_report(self, what: str = "This") -> Report:
+        return of_classes(self.report, what)
 
     @model_validator(mode="after")
     def _report_fits(self) -> Self:
         if {column.name for column in self.report.columns} != {field.name for field in self.fields}:
             raise ValueError("The report is of other columns.")
-        if self.report.ranking and self.report.ranking.positive not in self.target.categories:
+        if len({isinstance(self.report, AmountReport), isinstance(self.target, NumberField), bool(self.ranges)}) > 1:
+            raise ValueError("The report is of another task.")
+        if isinstance(self.report, AmountReport):
+            return self
+        if self.report.ranking and self.report.ranking.positive not in self.classes:
             raise ValueError("The report is of other classes.")
-        if self.report.rule.positive not in (None, *self.target.categories):
+        if self.report.rule.positive not in (None, *self.classes):
             raise ValueError("The rule is for another class.")
         if self.report.decision is None:
             self.report = under(self.report, self.settings)
@@ -65,7 +81,7 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class Contents:
     manifest: Manifest
-    graph: bytes  # float32 `x` (rows, columns) to float32 `probabilities` (rows, classes).
+    graph: bytes  # float32 `x` (rows, columns) to float32 `probabilities` (rows, classes); see also `AmountPredictor`.
 
     @property
     def parts(self) -> dict[str, bytes]:
@@ -84,7 +100,8 @@ class Contents:
 
     def under(self, terms: Terms) -> Self:
         """With these terms in place of its rule's."""
-        return replace(self, manifest=self.manifest.model_copy(update={"report": under(self.manifest.report, terms)}))
+        report = ruled(self.manifest.report, terms)
+        return replace(self, manifest=self.manifest.model_copy(update={"report": report}))
 
 
 def write_archive(contents: Contents, file: BinaryIO) -> None:

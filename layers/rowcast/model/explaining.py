@@ -10,7 +10,7 @@ from rowcast.features.text import TextScores
 from rowcast.model.predictions import REASONS, Predictions, Reason, Unusual
 from rowcast.model.predictor import Predictor, ordinary_places, replaced
 from rowcast.tables.cells import written
-from rowcast.tables.columns import Column, Floats
+from rowcast.tables.columns import Column, Floats, Integers
 from rowcast.tables.values import Values
 
 COLUMNS_TRIED = 12
@@ -32,6 +32,16 @@ def reasons(
     """
     answers = plain.probabilities
     chosen = plain.chosen if plain.outcome is None else np.full(len(answers), plain.outcome)
+    effects = effects_of(predictor, tried, values, answers, chosen)
+    if plain.flags is not None:
+        effects[plain.flags[:, None] & (effects.round(4) <= 0)] = np.nan
+    return reasons_from(effects, predictor, tried, columns, answers, chosen)
+
+
+def effects_of(
+    predictor: Predictor, tried: Sequence[int], values: Sequence[Values], answers: Floats, chosen: Integers
+) -> Floats:
+    """(rows, tried): how far each row's `chosen` output falls with ordinary values in that input."""
     ordinary = [stand_ins(predictor.fields[index]) for index in tried]
     effects = np.empty((len(answers), len(tried)))
     for rows in predictor.batches(np.arange(len(answers)), len(tried) * _STAND_INS):
@@ -41,9 +51,20 @@ def reasons(
             changed[index] = replaced(changed[index], turn == place, ordinary[place], stand_in)
         without = predictor.probabilities(changed)[np.arange(len(row)), chosen[rows[row]]]
         effects[rows] = answers[rows, chosen[rows], None] - without.reshape(len(tried), _STAND_INS, -1).mean(axis=1).T
-    if plain.flags is not None:
-        effects[plain.flags[:, None] & (effects.round(4) <= 0)] = np.nan
-    found = _strongest(effects, [predictor.fields[index] for index in tried], [columns[index] for index in tried])
+    return effects
+
+
+def reasons_from(
+    effects: Floats,
+    predictor: Predictor,
+    tried: Sequence[int],
+    columns: Sequence[Column],
+    answers: Floats,
+    chosen: Integers,
+    decimals: int = 4,
+) -> list[list[Reason]]:
+    fields = [predictor.fields[index] for index in tried]
+    found = _strongest(effects, fields, [columns[index] for index in tried], decimals)
     for _, feature in predictor.encoding.of_type(TextScores):
         for index in feature.inputs:
             for own, cell, label, answer in zip(found, columns[index].coded().cells(), chosen, answers, strict=True):
@@ -70,7 +91,7 @@ def _name_words(reason: Reason, pushes: dict[str, float]) -> None:
         reason["value"] = ", ".join(words)[:_SHOWN_CHARACTERS]
 
 
-def _strongest(effect: Floats, fields: Sequence[Field], columns: Sequence[Column]) -> list[list[Reason]]:
+def _strongest(effect: Floats, fields: Sequence[Field], columns: Sequence[Column], decimals: int) -> list[list[Reason]]:
     """For each row, the fields with the largest effect either way. NaN is no reason."""
     cells = [column.coded().cells() for column in columns]
     order = np.argsort(-np.abs(effect), axis=1, kind="stable")[:, :REASONS].tolist()
@@ -80,7 +101,7 @@ def _strongest(effect: Floats, fields: Sequence[Field], columns: Sequence[Column
             for i in order[row]
             if not math.isnan(sizes[i])
         ]
-        for row, sizes in enumerate(effect.round(4).tolist())
+        for row, sizes in enumerate(effect.round(decimals).tolist())
     ]
 
 

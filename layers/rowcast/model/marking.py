@@ -62,19 +62,16 @@ class Marking:
         return self._words.rows
 
     def learned_rows(self, manifest: "Manifest") -> int:
-        learned = manifest.learned_rows
-        if not learned or not self._overlap.is_beyond_chance(learned):
-            return 0
-        return max(1, round(self._hit.rows - self._missed.rows * learned.chance / (1 - learned.chance)))
+        return self._overlap.learned_rows(manifest.learned_rows, self._hit.rows, self._missed.rows)
 
     def score(self, manifest: "Manifest", rule: Rule) -> Score | None:
-        card = Scorecard(len(manifest.target.categories))
+        card = Scorecard(len(manifest.classes))
         card.merge(self._missed)
         by_flag = self._by_flag[0]
         if not self.learned_rows(manifest):
             card.merge(self._hit)
             by_flag = self._by_flag.sum(axis=0)
-        score = assess(card, manifest.report)
+        score = assess(card, manifest.class_report())
         if score and rule.cutoff is not None:
             score.flags = FlagScore.of(rule, by_flag.tolist())
             score.summary = f"{score.flags.in_words(rule)} {score.summary}"
@@ -89,15 +86,12 @@ class Marking:
             words = f", such as {listed(common, 'or', 3)}" if (common := self._words.common()) else ""
             return (
                 f"In {counted(self._words.rows, 'row')}, {target} says something that the model does not know{words}. "
-                f"Such rows count in no score. It knows {listed(manifest.target.categories)}."
+                f"Such rows count in no score. It knows {listed(manifest.classes)}."
             )
         return None if self._labelled else f"Column {target} is blank, so the answers were not checked."
 
     def warnings(self, manifest: "Manifest", score: Score | None) -> list[str]:
-        warnings = []
-        if learned := self.learned_rows(manifest):
-            rest = f"The score is from {counted(score.rows, 'row')} that it had not." if score else "None is scored."
-            warnings.append(f"The model had learned from about {learned:,} of the rows with a true answer. {rest}")
+        warnings = learned_warning(self.learned_rows(manifest), score.rows if score else 0)
         if self._words.rows > self._labelled:
             warnings.append(self.note(manifest) or "")
         return warnings + (score.problems if score else [])
@@ -105,3 +99,8 @@ class Marking:
     @property
     def _labelled(self) -> int:
         return self._missed.rows + self._hit.rows
+
+
+def learned_warning(learned: int, scored: int) -> list[str]:
+    rest = f"The score is from {counted(scored, 'row')} that it had not." if scored else "None is scored."
+    return [f"The model had learned from about {learned:,} of the rows with a true answer. {rest}"] if learned else []

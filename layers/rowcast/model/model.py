@@ -9,17 +9,20 @@ from functools import cached_property
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
+from rowcast.columns.category import CategoryField
 from rowcast.columns.spelling import settled
 from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike, atomic_write, existing_file
 from rowcast.messages import Setting
 from rowcast.model import explaining, matching
-from rowcast.model.answering import Answerer
+from rowcast.model.amounts.answers import Estimates
+from rowcast.model.amounts.report import AnyReport
+from rowcast.model.answering import answerer_for
 from rowcast.model.archive import Contents, damaged, read_archive, write_archive
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.decisions.rule import Rule
 from rowcast.model.predictions import Predictions
-from rowcast.model.predictor import Predictor
+from rowcast.model.predictor import AmountPredictor, Predictor
 from rowcast.model.readings import readings_of
 from rowcast.model.report import Report
 from rowcast.model.runtime import Runtime
@@ -41,7 +44,7 @@ _ROWS_THAT_SHOW_A_BLANK_COLUMN = 10
 
 
 class Model:
-    """A classifier with its report, from `rowcast.train` or `rowcast.load`. Safe to share between threads.
+    """A model with its report, from `rowcast.train` or `rowcast.load`. Safe to share between threads.
 
     Each method that answers takes:
         rows: A path, a DataFrame, a list of dicts or one dict. Columns are matched by name; others are ignored.
@@ -63,10 +66,12 @@ class Model:
         self.inputs = [field.name for field in self.fields]
         self.summaries = [one.name for one in manifest.recipe.summaries] if manifest.recipe else []
         self._widener: Widener | None = None
-        self.classes = manifest.target.categories
+        self.classes = manifest.classes
         runtime = runtime or Runtime(contents.graph)
-        self.predictor = Predictor(
-            self.fields, manifest.encoding, runtime, len(self.classes), manifest.averages_unknown
+        self.predictor = (
+            Predictor(self.fields, manifest.encoding, runtime, len(self.classes), manifest.averages_unknown)
+            if self.classes
+            else AmountPredictor(self.fields, manifest.encoding, runtime)
         )
 
     def __repr__(self) -> str:
@@ -81,12 +86,12 @@ class Model:
         return Model.from_bytes, (self.to_bytes(),)
 
     @property
-    def report(self) -> Report:
+    def report(self) -> AnyReport:
         return self.manifest.report
 
     @property
     def rule(self) -> Rule:
-        return self.report.rule
+        return self.report.rule if isinstance(self.report, Report) else Rule()
 
     @property
     def asked(self) -> list[str]:
@@ -121,14 +126,17 @@ class Model:
     ) -> list[Any]:
         """The most probable class of each row, as the training table had it: text, or a stored number or boolean.
 
+        For an amount, its expected value.
+
         >>> model.predict(PENGUINS)[:2]
         ['Adelie', 'Adelie']
         """
-        classes = self.manifest.target.as_stored()
-        return [
-            classes[index]
-            for index in self.classify(rows, related=related, sheet=sheet, encoding=encoding).chosen.tolist()
-        ]
+        answers, target = self.classify(rows, related=related, sheet=sheet, encoding=encoding), self.manifest.target
+        if isinstance(answers, Estimates):
+            return list(answers.bounded.value.tolist())
+        assert isinstance(target, CategoryField)
+        classes = target.as_stored()
+        return [classes[index] for index in answers.chosen.tolist()]
 
     def predict_proba(
         self, rows: Source, *, related: Related | None = None, sheet: str | None = None, encoding: str | None = None
@@ -140,6 +148,7 @@ class Model:
         """
         import pandas as pd
 
+        self.manifest.class_report("predict_proba")
         _, values = self.with_related(related, rows, encoding)._checked(rows, sheet, encoding)
         index = rows.index if isinstance(rows, pd.DataFrame) else None
         return pd.DataFrame(self.predictor.probabilities(values), index, self._class_index.view(), copy=False)
@@ -161,8 +170,8 @@ class Model:
         review_below: float | None = None,
         sheet: str | None = None,
         encoding: str | None = None,
-    ) -> Predictions:
-        """Everything about each row's answer.
+    ) -> Predictions | Estimates:
+        """Everything about each row's answer. For an amount, that is its `value`, and its range from `low` to `high`.
 
         Args:
             reasons: Add the three values that pushed each answer most.
@@ -175,10 +184,10 @@ class Model:
         >>> sorted(model.classify(PENGUINS, reasons=True).records()[0])
         ['confidence', 'label', 'probabilities', 'reasons']
         """
-        answerer = Answerer.of(self, Asked.among(locals()))
+        answerer = answerer_for(self, Asked.among(locals()))
         columns, values = self.with_related(related, rows, encoding)._checked(rows, sheet, encoding)
         predictions = answerer.answer(columns, values)
-        if predictions.positions is not None:
+        if isinstance(predictions, Predictions) and predictions.positions is not None:
             values = [given.take(predictions.positions) for given in values]
         return replace(predictions, readings=readings_of(self.fields, values)) if readings else predictions
 
@@ -257,7 +266,7 @@ class Model:
         try:
             model = Model(contents)
             ordinary = list(map(explaining.stand_ins, model.fields))
-            fits = model.predictor.probabilities(ordinary).shape == (ordinary[0].rows, len(model.classes))
+            fits = model.predictor.probabilities(ordinary).shape == (ordinary[0].rows, model.predictor.classes)
         except Exception:  # ONNX Runtime's errors share no narrower base, and a manifest can misfit in any way.
             fits = False
         if not fits:

@@ -64,6 +64,12 @@ class Overlap:
     def merged(self, hashes: Hashes) -> "Overlap":
         return Overlap(np.union1d(self.hashes, hashes)[:_SAMPLE_ROWS])
 
+    def learned_rows(self, learned: RowFilter | None, hit: int, missed: int) -> int:
+        """About how many of a file's rows the model learned from, if the filter hit and missed so many."""
+        if not learned or not self.is_beyond_chance(learned):
+            return 0
+        return max(1, round(hit - missed * learned.chance / (1 - learned.chance)))
+
     def is_beyond_chance(self, learned: RowFilter) -> bool:
         """By Chernoff's bound, a file of new rows is taken for one with training rows once in 200 times at most."""
         share, chance = float(learned.hits(self.hashes).mean()) if len(self.hashes) else 0.0, learned.chance

@@ -1,5 +1,7 @@
 """A model's answers for some rows, and their forms as JSON and as added columns."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NotRequired
@@ -20,7 +22,9 @@ _DECIMALS, _LIKELIEST = 6, 3
 class Reason(TypedDict):
     column: str
     value: str
-    effect: float  # How much the value raises the probability of the flagged outcome, or else of the answer.
+    effect: (
+        float  # How much the value raises the probability of the flagged outcome, or else of the answer; or the amount.
+    )
     words: NotRequired[list[str]]  # For a text, those that mattered, the strongest first. `value` lists them.
 
 
@@ -58,8 +62,43 @@ class Prediction(TypedDict):
     readings: NotRequired[dict[str, str | None]]
 
 
+class Estimate(TypedDict):
+    value: float
+    low: float  # From here to `high` lie nine cases in ten.
+    high: float
+    unusual: NotRequired[list[Unusual]]
+    reasons: NotRequired[list[Reason]]
+    readings: NotRequired[dict[str, str | None]]
+
+
+class Answers(ABC):
+    """What answers have in common, be they classes or amounts."""
+
+    unusual: dict[int, list[Unusual]]
+
+    @abstractmethod
+    def records(self) -> Sequence[Mapping[str, Any]]: ...
+
+    @abstractmethod
+    def added_columns(self) -> dict[str, Column]: ...
+
+    def beside(self, table: Table) -> Table:
+        """The rows as they came, with the answers in new columns."""
+        return Part(table, self.columns_for(table)).joined()
+
+    def columns_for(self, table: Table) -> Table:
+        """The answers as columns, with names that the table does not already use."""
+        return with_free_names(self.added_columns(), table)
+
+    def _notes(self, rows: int) -> Column:
+        notes: list[Any] = [""] * rows
+        for row, unusual in self.unusual.items():
+            notes[row] = "; ".join(f"{one['column']} {one['note']}" for one in unusual)
+        return Coded.of(notes)
+
+
 @dataclass(frozen=True)
-class Predictions:
+class Predictions(Answers):
     classes: list[str]
     probabilities: Floats  # (rows, classes)
     unusual: dict[int, list[Unusual]]  # By row, for the rows that have any.
@@ -127,14 +166,6 @@ class Predictions:
             record["readings"] = readings
         return records
 
-    def beside(self, table: Table) -> Table:
-        """The rows as they came, with the answers in new columns."""
-        return Part(table, self.columns_for(table)).joined()
-
-    def columns_for(self, table: Table) -> Table:
-        """The answers as columns, with names that the table does not already use."""
-        return with_free_names(self.added_columns(), table)
-
     def added_columns(self) -> dict[str, Column]:
         rounded, rows = self.probabilities.round(_DECIMALS), range(len(self.probabilities))
         added: dict[str, Column] = {
@@ -155,10 +186,7 @@ class Predictions:
             added |= self._adverse_reasons(self.reasons)
         if self.what_if is not None:
             added["what_if"] = Coded.of(_what_if_text(self.what_if[row]) if row in self.what_if else "" for row in rows)
-        notes: list[Any] = [""] * len(rows)
-        for row, unusual in self.unusual.items():
-            notes[row] = "; ".join(f"{one['column']} {one['note']}" for one in unusual)
-        return added | {"unusual": Coded.of(notes)}
+        return added | {"unusual": self._notes(len(rows))}
 
     def _by_row(self) -> dict[str, np.ndarray]:
         """What the rule adds to every row."""

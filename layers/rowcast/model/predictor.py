@@ -14,6 +14,7 @@ from rowcast.tables.values import Values
 
 _DRAWS = 12
 _BATCH_CELLS = 4_000_000
+_SPREAD_IN_DEVIATIONS = 0.65  # What the spread of a normal error comes to.
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Predictor:
                 filled = [given.take(repeated) for given in values]
                 for index, mask in unknown.items():
                     filled[index] = replaced(filled[index], mask[repeated], self._draws[index], draws)
-                probabilities[rows] = self._run(filled).reshape(_DRAWS, len(rows), -1).mean(axis=0)
+                probabilities[rows] = self._pooled(self._run(filled).reshape(_DRAWS, len(rows), -1))
         return probabilities
 
     def batches(self, rows: Integers, copies: int) -> list[Integers]:
@@ -48,8 +49,14 @@ class Predictor:
         return [rows[start : start + step] for start in range(0, len(rows), step)]
 
     def _run(self, values: Sequence[Values]) -> Floats:
-        probabilities = self.runtime.run(self.encoding.matrix(values)).astype(np.float64)
-        return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))
+        return self._finished(self.runtime.run(self.encoding.matrix(values)).astype(np.float64))
+
+    def _finished(self, outputs: Floats) -> Floats:
+        return np.asarray(outputs / outputs.sum(axis=1, keepdims=True))
+
+    def _pooled(self, draws: Floats) -> Floats:
+        """From (draws, rows, outputs)."""
+        return np.asarray(draws.mean(axis=0))
 
     @cached_property
     def _draws(self) -> list[Values]:
@@ -59,6 +66,22 @@ class Predictor:
             field.ordinary(ordinary_places(_DRAWS)).take((np.arange(_DRAWS) * strides[index % 4] + index) % _DRAWS)
             for index, field in enumerate(self.fields)
         ]
+
+
+@dataclass(frozen=True)
+class AmountPredictor(Predictor):
+    """Its `probabilities` are each row's standardised amount and spread."""
+
+    classes: int = 2  # Those two.
+
+    def _finished(self, outputs: Floats) -> Floats:
+        return outputs
+
+    def _pooled(self, draws: Floats) -> Floats:
+        """Not knowing a value widens the range, by as much as the answers differ over that column's values."""
+        values, spreads = draws[:, :, 0], draws[:, :, 1]
+        spread = np.sqrt(np.square(spreads).mean(axis=0) + _SPREAD_IN_DEVIATIONS**2 * values.var(axis=0))
+        return np.column_stack([values.mean(axis=0), spread])
 
 
 def ordinary_places(count: int) -> Floats:

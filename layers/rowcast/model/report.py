@@ -180,21 +180,39 @@ class Resources(BaseModel):
     peak_memory_mb: float = 0
 
 
-class Report(BaseModel):
-    """How good a model is. docs/report.md explains each field.
-
-    >>> model.report.headline
-    'Right about ... times in 100; always guessing "Adelie" gets 44.'
-    """
+class ReportBase(BaseModel):
+    """What is told of every model, whether of classes or of an amount."""
 
     target: str
-    classes: list[str]
     rows: int  # Those that were learned from.
     weight: str | None = None  # The column that says how many cases a row stands for.
     method: Method
     headline: Sentence
     better_than_guessing: bool
     validation: str  # How the scores were obtained, in words.
+    columns: list[ColumnUse]  # The most important first.
+    constructed_features: list[ConstructedFeature] = []
+    joins: list[JoinUse] = []
+    as_of: str | None = None
+    excluded_columns: list[ExcludedColumn]
+    dropped_rows: int
+    left_out_rows: list[LeftOutRows]
+    warnings: list[Sentence]
+    selection: SelectionSummary | None = None
+    ensemble: EnsembleSummary | None = None
+    advice: list[Sentence] = []  # What may give a better model.
+    sheet: str | None = None
+    resources: Resources = Resources()
+
+
+class Report(ReportBase):
+    """How good a model of classes is. docs/report.md explains each field.
+
+    >>> model.report.headline
+    'Right about ... times in 100; always guessing "Adelie" gets 44.'
+    """
+
+    classes: list[str]
     metrics: Metrics
     by_class: list[ClassScore]
     confusion: list[list[int]]  # A row for each true class, a column for each answer.
@@ -207,17 +225,4 @@ class Report(BaseModel):
     automation: list[AutomationPoint]
     latest_period: LatestPeriod | None = None
     alternatives: list[Alternative] = []
-    columns: list[ColumnUse]  # The most important first.
-    constructed_features: list[ConstructedFeature] = []
-    joins: list[JoinUse] = []
-    as_of: str | None = None
-    excluded_columns: list[ExcludedColumn]
-    dropped_rows: int
-    left_out_rows: list[LeftOutRows]
-    warnings: list[Sentence]
     members: list[Member]
-    selection: SelectionSummary | None = None
-    ensemble: EnsembleSummary | None = None
-    advice: list[Sentence] = []  # What may give a better model.
-    sheet: str | None = None
-    resources: Resources = Resources()

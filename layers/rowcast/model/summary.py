@@ -2,22 +2,25 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from pydantic import BaseModel
 
 from rowcast.errors import counted
 from rowcast.messages import Sentence
+from rowcast.model.amounts.scoring import AmountScore
 from rowcast.model.assessment import Score
 from rowcast.model.decisions import words
 from rowcast.model.decisions.lists import Expectation
 from rowcast.model.decisions.rule import Rule
 from rowcast.model.drift import Drift, DriftWatch, drifts, too_few
 from rowcast.model.marking import Marking
-from rowcast.model.predictions import Predictions
+from rowcast.model.predictions import Answers, Predictions
 from rowcast.model.report import LeftOutRows, Report, left_out_lines
+from rowcast.tables.columns import Column
 from rowcast.tables.table import Origin, Table
+from rowcast.tables.values import Values
 
 if TYPE_CHECKING:  # The routes read summaries, and have no ONNX Runtime.
     from rowcast.model.answering import Answerer
@@ -27,6 +30,7 @@ if TYPE_CHECKING:  # The routes read summaries, and have no ONNX Runtime.
 class FileSummary(BaseModel):
     rows: int
     counts: dict[str, int]  # Rows by predicted class.
+    total: float | None = None  # Of the predicted amounts.
     rule: Rule | None = None  # As it was when the file was scored.
     flagged_rows: int | None
     flagged: Expectation | None = None
@@ -37,19 +41,52 @@ class FileSummary(BaseModel):
     left_out_rows: list[LeftOutRows]
     drift: list[Drift]
     drift_note: str | None = None  # Why drift could not be told.
-    score: Score | None
+    score: Score | AmountScore | None
     score_note: str | None = None  # Why some rows, or all, have no part in the score.
     unknown_outcomes: int = 0  # Rows whose outcome is none of the model's classes, such as "pending".
     learned_rows: int = 0  # About how many labelled rows the model was trained on. They count in no score.
     warnings: list[Sentence]
 
 
-class Tally:
-    """What the answers so far show about a file. The tallies of its pieces can be merged."""
+class InputTally:
+    """What the rows so far show about a file's inputs. The tallies of its pieces can be merged."""
+
+    def __init__(self, model: "Model") -> None:
+        self._watches = [DriftWatch(field) for field in model.fields]
+        self._rows = self._unusual = 0
+
+    def _watch(self, columns: list[Column], values: list[Values], answers: Answers) -> None:
+        for watch, column, read in zip(self._watches, columns, values, strict=True):
+            watch.add(column, read)
+        self._rows += values[0].rows
+        self._unusual += len(answers.unusual)
+
+    def merge(self, other: "InputTally") -> None:
+        for watch, theirs in zip(self._watches, other._watches, strict=True):
+            watch.merge(theirs)
+        self._rows += other._rows
+        self._unusual += other._unusual
+
+    def check_filled(self, model: "Model") -> None:
+        model.check_filled(self._rows, [watch.blank == watch.rows for watch in self._watches])
+
+    def _about_inputs(self, origin: Origin) -> dict[str, Any]:
+        """Those fields of the summary."""
+        return {
+            "rows": self._rows,
+            "unusual_rows": self._unusual,
+            "left_out_rows": left_out_lines(origin),
+            "drift": drifts(self._watches),
+            "drift_note": too_few(self._rows),
+        }
+
+
+class Tally(InputTally):
+    """And what their classes show."""
 
     def __init__(self, model: "Model", rule: Rule) -> None:
+        super().__init__(model)
         self._rule = rule
-        self._watches = [DriftWatch(field) for field in model.fields]
         self._counts = np.zeros(len(model.classes), dtype=np.int64)
         self._sums = Counter[str]()
         self._flagged = np.zeros(3)
@@ -60,25 +97,20 @@ class Tally:
         model = answerer.model
         columns, values = model.read(table)
         predictions = answerer.plain(columns, values)
-        for watch, column, read in zip(self._watches, columns, values, strict=True):
-            watch.add(column, read)
+        self._watch(columns, values, predictions)
         self._counts += np.bincount(predictions.chosen, minlength=len(self._counts))
         self._flagged += Expectation.totals(predictions, predictions.flags)
         self._sums["review"] += 0 if predictions.review is None else int(predictions.review.sum())
-        self._sums["unusual"] += len(predictions.unusual)
         self._marking.add(model.manifest, table, values, predictions)
         return predictions if answerer.asked.top else answerer.explained(predictions, columns, values)
 
-    def merge(self, other: "Tally") -> None:
-        for watch, theirs in zip(self._watches, other._watches, strict=True):
-            watch.merge(theirs)
+    def merge(self, other: InputTally) -> None:
+        assert isinstance(other, Tally)
+        super().merge(other)
         self._counts += other._counts
         self._sums += other._sums
         self._flagged += other._flagged
         self._marking.merge(other._marking)
-
-    def check_filled(self, model: "Model") -> None:
-        model.check_filled(int(self._counts.sum()), [watch.blank == watch.rows for watch in self._watches])
 
     def summary(self, model: "Model", origin: Origin, listed: Predictions | None = None) -> FileSummary:
         """`listed` are the answers for the list of the likeliest, if one was asked for."""
@@ -86,24 +118,20 @@ class Tally:
         score, rule = marking.score(manifest, self._rule), self._rule
         flagged = None if rule.positive is None else Expectation.of(rule, self._flagged)
         summary = FileSummary(
-            rows=int(self._counts.sum()),
+            **self._about_inputs(origin),
             counts=dict(zip(model.classes, self._counts.tolist(), strict=True)),
             rule=rule,
             flagged_rows=flagged.rows if flagged else None,
             flagged=flagged,
             top=Expectation.of(rule, Expectation.totals(listed)) if listed else None,
             review_rows=None if rule.review_below is None else self._sums["review"],
-            unusual_rows=self._sums["unusual"],
-            left_out_rows=left_out_lines(origin),
-            drift=drifts(self._watches),
-            drift_note=too_few(int(self._counts.sum())),
             score=score,
             score_note=marking.note(manifest),
             unknown_outcomes=marking.unknown_outcomes,
             learned_rows=marking.learned_rows(manifest),
             warnings=[*origin.warnings, *marking.warnings(manifest, score)],
         )
-        summary.decision = " ".join(_decision(summary, model.report.model_copy(update={"rule": rule})))
+        summary.decision = " ".join(_decision(summary, manifest.class_report().model_copy(update={"rule": rule})))
         return summary
 
 

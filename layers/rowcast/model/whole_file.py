@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 
 from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike, atomic_write, check_destination
-from rowcast.model.answering import Answerer
+from rowcast.model.amounts.tally import tallied, tally_for
+from rowcast.model.answering import Answerer, answerer_for
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.decisions.lists import Shortlist
-from rowcast.model.predictions import Predictions
-from rowcast.model.summary import FileSummary, Tally
+from rowcast.model.predictions import Answers, Predictions
+from rowcast.model.summary import FileSummary
 from rowcast.tables.formats.database import Database, as_database, files_in
 from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.output.appending.writing import write_appended
@@ -44,36 +45,37 @@ class FileClassifier:
         sheet: str | None = None,
         encoding: str | None = None,
         name: str | None = None,
-        on_read: Callable[[Table, Predictions], None] = _ignore,
-        on_part: Callable[[Table, Predictions], None] = _ignore,
+        on_read: Callable[[Table, Answers], None] = _ignore,
+        on_part: Callable[[Table, Answers], None] = _ignore,
         foretell: Callable[[str], None] = _ignore,
     ) -> None:
-        self._model, self._answerer = model, Answerer.of(model, asked or Asked())
+        self._model, self._answerer = model, answerer_for(model, asked or Asked())
         self._source, self._name = as_database(path) or Path(cast(PathLike, path)), name
         self._on_read, self._on_part, self._foretell = on_read, on_part, foretell
         self._tables = stream_file(path, sheet, model.asked, name, encoding=encoding)
-        self._tally, self._origin = Tally(model, self._answerer.rule), Origin()
+        self._tally, self._origin = tally_for(self._answerer), Origin()
         self._listed: Predictions | None = None
 
-    def parts(self) -> Iterator[tuple[Table, Predictions]]:
+    def parts(self) -> Iterator[tuple[Table, Answers]]:
         """A wholly blank column is known only at the end, so publish nothing before this has run out."""
         top = self._answerer.asked.top
         for table, predictions in [self._likeliest(top)] if top else self._answered():
             self._on_part(table, predictions)
             yield table, predictions
 
-    def _answered(self) -> Iterator[tuple[Table, Predictions]]:
+    def _answered(self) -> Iterator[tuple[Table, Answers]]:
         for table in self._tables:
             self._origin = table.origin
-            predictions = self._tally.answer(self._answerer, table)
+            predictions = tallied(self._tally, self._answerer, table)
             self._on_read(table, predictions)
             yield table, predictions
         self._tally.check_filled(self._model)
 
     def _likeliest(self, count: int) -> tuple[Table, Predictions]:
+        assert isinstance(self._answerer, Answerer)
         shortlist = Shortlist(count)
         for table, predictions in self._answered():
-            assert predictions.risks is not None
+            assert isinstance(predictions, Predictions) and predictions.risks is not None
             shortlist.offer(table, predictions.risks)
         [table] = shortlist.tables
         columns, values = self._model.read(table)

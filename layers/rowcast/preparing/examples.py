@@ -10,6 +10,7 @@ import numpy as np
 
 from rowcast.columns.base import Field, Typed
 from rowcast.columns.category import CategoryField
+from rowcast.columns.number import NumberField
 from rowcast.features.text import TextPlan
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, columns_hash
@@ -19,11 +20,12 @@ from rowcast.preparing.weights import Weighting
 from rowcast.related.recipe import Recipe
 from rowcast.tables import hashing
 from rowcast.tables.cells import key
-from rowcast.tables.columns import Floats, Integers, Mask
+from rowcast.tables.columns import Floats, Integers, Mask, Targets
 from rowcast.tables.table import Table
 from rowcast.tables.values import Values
 from rowcast.tasks.base import HeldOut
 from rowcast.tasks.classification import Classification
+from rowcast.tasks.regression import Regression
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,8 @@ class Examples:
 
     fields: list[Field]
     values: list[Values]
-    task: Classification
-    y: Integers
+    task: Classification | Regression
+    y: Targets
     groups: Integers  # Rows with the same number stay in one fold.
     weights: Floats = dataclasses.field(default_factory=lambda: np.empty(0))  # Positive; 1 for each row unless given.
     source_rows: Integers = dataclasses.field(default_factory=lambda: np.arange(0))  # In the table as it was read.
@@ -50,7 +52,7 @@ class Examples:
         return len(self.y)
 
     @property
-    def target(self) -> CategoryField:
+    def target(self) -> CategoryField | NumberField:
         return self.task.target
 
     @property
@@ -58,8 +60,22 @@ class Examples:
         return self.task.strata(self.y)
 
     @property
+    def stratum_count(self) -> int:
+        return len(self.task.edges) + 1 if isinstance(self.task, Regression) else self.classes
+
+    @property
+    def is_amount(self) -> bool:
+        return isinstance(self.task, Regression)
+
+    @property
+    def labels(self) -> list[str]:
+        """Of the classes. An amount has none."""
+        return self.target.categories if isinstance(self.target, CategoryField) else []
+
+    @property
     def classes(self) -> int:
-        return len(self.target.categories)
+        """1 for an amount."""
+        return self.task.loss.width
 
     def take(self, rows: Integers) -> "Examples":
         values = [values.take(rows) for values in self.values]
@@ -111,8 +127,11 @@ class Prepared:
         """The data's hash is of the values as read, so it is the same however the file was saved."""
         examples = self.examples
         names = columns_hash(examples.target.name, [field.name for field in examples.fields])
-        data = hashlib.sha256(names.encode() + repr(list(map(key, examples.target.categories))).encode())
-        data.update(examples.y.astype(np.int32).tobytes() + examples.weights.astype(np.float32).tobytes())
+        data = hashlib.sha256(names.encode() + repr(list(map(key, examples.labels))).encode())
+        data.update(
+            examples.y.astype(np.float64 if examples.is_amount else np.int32).tobytes()
+            + examples.weights.astype(np.float32).tobytes()
+        )
         data.update(hashing.of_rows(examples.values).tobytes())
         for field in examples.fields:
             data.update(repr(list(map(key, field.control().get("categories", ())))).encode())

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 from rowcast.columns.base import Typed
 from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, quoted
+from rowcast.features.trend import counts_periods
 from rowcast.messages import Message, Setting
 from rowcast.preparing import screening
 from rowcast.preparing.agreement import disorder
 from rowcast.preparing.keys import judge_key
 from rowcast.preparing.privacy import too_private
-from rowcast.tables.columns import Integers
+from rowcast.tables.columns import Floats, Integers
 
 _TELLS_THE_LABEL = 0.7  # The disorder below which leaving a column out may have cost something.
 
@@ -38,8 +39,12 @@ def assign_roles(
     group: Collection[str],
     kept: Collection[str],
     nameless: Collection[str],
+    amounts: Floats | None = None,
 ) -> Roles:
-    """`excluded`, `group` and `kept` are the names that the user gave, and that no screening overrules."""
+    """`excluded`, `group` and `kept` are the names that the user gave, and that no screening overrules.
+
+    Where the target is an amount, `target` and `y` are its bands.
+    """
     roles = Roles(reasons=dict.fromkeys(excluded, "you left it out"))
     for column in columns:
         if column.name in group:
@@ -56,7 +61,10 @@ def assign_roles(
             )
         elif reason := (
             screening.useless(column)
-            or (column.name not in kept and _screened(column, columns, target, y, column.name in nameless, roles))
+            or (
+                column.name not in kept
+                and _screened(column, columns, target, y, amounts, column.name in nameless, roles)
+            )
             or too_private(column, y, column.name in kept)
         ):
             roles.reasons[column.name] = reason
@@ -70,15 +78,22 @@ _WHY_KEY = "it says whose row it is, which tells nothing about new ones"
 
 
 def _screened(
-    column: Typed, columns: Sequence[Typed], target: CategoryField, y: Integers, nameless: bool, roles: Roles
+    column: Typed,
+    columns: Sequence[Typed],
+    target: CategoryField,
+    y: Integers,
+    amounts: Floats | None,
+    nameless: bool,
+    roles: Roles,
 ) -> str | None:
     """Why the column is no input, if it is none. It is added to the lists of `roles` that it belongs in."""
-    if row_id := screening.judge_row_id(column, nameless):
+    may_be_trend = amounts is not None and column.field.is_quantity and counts_periods(column.name)
+    if not may_be_trend and (row_id := screening.judge_row_id(column, nameless)):
         roles.ids.append(column)
         if row_id == "likely" and disorder(column.values.array, y) < _TELLS_THE_LABEL:
             roles.doubtful_ids.append(column)
         return "it is different in every row, like an id, so it says nothing about new rows"
-    if screening.copies_label(column, target, y):
+    if screening.copies_label(column, target, y) if amounts is None else screening.copies_amounts(column, amounts):
         return f"it is a copy of {quoted(target.name)}, which new rows will not have"
     if outcome := screening.filled_only_for(column, target, y):
         roles.filled_later.append(column)

@@ -11,7 +11,7 @@ from rowcast.columns.category import CategoryField
 from rowcast.columns.text import holds_sentences
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
 from rowcast.tables.cells import has_no_value, key
-from rowcast.tables.columns import Coded, Integers, Mask
+from rowcast.tables.columns import Coded, Floats, Integers, Mask
 from rowcast.tables.table import name_words
 
 _SLIPS = 0.02  # The share of rows that may break a rule, as some do in any table that people keep.
@@ -112,6 +112,14 @@ def copies_label(column: Typed, target: CategoryField, y: Integers) -> bool:
     table = np.bincount(codes * classes + y, minlength=len(values) * classes).reshape(-1, classes)
     mistakes = len(y) - min(table.max(axis=0).sum(), table.max(axis=1).sum())
     return bool(mistakes <= _SLIPS * (len(y) - table.sum(axis=0).max()))
+
+
+def copies_amounts(column: Typed, amounts: Floats) -> bool:
+    """Two columns that are mostly 0 are no copies for that."""
+    if column.field.kind != "number":
+        return False
+    unusual = amounts != np.median(amounts)
+    return bool(unusual.any() and np.mean(column.values.array[unusual] != amounts[unusual]) <= _SLIPS)
 
 
 def filled_only_for(column: Typed, target: CategoryField, y: Integers) -> str | None:

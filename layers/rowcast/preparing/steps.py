@@ -12,6 +12,7 @@ from rowcast.columns.inference import anonymised, type_table
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.messages import Message, Setting, discreetly
 from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines
+from rowcast.preparing.amounts import read_amounts
 from rowcast.preparing.dependence import declared_only, find_dependence
 from rowcast.preparing.doubts import doubts_of
 from rowcast.preparing.examples import Examples, Prepared
@@ -42,7 +43,9 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
     kinds = {table.names[table.position(name)]: kind for name, kind in settings.types.items()}
     kinds = dict.fromkeys(figures, "number") | kinds
     position = len(table.names) - 1 if settings.target is None else table.position(settings.target)
-    target, y = read_target(table, position, kinds.get(table.names[position]) == "category")
+    said = kinds.get(table.names[position])
+    amounts = read_amounts(table, position, said, settings)
+    target, y = amounts.in_bands() if amounts else read_target(table, position, said == "category")
     given: dict[str, Sequence[str | None]] = {
         "exclude": settings.exclude,
         "audit": settings.audit,
@@ -83,7 +86,14 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
             kinds, settings = {one.name: one.field.kind for one in columns}, settings.model_copy(update=_INDEPENDENT)
     nameless = table.origin.nameless if table.origin.has_header else ()
     roles = assign_roles(
-        columns, target, y, excluded=named["exclude"], group=named["group"], kept=kinds, nameless=nameless
+        columns,
+        target,
+        y,
+        excluded=named["exclude"],
+        group=named["group"],
+        kept=kinds,
+        nameless=nameless,
+        amounts=amounts.values[source_rows] if amounts else None,
     )
     roles.reasons |= weighting.reasons if weighting else {}
     if not roles.inputs:
@@ -114,7 +124,10 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
         ],
         left_out=left_out,
         warnings=_warnings(
-            table, roles.inputs, target, dependence.warnings + (weighting.warnings if weighting else [])
+            table,
+            roles.inputs,
+            None if amounts else target,
+            dependence.warnings + (weighting.warnings if weighting else []),
         ),
         findings=[finding.what for finding in dependence.findings],
         fingerprint=dependence.fingerprint,
@@ -122,6 +135,7 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
         weighting=weighting,
         audited=audited,
     )
+    prepared = amounts.in_place_of_bands(prepared) if amounts else prepared
     if dependence.purged.any():
         why = "a repeat of a row that has another key, which would have given that row's answer away"
         return _without_rows(prepared, dependence.purged, why)
@@ -195,12 +209,12 @@ def _time_column(columns: Sequence[Typed], named: Sequence[str]) -> Typed | None
     return None
 
 
-def _warnings(table: Table, inputs: Sequence[Typed], target: CategoryField, others: Sequence[str]) -> list[str]:
+def _warnings(table: Table, inputs: Sequence[Typed], target: CategoryField | None, others: Sequence[str]) -> list[str]:
     warnings = [*map(discreetly, table.origin.warnings), *(column.warning for column in inputs if column.warning)]
     if doubled := list(dict.fromkeys(table.origin.doubled.values())):
         warnings.append(f"More than one column is called {listed(doubled)}. They are told apart by their order.")
     warnings += others
-    counts = zip(target.categories, target.counts, strict=True)
+    counts = zip(target.categories, target.counts, strict=True) if target else ()
     if rare := [label for label, rows in counts if rows < _FEW_ROWS_IN_A_CLASS]:
         warnings.append(f"Fewer than {_FEW_ROWS_IN_A_CLASS} rows say {listed(rare, 'or')}, too few to learn it well.")
     return warnings

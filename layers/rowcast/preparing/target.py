@@ -20,8 +20,7 @@ LEAST_ROWS = 5
 def read_target(table: Table, position: int, is_category: bool = False) -> tuple[CategoryField, Integers]:
     """The classes in their natural order, and each row's class or BLANK. `is_category` is the user's word for it."""
     name, coded = table.names[position], table.columns[position].coded()
-    if name in table.origin.doubled or name in table.origin.doubled.values():
-        raise doubled_error(table.origin.doubled.get(name, name))
+    check_named_once(table, name)
     if len(coded.values) <= 10 * limits.CLASSES:
         field = classes_of(name, coded)
         codes = field.read(coded).array
@@ -34,6 +33,11 @@ def read_target(table: Table, position: int, is_category: bool = False) -> tuple
     found = {"categories": classes, "counts": counts, "stored_as": _stored_as(table, field, coded)}
     reading = field.model_dump(include={"name", "case_matters", "yes_or_no", "no_answers"})
     return CategoryField.model_validate(reading | found), renumbered[codes.astype(np.intp)]
+
+
+def check_named_once(table: Table, name: str) -> None:
+    if name in table.origin.doubled or name in table.origin.doubled.values():
+        raise doubled_error(table.origin.doubled.get(name, name))
 
 
 def classes_of(name: str, labels: Coded) -> CategoryField:
@@ -82,29 +86,12 @@ def _check(field: CategoryField, classes: int, is_category: bool, table: Table) 
             f"learn. {blanks or 'Add rows with another answer'}. ",
             _others(table, field),
         )
-    numbers = [plain_number(label) for label in field.categories]
-    if not is_category:
-        sparse = sum(count <= 2 for count in field.counts) / classes if field.counts else 1
-        if sum(number is not None for number in numbers) >= 0.9 * len(numbers):
-            fractional = any(number is not None and not number.is_integer() for number in numbers)
-            if (
-                (classes > 20 and (fractional or rows < 5 * classes))
-                or (classes > 40 and sparse > 0.05)
-                or (classes > 5 and rows < 1.5 * classes)
-            ):
-                raise InputError(
-                    f"Column {name} has {classes:,} different numbers, so it is an amount, not a category. ",
-                    _others(table, field),
-                    " If the numbers are codes, add ",
-                    Setting("types", {field.name: "category"}),
-                    ".",
-                )
-        elif classes > 5 and rows < 1.5 * classes:
-            raise InputError(
-                f"Column {name} has {classes:,} different values in {rows:,} rows, so it is a name or a note, not a "
-                "category. ",
-                _others(table, field),
-            )
+    if not is_category and classes > 5 and rows < 1.5 * classes:
+        raise InputError(
+            f"Column {name} has {classes:,} different values in {rows:,} rows, so it is a name or a note, not a "
+            "category. ",
+            _others(table, field),
+        )
     if classes > limits.CLASSES:
         raise LimitError(f"Column {name} has {classes:,} classes, and the limit is {limits.CLASSES}. Merge rare ones.")
     if rows < LEAST_ROWS:

@@ -9,7 +9,9 @@ from rowcast.columns.inference import type_table
 from rowcast.errors import InputError
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits
+from rowcast.model.amounts.report import AmountReport
 from rowcast.model.decisions.deciding import outcome_of
+from rowcast.model.report import Report
 from rowcast.preparing.examples import Prepared
 from rowcast.service.records import Outcome, Scanned
 from rowcast.service.sampling import Sample
@@ -91,6 +93,7 @@ def _kind(one_column: Table, settings: Settings) -> Kind | None:
 
 def outcome(model: "Model") -> Outcome:
     report = model.report
+    spare, ranks = (None, None) if isinstance(report, AmountReport) else (outcome_of(report), _ranked(report))
     return Outcome(
         target=report.target,
         rows=report.rows,
@@ -99,9 +102,9 @@ def outcome(model: "Model") -> Outcome:
         headline=report.headline,
         better_than_guessing=report.better_than_guessing,
         metrics=report.metrics,
-        spare=outcome_of(report),
-        can_flag=outcome_of(report) is not None,
-        ranks=report.ranking.positive if report.ranking else None,
+        spare=spare,
+        can_flag=spare is not None,
+        ranks=ranks,
     )
 
 
@@ -111,12 +114,17 @@ def form(model: "Model") -> Form:
     return Form(
         target=report.target,
         classes=model.classes,
-        positive=report.ranking.positive if report.ranking else None,
-        cutoff=report.rule.cutoff,
+        positive=_ranked(report) if isinstance(report, Report) else None,
+        cutoff=model.rule.cutoff,
+        unit=report.unit if isinstance(report, AmountReport) else None,
         fields=[_form_field(fields[one.name], one.importance, one.name in model.summaries) for one in report.columns],
         related=recipe.tables() if recipe else {},
         related_by=recipe.main_columns() if recipe else [],
     )
+
+
+def _ranked(report: Report) -> str | None:
+    return report.ranking.positive if report.ranking else None
 
 
 def _form_field(field: Field, importance: float, is_summary: bool) -> FormField:

@@ -22,6 +22,8 @@ def handed_on(model: NamedModel, filename: str) -> Settings:
     settings, outcome, changes = version.settings, version.outcome, dict[str, object]()
     if outcome.better_than_guessing:
         changes |= {"target": settings.target or outcome.target, "positive": settings.positive or ranks}
+    if outcome.better_than_guessing and outcome.is_amount:  # Also in a month when it has few different values.
+        changes["types"] = settings.types | {outcome.target: "number"}
     if version.method_once:
         changes |= {"method": "auto", "model": None}
     if not layout.has_sheets(filename):

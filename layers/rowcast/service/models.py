@@ -81,7 +81,7 @@ def change_rule(service: Service, name: str, number: int | None, terms: rules.Ch
     chosen = version(service.records, get(service.records, name), number)
 
     def changes(model: NamedModel) -> dict[str, object]:
-        return dict(rules.changed(model, chosen, terms, rules.report_of(service.files, model, chosen, terms)))
+        return dict(rules.changed(model, chosen, terms, rules.class_report_of(service.files, model, chosen, terms)))
 
     return _change(service.records, name, changes), chosen
 

@@ -4,7 +4,7 @@ from pydantic import BaseModel
 
 from rowcast.history.profiles import digest
 from rowcast.messages import Message, Sentence, as_field
-from rowcast.model.report import Report
+from rowcast.model.amounts.report import AnyReport
 from rowcast.service import layout, store
 from rowcast.service.ports import Service
 from rowcast.service.records import Job, Status, Tally
@@ -19,7 +19,7 @@ class Notice(BaseModel):
     error: Sentence | None
     version: int | None
     held: str | None
-    report: Report | None
+    report: AnyReport | None
 
 
 def dropped_key(job: Job) -> str | None:

@@ -10,6 +10,7 @@ from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits
 from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
+from rowcast.model.amounts.report import AmountMetrics
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.drift import Drift
 from rowcast.model.report import Metrics
@@ -114,10 +115,14 @@ class Outcome(BaseModel):
     classic_model: str | None = None
     headline: str
     better_than_guessing: bool
-    metrics: Metrics
+    metrics: Metrics | AmountMetrics
     ranks: str | None  # The outcome that a cut-off applies to.
     spare: str | None = None  # Where it ranks none: the outcome that it would, under a cut-off or costs.
     can_flag: bool = True  # False where it is known to have neither.
+
+    @property
+    def is_amount(self) -> bool:
+        return isinstance(self.metrics, AmountMetrics)
 
     @property
     def flagged(self) -> tuple[str, str | None]:

@@ -7,7 +7,8 @@ is. Terms that are set for a version that is not in use stay with it, and become
 from collections.abc import Mapping
 
 from rowcast.errors import InputError
-from rowcast.model.decisions.deciding import outcome_of, under
+from rowcast.model.amounts.report import AnyReport, of_classes
+from rowcast.model.decisions.deciding import outcome_of, ruled
 from rowcast.model.decisions.rule import check_terms
 from rowcast.model.report import Report
 from rowcast.service import store
@@ -20,7 +21,7 @@ Changes = Mapping[str, float | None]  # By term. None takes one back.
 
 def saved_for(model: NamedModel, version: Version) -> SavedRule | None:
     """Its own, or else the model's for its outcome. Without one, it decides as it was trained to."""
-    fitting = (one for one in model.rules if one.fits(version))
+    fitting = (one for one in model.rules if one.fits(version) and not version.outcome.is_amount)
     return min(fitting, key=lambda one: one.outcome is not None, default=None)
 
 
@@ -38,10 +39,14 @@ def terms_for(model: NamedModel, version: Version) -> Terms:
     return saved.terms if saved else trained_terms(version)
 
 
-def report_of(files: Files, model: NamedModel, version: Version, changes: Changes | None = None) -> Report:
+def report_of(files: Files, model: NamedModel, version: Version, changes: Changes | None = None) -> AnyReport:
     """Under the rule in use, or as it would be after the `changes`. Refuses those that the version cannot follow."""
     terms = terms_for(model, version).replaced_by(changes or {})
-    return under(store.read_report(files, model.id, version.job), terms)
+    return ruled(store.read_report(files, model.id, version.job), terms)
+
+
+def class_report_of(files: Files, model: NamedModel, version: Version, changes: Changes) -> Report:
+    return of_classes(report_of(files, model, version, changes), "A decision rule")
 
 
 def changed(model: NamedModel, version: Version, changes: Changes, report: Report | None = None) -> NamedModel:

@@ -6,10 +6,11 @@ from typing import Any
 
 from rowcast.errors import InputError, LimitError, counted
 from rowcast.model.decisions.asking import Asked
-from rowcast.model.predictions import Predictions
+from rowcast.model.predictions import Answers, Predictions
 from rowcast.model.whole_file import FileClassifier
 from rowcast.service import jobs, layout, models, notices, related, sampling, store
 from rowcast.service.health.files import FileMemory
+from rowcast.service.health.recording import check_classes
 from rowcast.service.ports import Service
 from rowcast.service.records import Job
 from rowcast.service.stepping import Progress
@@ -25,6 +26,8 @@ def score(service: Service, job: Job, path: Path) -> str:
     asked, progress, dropped = job.scoring, Progress(service, job, "classifying"), notices.dropped_key(job)
     named = models.get(service.records, job.model)
     version = models.version(service.records, named, job.version)
+    if asked.id_column:
+        check_classes(version)
     model = read_model(service.files, job.model, version.job, asked.rule)
     sheet = sampling.sheet_in(path, asked.sheet, related.expected_of(model))
     model = related.model_with_tables(service.files, job, model, path, sheet)
@@ -32,9 +35,10 @@ def score(service: Service, job: Job, path: Path) -> str:
     output = layout.classified_file(dropped, asked.format) if dropped else own
     rows, losses, memory = 0, list[str](), FileMemory(service, job, named, model)
 
-    def on_read(table: Table, predictions: Predictions) -> None:
+    def on_read(table: Table, predictions: Answers) -> None:
         nonlocal rows
-        memory.add(table, predictions.probabilities)
+        if isinstance(predictions, Predictions):
+            memory.add(table, predictions.probabilities)
         if not rows:
             _note_sheets(service, job, table.origin, table.origin.sheet)
         else:  # The first report, which is never held back, is left for what will be lost.
@@ -63,7 +67,8 @@ def score(service: Service, job: Job, path: Path) -> str:
                 )
         raise
     store.write_json(service.files, layout.job_file(job.id, "summary.json"), summary)
-    memory.keep(summary)
+    if model.classes:
+        memory.keep(summary)
     jobs.advance(service, job.id, id_column=memory.id_column)
     return output
 

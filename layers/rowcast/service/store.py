@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from rowcast.messages import AS_PARTS
-from rowcast.model.report import Report
+from rowcast.model.amounts.report import AnyReport
 from rowcast.service import layout
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Files, Records
@@ -181,11 +181,14 @@ def exploring(records: Records) -> Collection[Tally]:
     return Collection(records, "exploring", Tally)
 
 
+_REPORTS: TypeAdapter[AnyReport] = TypeAdapter(AnyReport)
+
+
 def write_json(files: Files, key: str, document: BaseModel, context: Mapping[str, object] = AS_PARTS) -> None:
     """Messages keep their parts, unless `context` spells them for a file that users read."""
     with files.write(key) as file:
         file.write(document.model_dump_json(context=context).encode())
 
 
-def read_report(files: Files, model: str, job_id: str) -> Report:
-    return Report.model_validate_json(files.read(layout.version_file(model, job_id, "report.json")))
+def read_report(files: Files, model: str, job_id: str) -> AnyReport:
+    return _REPORTS.validate_json(files.read(layout.version_file(model, job_id, "report.json")))

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from rowcast.messages import Sentence
+from rowcast.model.amounts.report import Unit
 from rowcast.service.sentences import Worded
 from rowcast.settings import Kind
 
@@ -53,6 +54,7 @@ class Form(BaseModel):
     classes: list[str]
     positive: str | None
     cutoff: float | None
+    unit: Unit | None = None  # Of an amount, which has no classes.
     fields: list[FormField]
     related: dict[str, list[str]] = {}  # The columns that are needed of each related table.
     related_by: list[str] = []  # The columns by which a row finds its related rows.

@@ -14,6 +14,7 @@ from rowcast.tables.parsing.numbers import all_plain
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+Targets = NDArray[Any]  # Each row's class, or its standardised amount.
 _EARLIEST, _LATEST = np.datetime64("0001-01-02"), np.datetime64("9999-12-30")
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from rowcast.columns.base import Field
 from rowcast.features.base import Feature, Matrix
-from rowcast.model.report import Metrics
-from rowcast.tables.columns import Column, Floats, Integers, Mask
+from rowcast.model.decisions.intervals import Z
+from rowcast.tables.columns import Column, Floats, Integers, Mask, Targets
 
 
 class GraphBuilder(Protocol):
@@ -22,9 +22,10 @@ class Loss(ABC):
 
     outputs: int
     width: int
+    negligible: ClassVar[float]  # A gain in the mean loss that is not worth more training.
 
     @abstractmethod
-    def targets(self, y: Integers) -> Matrix:
+    def targets(self, y: Targets) -> Matrix:
         """(rows, outputs): what `means` would be for a perfect model."""
 
     @abstractmethod
@@ -32,15 +33,31 @@ class Loss(ABC):
         """The inverse link, in the shape of the scores. Less the targets, it is the loss's gradient."""
 
     @abstractmethod
-    def prior(self, y: Integers, weights: Floats) -> Floats:
+    def link(self, means: Floats) -> Floats:
+        """The scores that have these means."""
+
+    @abstractmethod
+    def curvatures(self, means: Floats) -> Floats:
+        """The loss's second derivative along each score."""
+
+    @abstractmethod
+    def objective(self) -> dict[str, Any]:
+        """The loss in LightGBM's parameters."""
+
+    def dispersion(self, members: Sequence[Floats], y: Targets, weights: Floats) -> float:
+        """What `total` is divided by to be a log-likelihood, given some members' held-out scores."""
+        return 1
+
+    @abstractmethod
+    def prior(self, y: Targets, weights: Floats) -> Floats:
         """(outputs,): the best scores for a model with no inputs."""
 
     @abstractmethod
-    def total(self, scores: Floats, y: Integers, weights: Floats) -> float:
+    def total(self, scores: Floats, y: Targets, weights: Floats) -> float:
         """The rows' losses, weighted and added up."""
 
     @abstractmethod
-    def by_row(self, answers: Floats, y: Integers) -> Floats:
+    def by_row(self, answers: Floats, y: Targets) -> Floats:
         """Each row's loss, from finished answers."""
 
     @abstractmethod
@@ -48,7 +65,7 @@ class Loss(ABC):
         """Any learner's scores in one form, in which they can be added."""
 
     @abstractmethod
-    def derivatives(self, scores: Floats, moves: Floats, y: Integers, weights: Floats) -> tuple[Floats, Floats]:
+    def derivatives(self, scores: Floats, moves: Floats, y: Targets, weights: Floats) -> tuple[Floats, Floats]:
         """The gradient and Hessian of `total`, as the scores change along each of `moves` (members, rows, outputs)."""
 
     @abstractmethod
@@ -65,7 +82,7 @@ class HeldOut:
     """The answers of models that had not seen these rows."""
 
     answers: Floats
-    y: Integers
+    y: Targets
     groups: Integers
     weights: Floats
     source_rows: Integers | None = None  # Each one's row in the table as it was read.
@@ -91,6 +108,13 @@ class HeldOut:
         by_group = np.bincount(self.groups, self.weights * (values - self.mean(values)))
         return float(np.sqrt(np.square(by_group).sum()) / self.weights.sum())
 
+    def is_clearly_above(self, values: np.ndarray, least: float) -> bool:
+        """Whether their mean is above `least`, and above 0 by more than luck explains."""
+        # Student's t, to two terms: a few large groups, such as the blocks of a series, say little about their spread.
+        freedom = max(1, int(np.count_nonzero(np.bincount(self.groups))) - 1)
+        t = Z + (Z**3 + Z) / (4 * freedom)
+        return self.mean(values) > max(least, t * self.standard_error(values))
+
     def effective_rows(self, rows: Mask | slice = slice(None)) -> float:
         """How many rows of equal weight would say as much as these, by Kish's formula."""
         weights = self.weights[rows]
@@ -109,11 +133,11 @@ class Task(ABC):
     def loss(self) -> Loss: ...
 
     @abstractmethod
-    def read(self, column: Column) -> tuple[Integers, Mask]:
+    def read(self, column: Column) -> tuple[Targets, Mask]:
         """Each row's target, and which rows have one."""
 
     @abstractmethod
-    def strata(self, y: Integers) -> Integers:
+    def strata(self, y: Targets) -> Integers:
         """Classes of rows, from 0, that folds and samples should each have their share of."""
 
     @abstractmethod
@@ -123,9 +147,6 @@ class Task(ABC):
     @abstractmethod
     def summary(self, held_out: HeldOut) -> dict[str, float]:
         """The few figures that the history keeps of each member."""
-
-    @abstractmethod
-    def metrics(self, held_out: HeldOut) -> Metrics: ...
 
     @abstractmethod
     def beats_guessing(self, held_out: HeldOut) -> bool: ...

@@ -6,7 +6,7 @@ import numpy as np
 import sklearn
 from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
 
-from rowcast.model.decisions.intervals import Z, wilson
+from rowcast.model.decisions.intervals import wilson
 from rowcast.model.report import AutomationPoint, ClassScore, Metrics
 from rowcast.tables.columns import Floats, Mask
 from rowcast.tasks.base import HeldOut
@@ -87,10 +87,7 @@ def accuracy_interval(held_out: HeldOut) -> tuple[float, float]:
 def beats_guessing(held_out: HeldOut) -> bool:
     """Whether the log loss is clearly below that of always answering with the class shares."""
     gains = -np.log(class_shares(held_out)[held_out.y]) - losses(held_out)
-    # Student's t, to two terms: a few large groups, such as the blocks of a series, say little about their spread.
-    freedom = max(1, int(np.count_nonzero(np.bincount(held_out.groups))) - 1)
-    t = Z + (Z**3 + Z) / (4 * freedom)
-    return held_out.mean(gains) > max(0.001, t * held_out.standard_error(gains))
+    return held_out.is_clearly_above(gains, 0.001)
 
 
 def automation(held_out: HeldOut) -> list[AutomationPoint]:

@@ -9,7 +9,6 @@ import numpy as np
 from rowcast.columns.category import CategoryField
 from rowcast.features.base import Feature
 from rowcast.features.target_encoding import TargetEncoding
-from rowcast.model.report import Metrics
 from rowcast.tables.columns import Column, Integers, Mask
 from rowcast.tasks.base import HeldOut, Task
 from rowcast.tasks.log_loss import LogLoss
@@ -51,11 +50,6 @@ class Classification(Task):
         from rowcast.tasks import class_metrics
 
         return class_metrics.summary(held_out)
-
-    def metrics(self, held_out: HeldOut) -> Metrics:
-        from rowcast.tasks import class_metrics
-
-        return class_metrics.metrics(held_out)
 
     def beats_guessing(self, held_out: HeldOut) -> bool:
         from rowcast.tasks import class_metrics

@@ -1,6 +1,7 @@
 """The loss for classes. Scores are log-odds (rows, 1) for two, or else (rows, classes) up to a constant."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +11,8 @@ from rowcast.tasks.base import GraphBuilder, Loss
 
 
 class LogLoss(Loss):
+    negligible = 1e-4
+
     def __init__(self, classes: int) -> None:
         self.width, self.outputs = classes, 1 if classes == 2 else classes
 
@@ -21,6 +24,16 @@ class LogLoss(Loss):
             return np.asarray(0.5 + 0.5 * np.tanh(0.5 * scores))
         raised = np.exp(np.maximum(scores - scores.max(axis=1, keepdims=True), -30))
         return np.asarray(raised / raised.sum(axis=1, keepdims=True))
+
+    def link(self, means: Floats) -> Floats:
+        means = np.clip(means, 1e-30, 1 - 1e-15)
+        return np.asarray(np.log(means / (1 - means) if self.outputs == 1 else means))
+
+    def curvatures(self, means: Floats) -> Floats:
+        return means * (1 - means)
+
+    def objective(self) -> dict[str, Any]:
+        return {"objective": "binary"} if self.width == 2 else {"objective": "multiclass", "num_class": self.width}
 
     def prior(self, y: Integers, weights: Floats) -> Floats:
         return np.asarray(self.canonical(np.log(np.bincount(y, weights, self.width) + 0.5)[None])[0])

@@ -57,7 +57,7 @@ def train(
     held_out: PathLike | None = None,
     progress: Progress = lambda *_: None,
 ) -> Model:
-    """Trains a classifier, and adds the run to the history.
+    """Trains a model of the target's classes, or of its amount. A run for classes is added to the history.
 
     Args:
         table: A path, a DataFrame or a list of dicts; or a list of paths, the oldest first, as one table.
@@ -79,7 +79,7 @@ def train(
         join: How related tables join, each like "orders.customer=main.id". Default: found.
         query: For a database's URL, the SELECT statement that gives the rows.
         types: By column, what it holds: "number", "date", "category", "choices", "tuple" or "text".
-            Default: found.
+            For the target, "number" means an amount and "category" classes. Default: found.
         date_order: "dmy", "mdy" or "ymd", where no date in the table shows the order.
         select_features: Search for the fewest columns that do as well. Default: for "deep", and where it pays.
         text_model: The sentence encoder for free text: a name on the Hugging Face Hub, a folder, or "none".
@@ -115,7 +115,8 @@ def train(
 
 def remembered(trained: Trained, history: LocalHistory) -> Model:
     try:
-        history.add(trained.run)
+        if trained.run:
+            history.add(trained.run)
     except (OSError, sqlite3.OperationalError) as error:  # The model matters more than the memory of it.
         trained.model.report.warnings.append(f"This run could not be added to the history: {error}.")
     return trained.model

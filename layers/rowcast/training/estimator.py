@@ -14,10 +14,11 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from rowcast import limits
 from rowcast.errors import LimitError
 from rowcast.history.store import NoHistory
+from rowcast.model.predictions import Answers, Predictions
 from rowcast.preparing.target import classes_of
 from rowcast.settings import Settings
 from rowcast.tables.cells import written
-from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric
+from rowcast.tables.columns import Coded, Column, Floats, Integers, Numeric, Targets
 from rowcast.tables.formats.memory import ArrowFrame, table_of_frame
 from rowcast.tables.hashing import of_texts
 from rowcast.tables.reading import read_table
@@ -28,7 +29,68 @@ _FEW_CASES = 100  # Also too few to be taken for a series, so their order says n
 _SPARSE_CELLS = 500_000_000  # Written out, that is 4 GB.
 
 
-class RowcastClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class RowcastEstimator(BaseEstimator):  # type: ignore[misc]
+    """What the classifier and the regressor share."""
+
+    budget: float | None
+    random_state: Any
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        return tags
+
+    def _target(self, y: Any, table: Table, dtype: type | None) -> np.ndarray:
+        if y is None:
+            raise ValueError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        checked: np.ndarray = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")
+        check_consistent_length(range(table.rows), checked)
+        return checked
+
+    def _train(self, X: Any, table: Table, labels: Column, y: Targets, sample_weight: Any, method: str) -> None:
+        """`labels` are `y` as a column: numbers for an amount, and otherwise classes."""
+        kind, stem = ("number", "amount") if isinstance(labels, Numeric) else ("category", "class")
+        target = stem + "_" * max(map(len, table.names))
+        rows, weights = _weighed(table, y, sample_weight)
+        table = table if np.array_equal(rows, np.arange(table.rows)) else table.take(rows)
+        added = {target: Coded(labels.values, labels.codes[rows]) if isinstance(labels, Coded) else labels.take(rows)}
+        if weights is not None:
+            added[f"{target} weight"] = Numeric(weights)
+        numbers = () if _is_frame(X) else table.names
+        is_seed = isinstance(self.random_state, int | np.integer)
+        settings = Settings.checked(
+            method=method,
+            budget=self.budget,
+            seed=int(self.random_state if is_seed else check_random_state(self.random_state).randint(2**30)) % 2**30,
+            types=dict.fromkeys(numbers, "number") | {target: kind},
+            target=target,
+            weight=None if weights is None else f"{target} weight",
+        )
+        labelled = replace(table, names=[*table.names, *added], columns=[*table.columns, *added.values()])
+        self.model_ = train_model(labelled, settings, NoHistory()).model
+        self._names = table.names
+
+    def _answers(self, X: Any) -> Answers:
+        check_is_fitted(self, "model_")
+        return self.model_.classify(replace(self._table(X, reset=False), names=self._names))
+
+    def _table(self, X: Any, reset: bool) -> Table:
+        if _is_frame(X):
+            validate_data(self, X, skip_check_array=True, reset=reset)
+            return read_table(X)
+        matrix = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False, reset=reset)
+        if issparse(matrix):
+            limits.check_columns(matrix.shape[1])
+            if (cells := matrix.shape[0] * matrix.shape[1]) > _SPARSE_CELLS:
+                raise LimitError(
+                    f"The sparse matrix has {cells:,} cells with its zeros, and the limit is {_SPARSE_CELLS:,}. Give "
+                    "the DataFrame itself, whose categories and text need no encoding."
+                )
+            matrix = matrix.toarray(order="F")
+        return table_of_frame(pd.DataFrame(matrix, copy=False))
+
+
+class RowcastClassifier(ClassifierMixin, RowcastEstimator):  # type: ignore[misc]
     """Starts from the shipped history and writes none, so that every fit is independent.
 
     `X` is an array of numbers, all of whose columns are used, a sparse matrix, or a DataFrame of pandas or polars,
@@ -52,73 +114,30 @@ class RowcastClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.budget = budget
         self.random_state = random_state
 
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
-        return tags
-
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """`sample_weight` says how many cases each row stands for."""
         table = self._table(X, reset=True)
-        if y is None:
-            raise ValueError("RowcastClassifier requires y to be passed, but the target y is None.")
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_consistent_length(range(table.rows), y)
+        y = self._target(y, table, None)
         check_classification_targets(y)
         self.classes_, codes = np.unique(y, return_inverse=True)
-        target = "class" + "_" * max(map(len, table.names))
-        rows, weights = _weighed(table, codes, sample_weight)
-        table, labels = (
-            table if np.array_equal(rows, np.arange(table.rows)) else table.take(rows),
-            _labels(self.classes_, codes),
-        )
-        added: dict[str, Column] = {target: Coded(labels.values, codes[rows])}
-        if weights is not None:
-            added[f"{target} weight"] = Numeric(weights)
-        numbers = () if _is_frame(X) else table.names
-        is_seed = isinstance(self.random_state, int | np.integer)
-        settings = Settings.checked(
-            method=self.method,
-            budget=self.budget,
-            seed=int(self.random_state if is_seed else check_random_state(self.random_state).randint(2**30)) % 2**30,
-            types=dict.fromkeys(numbers, "number") | {target: "category"},
-            target=target,
-            weight=None if weights is None else f"{target} weight",
-        )
-        labelled = replace(table, names=[*table.names, *added], columns=[*table.columns, *added.values()])
-        self.model_ = train_model(labelled, settings, NoHistory()).model
-        self._names = table.names
+        labels = _labels(self.classes_, codes)
+        self._train(X, table, labels, codes, sample_weight, self.method)
         self._columns = [labels.values.index(label) for label in self.model_.classes]  # A class may have no weight.
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        check_is_fitted(self, "model_")
-        table = replace(self._table(X, reset=False), names=self._names)
-        probabilities = np.zeros((table.rows, len(self.classes_)))
-        probabilities[:, self._columns] = self.model_.classify(table).probabilities
+        answers = self._answers(X)
+        assert isinstance(answers, Predictions)
+        probabilities = np.zeros((len(answers.probabilities), len(self.classes_)))
+        probabilities[:, self._columns] = answers.probabilities
         return probabilities
 
     def predict(self, X: Any) -> np.ndarray:
         chosen = self.predict_proba(X).argmax(axis=1)
         return np.asarray(self.classes_[chosen])
 
-    def _table(self, X: Any, reset: bool) -> Table:
-        if _is_frame(X):
-            validate_data(self, X, skip_check_array=True, reset=reset)
-            return read_table(X)
-        matrix = validate_data(self, X, accept_sparse="csr", dtype=np.float64, ensure_all_finite=False, reset=reset)
-        if issparse(matrix):
-            limits.check_columns(matrix.shape[1])
-            if (cells := matrix.shape[0] * matrix.shape[1]) > _SPARSE_CELLS:
-                raise LimitError(
-                    f"The sparse matrix has {cells:,} cells with its zeros, and the limit is {_SPARSE_CELLS:,}. Give "
-                    "the DataFrame itself, whose categories and text need no encoding."
-                )
-            matrix = matrix.toarray(order="F")
-        return table_of_frame(pd.DataFrame(matrix, copy=False))
 
-
-def _weighed(table: Table, y: Integers, sample_weight: Any) -> tuple[Integers, Floats | None]:
+def _weighed(table: Table, y: Targets, sample_weight: Any) -> tuple[Integers, Floats | None]:
     """The rows to fit on, and their weights unless all are 1.
 
     With few cases, which fold a row falls in sways the model. So a whole weight is then given as so many rows, in an

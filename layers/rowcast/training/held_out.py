@@ -12,11 +12,13 @@ import numpy as np
 from rowcast.files import atomic_write
 from rowcast.history import planning
 from rowcast.history.store import History
+from rowcast.model.amounts.answers import Estimates
+from rowcast.model.amounts.report import AmountReport
 from rowcast.model.model import Model
-from rowcast.model.predictions import Predictions, with_free_names
+from rowcast.model.predictions import Answers, Predictions, with_free_names
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Prepared
-from rowcast.tables.columns import Coded, Column, Integers, Mask, Numeric
+from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, Numeric
 from rowcast.tables.formats.database import as_database
 from rowcast.tables.output.appending.parts import Part
 from rowcast.tables.output.appending.writing import write_appended
@@ -24,7 +26,7 @@ from rowcast.tables.output.writing import Format, format_of, write_table
 from rowcast.tables.reading import Source, read_table, stream_file
 from rowcast.tables.table import Table
 from rowcast.tasks.base import HeldOut
-from rowcast.training.fitting.trials import Progress, try_plan
+from rowcast.training.fitting.trials import Progress, fit_plan
 from rowcast.training.pipeline import Trained
 from rowcast.training.resources import one_thread_each
 
@@ -43,6 +45,14 @@ def suspects(held_out: HeldOut) -> Mask:
     return np.asarray((given < _DOUBTED * usual) & (held_out.answers.max(axis=1) > 0.5))
 
 
+def far_off(held_out: HeldOut, model: Model) -> Mask:
+    """The amount lies beyond its range by as much again as that is wide."""
+    assert model.manifest.ranges
+    _, low, high = model.manifest.ranges.bounded(held_out.answers)
+    amounts = model.manifest.ranges.scale.amounts(held_out.y)
+    return np.asarray((amounts < 2 * low - high) | (amounts > 2 * high - low))
+
+
 def for_every_row(
     known: HeldOut | None, prepared: Prepared, model: Model, history: History, progress: Progress = lambda *_: None
 ) -> HeldOut:
@@ -55,8 +65,8 @@ def for_every_row(
     plan = replace(plan, challengers=[], rows=examples.rows, folds=_FOLDS, fitted_folds=_FOLDS)
     inputs = [index for index, field in enumerate(examples.fields) if field.name in model.inputs]
     with one_thread_each():
-        trial = try_plan(examples.only(inputs), plan, settings.seed, math.inf, progress)
-    others = trial.held_out.take(lacking[trial.result.rows])
+        fitted = fit_plan(examples.only(inputs), plan, settings.seed, math.inf, progress)
+    others = fitted.held_out.take(lacking[fitted.scored])
     return HeldOut.joined([known, others]) if known else others
 
 
@@ -66,7 +76,7 @@ class HeldOutRows:
     def __init__(self, held_out: HeldOut, model: Model) -> None:
         assert held_out.source_rows is not None
         self._rows, first = np.unique(held_out.source_rows, return_index=True)
-        self._suspect = suspects(held_out)[first]
+        self._suspect = (suspects(held_out) if model.classes else far_off(held_out, model))[first]
         self._answers, self._model = held_out.answers[first].astype(np.float64), model
 
     def columns_for(self, table: Table, start: int = 0) -> Table:
@@ -74,7 +84,7 @@ class HeldOutRows:
         rows = start + np.arange(table.rows)
         places = self._rows.searchsorted(rows).clip(max=len(self._rows) - 1)
         scored, answers = self._rows[places] == rows, self._answers[places]
-        answered = Predictions(self._model.classes, answers, {}, rule=self._model.rule).added_columns()
+        answered = self._finished(answers).added_columns()
         added = {name: _blanked(column, scored) for name, column in answered.items() if name != "unusual"}
         added["suspect"] = Coded(["false", "true"], (self._suspect[places] & scored).astype(np.int8))
         return with_free_names(added, table)
@@ -86,6 +96,12 @@ class HeldOutRows:
     def write_table(self, table: Table, file: BinaryIO, format_: Format) -> list[str]:
         """For rows that came from several files, or from none. Returns the warnings."""
         return write_table([Part(table, self.columns_for(table)).joined()], file, format_)
+
+    def _finished(self, answers: Floats) -> Answers:
+        model = self._model
+        if isinstance(model.report, AmountReport) and model.manifest.ranges:
+            return Estimates(model.manifest.ranges.bounded(answers), {}, model.report)
+        return Predictions(model.classes, answers, {}, rule=model.rule)
 
     def write(self, path: Path, name: str, file: BinaryIO, format_: Format) -> list[str]:
         """The training file as it was, with the columns added. Returns the warnings."""

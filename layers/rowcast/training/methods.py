@@ -12,7 +12,7 @@ from rowcast.history.profiles import Execution, Traits
 from rowcast.history.store import History
 from rowcast.messages import Message, Setting
 from rowcast.model.overlap import RowFilter
-from rowcast.model.report import EnsembleSummary, Report, Resources
+from rowcast.model.report import EnsembleSummary, ReportBase, Resources
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
@@ -115,7 +115,7 @@ class Fitter:
         """The share of a budget that fitting then has."""
         return 1 - _SELECTION_SHARE if selection else 1
 
-    def describe(self, result: Result, report: Report) -> None:
+    def describe(self, result: Result, report: ReportBase) -> None:
         """Add what selection and the method have to say."""
         report.ensemble = result.ensemble
         if result.selection:
@@ -128,7 +128,7 @@ class Fitter:
                 )
         elif self.settings.select_features and not self.structure:
             report.warnings.append("The table has too few rows or columns for feature selection, so all were kept.")
-        if self.structure and self.settings.chosen_method == "auto":
+        if self.structure and self.settings.chosen_method == "auto" and not result.fitted.examples.is_amount:
             report.advice.append(
                 Message(
                     f"Each row looks like {self.structure.in_words()}. The deep method (",

@@ -38,7 +38,7 @@ _ROWS_REFITTED_IN_FULL = 2000  # With more, a few folds of the leading models gi
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    run: Run  # For the caller to add to the history.
+    run: Run | None  # For the caller to add to the history, which keeps only runs for classes.
     prepared: Prepared
     held_out: HeldOut | None  # None where the rows were spread over partitions. It is never in the model.
 
@@ -113,7 +113,8 @@ def train(backend: Backend, settings: Settings, history: History, progress: Prog
         fitter.describe(result, model.report)
         model.report.resources = used = _with_workers(meter.reading(), result)
     held_out = None if result.partitioned else result.fitted.held_out
-    return Trained(model, _run_of(prepared, result, settings, name, used), prepared, held_out)
+    run = None if prepared.examples.is_amount else _run_of(prepared, result, settings, name, used)
+    return Trained(model, run, prepared, held_out)
 
 
 def _with_workers(here: Resources, result: Result) -> Resources:

@@ -23,6 +23,8 @@ _LEAST_ROWS = 400
 
 def suggestions_for(prepared: Prepared, settings: Settings, history: History) -> Suggestions:
     found = from_history(prepared.examples.target.name, prepared.traits, settings, history, prepared.identity, cores())
+    if found.is_amount:
+        return found
     with one_thread_each():
         for suggestion in (found.auto, *found.suggestions):
             suggestion.expected_accuracy = _probe(prepared, suggestion, settings.seed)

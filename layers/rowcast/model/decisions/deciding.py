@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rowcast.model.amounts.report import AmountReport, AnyReport, of_classes
 from rowcast.model.decisions import words
 from rowcast.model.decisions.figures import Audit, AuditedGroup, AuditTotals, Coverage, Decision, GroupTotals, Profit
 from rowcast.model.decisions.intervals import Z, ratio_of, wilson
@@ -60,6 +61,13 @@ def under(report: Report, terms: Terms) -> Report:
     decision.audit = [_audit(totals, ranking, rule.cutoff) for totals in report.audit_totals]
     decision.summary = " ".join(words.decision(report))
     return report
+
+
+def ruled(report: AnyReport, terms: Terms) -> AnyReport:
+    """`under`, for any report. That of an amount takes no terms."""
+    if isinstance(report, AmountReport) and not terms.given:
+        return report
+    return under(of_classes(report, "A decision rule"), terms)
 
 
 def point_at(ranking: Ranking, cutoff: float | None) -> CutoffPoint:

@@ -1,8 +1,9 @@
 """Charts as SVG. Their colours come from the page's style sheet, by class."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from rowcast.model.amounts.report import Band, Unit
 from rowcast.model.decisions.deciding import point_at, profit_at
 from rowcast.model.decisions.rule import Rule
 from rowcast.model.decisions.words import amount, percent
@@ -17,7 +18,7 @@ Point = tuple[float, float]
 
 @dataclass(frozen=True)
 class _Plot:
-    """Across it goes the share of the rows that are flagged; up it, a figure from `low` to `high`."""
+    """Across it goes a share, such as that of the rows that are flagged; up it, a figure from `low` to `high`."""
 
     low: float = 0
     high: float = 1
@@ -97,18 +98,35 @@ def profit(ranking: Ranking, rule: Rule, rows: int) -> Element:
     return _picture(f"Acting on {round(chosen.flagged * rows):,} rows brings {amount(own.expected)}.", parts)
 
 
-def bars(shares: Sequence[tuple[str, float]], full: float) -> Element:
-    """`full` is the share that fills a bar. Its names and figures are text, which a screen reader reads out."""
+def bars(shares: Sequence[tuple[str, float]], full: float, written: Callable[[float], str] = percent) -> Element:
+    """`full` is the size that fills a bar. Its names and figures are text, which a screen reader reads out."""
     parts, start = [], 12 + _CHARACTER_WIDTH * min(_LABEL_CHARACTERS, max(len(name) for name, _ in shares))
+    longest = _LONGEST_BAR - _CHARACTER_WIDTH * max(0, *(len(written(share)) - 5 for _, share in shares))
     for index, (name, share) in enumerate(shares):
-        top, length = _BAR_STEP * index + 4, max(1, _LONGEST_BAR * share / (full or 1))
+        top, length = _BAR_STEP * index + 4, max(1, longest * abs(share) / (full or 1))
         label = name if len(name) <= _LABEL_CHARACTERS else f"{name[: _LABEL_CHARACTERS - 1]}…"
         parts += [
             element("text", label, element("title", name), x=start - 8, y=top + 11, text_anchor="end"),
             element("rect", x=start, y=top, width=length, height=13, rx=3),
-            element("text", percent(share), x=start + length + 6, y=top + 11),
+            element("text", written(share), x=start + length + 6, y=top + 11),
         ]
     return _svg(parts, _BAR_STEP * len(shares) + 2)
+
+
+def predicted_against_actual(bands: Sequence[Band], unit: Unit) -> Element:
+    """Both axes have one scale, so answers that are right on average lie on the diagonal."""
+    amounts = [one for band in bands for one in (band.predicted, band.actual, *band.actual_quartiles)]
+    plot = _Plot(min(amounts), max(amounts))
+    span = plot.high - plot.low or 1
+    ticks = {level: unit.brief(level, span / 2) for level in (plot.low, plot.low + span / 2, plot.high)}
+    parts = plot.axes("Predicted", "Actual", list(ticks.values()), ticks)
+    parts.append(plot.shape("polyline", [(0, plot.low), (1, plot.high)], "chance"))
+    for band in bands:
+        across = (band.predicted - plot.low) / span
+        parts.append(plot.shape("polyline", [(across, end) for end in band.actual_quartiles], "line"))
+        parts.append(element("circle", cx=plot.x(across), cy=plot.y(band.actual), r=4.5))
+    said = "; ".join(f"{unit.written(one.predicted, span)}: {unit.written(one.actual, span)}" for one in bands)
+    return _picture(f"The average true amount for each size of answer. {said}.", parts)
 
 
 def _short(money: float) -> str:

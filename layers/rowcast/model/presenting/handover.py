@@ -5,19 +5,22 @@ from datetime import UTC, datetime
 from importlib import resources
 
 from rowcast.errors import listed
+from rowcast.model.amounts.report import AmountReport, AnyReport
 from rowcast.model.decisions import words
 from rowcast.model.decisions.words import percent
-from rowcast.model.presenting import charts
+from rowcast.model.presenting import amounts, charts
 from rowcast.model.presenting.blocks import Chart, Element, Figures, Section, element
 from rowcast.model.presenting.sections import Sections
 from rowcast.model.report import Report
 
 _COLUMNS_SHOWN, _CLASSES_SHOWN = 10, 15
+_LIKE_TRAINING = "The figures hold for new rows that are like the training rows. Check them as outcomes come in."
 _HEAD = (
     '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">'
     '<meta name="viewport" content="width=device-width, initial-scale=1">'
     """<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">"""
 )
+_Parts = tuple[Section, list[str], list[Section | None]]  # The lead, the caveats and the evidence.
 
 
 def day(seconds: float | None = None) -> str:
@@ -25,21 +28,34 @@ def day(seconds: float | None = None) -> str:
     return f"{datetime.now(UTC) if seconds is None else datetime.fromtimestamp(seconds, UTC):%Y-%m-%d}"
 
 
-def page(report: Report, facts: Mapping[str, str]) -> str:
+def page(report: AnyReport, facts: Mapping[str, str]) -> str:
     """`facts` say which model this is: its name, its version, and when it was trained."""
-    sections, title = Sections.of(report), f"Predicting {report.target}"
+    title = f"Predicting {report.target}"
+    action, caveats, evidence = _of_amount(report) if isinstance(report, AmountReport) else _of_classes(report)
     facts = {**facts, "Report written": day()}
-    evidence = [sections.flags, *sections.audits, sections.review, _classes(report), _columns(report), sections.effects]
     body = element(
         "body",
         element("h1", title),
         element("dl", *(element("div", element("dt", name), element("dd", fact)) for name, fact in facts.items())),
-        _shown(_action(report, sections), "lead"),
-        _shown(Section(title="Before you rely on it", text=_caveats(report)), "caveats"),
-        *(_shown(section) for section in (_quality(report), *evidence) if section),
+        _shown(action, "lead"),
+        _shown(Section(title="Before you rely on it", text=[*caveats, _LIKE_TRAINING]), "caveats"),
+        *(_shown(section) for section in evidence if section),
     )
     style = (resources.files(__package__) / "handover.css").read_text(encoding="utf-8")
     return f"{_HEAD}{element('title', title).markup()}<style>{style}</style></head>{body.markup()}</html>\n"
+
+
+def _of_classes(report: Report) -> _Parts:
+    sections = Sections.of(report)
+    evidence = [sections.flags, *sections.audits, sections.review, _classes(report), _columns(report), sections.effects]
+    return _action(report, sections), _caveats(report), [_quality(report), *evidence]
+
+
+def _of_amount(report: AmountReport) -> _Parts:
+    advice = amounts.ranges_in_words(report) if report.better_than_guessing else "Do not rely on it."
+    caveats = [*(one.summary for one in report.alternatives), *report.warnings]
+    action = Section(title="What to expect", text=[report.headline, advice])
+    return action, caveats, [*amounts.sections(report), _columns(report)]
 
 
 def _action(report: Report, sections: Sections) -> Section:
@@ -55,7 +71,7 @@ def _caveats(report: Report) -> list[str]:
     caveats += [*words.period(report), *(one.summary for one in report.alternatives), *report.warnings]
     if report.rule.has_costs:
         caveats.append("The model tells who is likely to be a case, not whom acting will change. Only a trial can.")
-    return [*caveats, "The figures hold for new rows that are like the training rows. Check them as outcomes come in."]
+    return caveats
 
 
 def _quality(report: Report) -> Section:
@@ -90,7 +106,7 @@ def _classes(report: Report) -> Section | None:
     )
 
 
-def _columns(report: Report) -> Section | None:
+def _columns(report: AnyReport) -> Section | None:
     if not report.better_than_guessing:
         return None
     shares = [(column.name, column.importance) for column in report.columns[:_COLUMNS_SHOWN]]

@@ -9,7 +9,7 @@ import numpy as np
 from rowcast.columns.inference import type_table
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Setting
-from rowcast.model.report import Report
+from rowcast.model.amounts.report import AnyReport
 from rowcast.model.summary import FileSummary
 from rowcast.service import models, store, traces
 from rowcast.service.health import ledger, outcomes
@@ -29,7 +29,7 @@ _MOST_BYTES = 40_000_000  # Of one file's entries: over a million rows of two cl
 _ID_WORDS = {"id", "uuid", "guid", "key", "number", "no", "nr", "ref", "reference", "#"}
 
 
-def id_column(table: Table, report: Report, named: str | None) -> int | None:
+def id_column(table: Table, report: AnyReport, named: str | None) -> int | None:
     """A column that is no input, differs in nearly every row, and is named like an id or was one in training."""
     if named is not None:
         return table.position(named)
@@ -71,7 +71,7 @@ class FileMemory:
             has_id = np.array([bool(key(cell)) for cell in cells.values])[cells.codes]
             ids, kept = np.where(has_id, ledger.hashed_ids(self._named, cells.values)[cells.codes], ids), kept | has_id
         self._answers.append(ledger.answer_entries(ids, self._day, self._time, probabilities)[kept])
-        labels = ledger.hashed_labels(target.categories)[y.clip(0)]
+        labels = ledger.hashed_labels(self._model.classes)[y.clip(0)]
         self._outcomes.append(ledger.outcome_entries(ids, self._day, labels, _acted(table))[y >= 0])
 
     def keep(self, summary: FileSummary) -> None:

@@ -28,7 +28,8 @@ class Sent:
 def reports_of(service: Service, model: NamedModel, numbers: set[int]) -> dict[int, Report]:
     """Of those versions that have not been deleted."""
     found = (store.versions(service.records, model.id).get(str(number)) for number in sorted(numbers))
-    return {one.number: store.read_report(service.files, model.id, one.job) for one in found if one}
+    reports = {one.number: store.read_report(service.files, model.id, one.job) for one in found if one}
+    return {number: report for number, report in reports.items() if isinstance(report, Report)}
 
 
 def take(service: Service, model: NamedModel, sent: Sent, shared: Reporting, **batch: object) -> Taken:

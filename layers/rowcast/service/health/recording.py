@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rowcast.errors import InputError
+from rowcast.errors import InputError, quoted
 from rowcast.model import drift, matching
 from rowcast.service import store
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health import ledger
 from rowcast.service.ports import Service
-from rowcast.service.records import MOST_DRIFTS, DriftSample, NamedModel
+from rowcast.service.records import MOST_DRIFTS, DriftSample, NamedModel, Version
 from rowcast.tables.columns import Floats
 from rowcast.tables.reading import read_table
 
@@ -28,6 +28,14 @@ if TYPE_CHECKING:
 _POOL_ROWS, _POOL_SECONDS = 200, 5  # Drift is judged on a sample: at most so many rows in so much time.
 _WATCHED = 32
 _log = logging.getLogger(__name__)
+
+
+def check_classes(version: Version) -> None:
+    if version.outcome.is_amount:
+        raise InputError(
+            f"Answers and outcomes are remembered only for classes, and {quoted(version.outcome.target)} is an amount. "
+            "To check this model, have it answer a whole file that has the true amounts."
+        )
 
 
 class Answered(NamedTuple):

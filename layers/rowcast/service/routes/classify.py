@@ -14,9 +14,9 @@ from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.matching import aligned
-from rowcast.model.predictions import Prediction
+from rowcast.model.predictions import Estimate, Prediction, Predictions
 from rowcast.service import models, rules
-from rowcast.service.health.recording import Answered
+from rowcast.service.health.recording import Answered, check_classes
 from rowcast.service.health.records import PastDate, RowId, day_number
 from rowcast.service.ports import Service
 from rowcast.service.records import VersionNumber
@@ -48,7 +48,7 @@ class Question(Asked):
 
 
 class Answers(BaseModel):
-    predictions: list[Prediction]
+    predictions: list[Prediction] | list[Estimate]
     version: int
     warnings: list[str] = Field([], description="On the related rows, where some were given.")
 
@@ -61,7 +61,7 @@ class Answers(BaseModel):
     },
 )
 async def classify(name: Name, request: Request) -> Response:
-    """Each row's class and probabilities. Columns are matched by name."""
+    """Each row's class and probabilities, or its amount and range. Columns are matched by name."""
     state, body = request.app.state, await request.body()
     service: Service = state.service
     if state.warm is None:  # Only this route needs ONNX Runtime.
@@ -72,6 +72,8 @@ async def classify(name: Name, request: Request) -> Response:
     small = len(body) <= _QUICK_BYTES
     question = _parsed(body) if small else await run_in_threadpool(_parsed, body)
     version = models.version(service.records, named, question.version)
+    if question.ids:
+        check_classes(version)
     asked = {name: getattr(question, name) for name in question.model_fields_set & _ASKED}
 
     def answer() -> bytes:
@@ -83,7 +85,7 @@ async def classify(name: Name, request: Request) -> Response:
             rows = read_table(aligned(model.asked, question.rows))
             noticed["warnings"] = rows.origin.warnings
         predictions = model.classify(rows, **asked)
-        if question.ids:
+        if question.ids and isinstance(predictions, Predictions):
             day, chances = day_number(question.date), predictions.probabilities
             watched = [] if noticed else question.rows  # Drift is judged on pooled rows, without their related ones.
             state.recorder.add(Answered(named, version.number, model, day, question.ids, watched, chances, time.time()))

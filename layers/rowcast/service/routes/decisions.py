@@ -46,7 +46,7 @@ class HeldOutRequest(BaseModel):
 def _view(service: Service, name: str, number: int | None, changes: rules.Changes) -> RuleView:
     model = models.get(service.records, name)
     version = models.version(service.records, model, number)
-    report, terms = rules.report_of(service.files, model, version, changes), rules.terms_for(model, version)
+    report, terms = rules.class_report_of(service.files, model, version, changes), rules.terms_for(model, version)
     return RuleView(
         version=version.number,
         in_use=terms.replaced_by(changes) == terms,

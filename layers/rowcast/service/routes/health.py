@@ -7,8 +7,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from rowcast import limits
 from rowcast.service import jobs, layout, models
 from rowcast.service.health import outcomes, reporting
+from rowcast.service.health.recording import check_classes
 from rowcast.service.health.records import OutcomeFile, PastDate, Reporting, RowId, Taken, day_number
-from rowcast.service.records import Job
+from rowcast.service.ports import Service
+from rowcast.service.records import Job, NamedModel
 from rowcast.service.routes.guard import CLASSIFY_BYTES, Guarded, Name, TheCaller, TheService, new_router
 from rowcast.service.routes.jobs import Filename, StartedJob, awaiting
 from rowcast.tables.cells import to_cell
@@ -39,6 +41,12 @@ class NewOutcomeFile(OutcomeFile):
     filename: Filename
 
 
+def _of_classes(service: Service, name: str) -> NamedModel:
+    model = models.get(service.records, name)
+    check_classes(model.current)
+    return model
+
+
 @router.post("/models/{name}/outcomes")
 def send_outcomes(name: Name, body: Outcomes, service: TheService, request: Request) -> Taken:
     """What came of rows that were classified with `ids`, or in a file with an id column."""
@@ -49,7 +57,7 @@ def send_outcomes(name: Name, body: Outcomes, service: TheService, request: Requ
         np.array([one.acted for one in body.outcomes], dtype=bool),
         np.array([day_number(one.date) if one.date else outcomes.NO_DAY for one in body.outcomes], dtype=np.int64),
     )
-    return outcomes.take(service, models.get(service.records, name), sent, body)
+    return outcomes.take(service, _of_classes(service, name), sent, body)
 
 
 @router.post("/models/{name}/outcomes/files", status_code=201)
@@ -61,7 +69,7 @@ def send_outcome_file(
     job = Job(
         id=jobs.new_id(),
         kind="classify",
-        model=models.get(service.records, name).id,
+        model=_of_classes(service, name).id,
         filename=layout.base_name(body.filename),
         outcome_file=OutcomeFile(**body.model_dump(exclude={"filename"})),
     )
@@ -72,4 +80,4 @@ def send_outcome_file(
 def get_health(name: Name, service: TheService, request: Request) -> reporting.Health:
     """The score and the drift of remembered answers, month by month."""
     request.app.state.recorder.flush()
-    return reporting.health(service, models.get(service.records, name))
+    return reporting.health(service, _of_classes(service, name))

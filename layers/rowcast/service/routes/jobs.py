@@ -16,7 +16,7 @@ from rowcast.contest.verdict import Contest
 from rowcast.errors import InputError, quoted
 from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
-from rowcast.model.report import Report
+from rowcast.model.amounts.report import AnyReport
 from rowcast.model.summary import FileSummary
 from rowcast.service import choosing, deleting, jobs, layout, models, notices, rules, store, uploads
 from rowcast.service.errors import Conflict, NotFound
@@ -99,7 +99,7 @@ class JobView(Worded):
     taken: Taken | None
     sheets: list[str]
     suspect_rows: int | None
-    report: Report | None = None
+    report: AnyReport | None = None
     summary: FileSummary | None = None
 
 
@@ -135,7 +135,7 @@ def view_of(job: Job, **results: object) -> JobView:
     return JobView.model_validate(dict(job) | derived | results).worded()
 
 
-def _report(service: Service, job: Job) -> Report:
+def _report(service: Service, job: Job) -> AnyReport:
     model = models.get(service.records, job.model)
     return rules.report_of(service.files, model, models.version(service.records, model, job.version))
 

@@ -6,6 +6,9 @@ from fastapi import Path, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from rowcast.contest.verdict import Contest
+from rowcast.model.amounts.report import AmountMetrics, AmountReport, AnyReport
+from rowcast.model.presenting import amounts
+from rowcast.model.presenting.blocks import Section
 from rowcast.model.report import Metrics, Report
 from rowcast.service import deleting, layout, models, ruled_files, rules, store
 from rowcast.service.records import NamedModel, Probability, Version, VersionNumber
@@ -31,7 +34,7 @@ class VersionView(BaseModel):
     method: Method
     classic_model: str | None
     headline: str
-    metrics: Metrics
+    metrics: Metrics | AmountMetrics
     ranks: str | None
     current: bool
     held: str | None
@@ -43,7 +46,8 @@ class VersionView(BaseModel):
 
 
 class ReportedVersion(VersionView, Worded):
-    report: Report
+    report: AnyReport
+    sections: list[Section] = Field([], description="For an amount: the report in words, tables and charts.")
 
 
 class Versions(BaseModel):
@@ -136,7 +140,8 @@ def get_version(name: Name, number: Annotated[VersionNumber, Path()], service: T
     model = models.get(service.records, name)
     version = models.version(service.records, model, number)
     report = rules.report_of(service.files, model, version)
-    return ReportedVersion(**dict(_version_view(model, version)), report=report).worded()
+    sections = amounts.sections(report) if isinstance(report, AmountReport) else []
+    return ReportedVersion(**dict(_version_view(model, version)), report=report, sections=sections).worded()
 
 
 @router.post("/models/{name}/versions/{number}/dismiss")
@@ -180,6 +185,6 @@ def get_form(name: Name, service: TheService, version: Pinned = None) -> ModelFo
     model = models.get(service.records, name)
     chosen = models.version(service.records, model, version)
     form = Form.model_validate_json(service.files.read(layout.version_file(model.id, chosen.job, "form.json")))
-    rule = rules.report_of(service.files, model, chosen).rule
-    form.positive, form.cutoff = rule.positive, rule.cutoff
+    if isinstance(report := rules.report_of(service.files, model, chosen), Report):
+        form.positive, form.cutoff = report.rule.positive, report.rule.cutoff
     return ModelForm(**dict(form), model=model.id, version=chosen.number)

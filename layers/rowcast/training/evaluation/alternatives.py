@@ -1,6 +1,6 @@
 """Scoring the readings of a table that its data cannot rule out, so that the report can give both figures."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -25,11 +25,9 @@ def score_doubts(
     """Those that would change the headline's figure. `metrics` and `ranking` are the model's own."""
     rare = ranking if ranking and ranking.rare else None
     alternatives = []
-    for doubt in doubts[:_MOST_FITS]:
-        if not (held_out := _held_out(_as_if(examples, doubt), refit)):
-            continue
+    for doubt, held_out in scored_doubts(doubts, examples, refit):
         figures = examples.task.summary(held_out)
-        top_tenth = top_tenth_recall(held_out, examples.target.categories.index(rare.positive)) if rare else None
+        top_tenth = top_tenth_recall(held_out, examples.labels.index(rare.positive)) if rare else None
         moved = abs(figures["accuracy"] - metrics.accuracy) >= min(_POINTS, (1 - metrics.baseline_accuracy) / 4)
         if not moved and not (
             rare and top_tenth is not None and abs(top_tenth - rare.top_tenth_recall) >= _TOP_TENTH_POINTS
@@ -54,9 +52,15 @@ def score_doubts(
     return alternatives
 
 
+def scored_doubts(doubts: Sequence[Doubt], examples: Examples, refit: Refit) -> Iterator[tuple[Doubt, HeldOut]]:
+    for doubt in doubts[:_MOST_FITS]:
+        if held_out := _held_out(_as_if(examples, doubt), refit):
+            yield doubt, held_out
+
+
 def _as_if(examples: Examples, doubt: Doubt) -> Examples:
     kept = examples.only([index for index, field in enumerate(examples.fields) if field.name not in doubt.removed])
-    added = [as_input(column, examples.y) for column in doubt.added]
+    added = [as_input(column, examples.strata) for column in doubt.added]
     return replace(
         kept,
         fields=[*kept.fields, *(column.field for column in added)],

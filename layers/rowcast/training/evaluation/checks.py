@@ -3,12 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from rowcast.model.report import LatestPeriod, Ranking
+from rowcast.model.report import Ranking
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.tasks.base import HeldOut
 from rowcast.tasks.ranking import ranking
 from rowcast.training.evaluation.forward import score_forward
-from rowcast.training.evaluation.latest import latest_period
+from rowcast.training.evaluation.latest import Latest, score_latest
 from rowcast.training.fitting.trials import Fitted
 
 Refit = Callable[[Examples], Fitted]
@@ -19,11 +19,13 @@ class Checked:
     held_out: HeldOut  # What the report's figures come from.
     validation: str
     ranking: Ranking | None
-    latest: LatestPeriod | None = None
+    latest: Latest | None = None
+    mixed_ranking: Ranking | None = None  # That which the latest rows are judged against.
 
     @classmethod
     def of(cls, prepared: Prepared, held_out: HeldOut, validation: str) -> "Checked":
-        return cls(held_out, validation, ranking(held_out, prepared.examples.target.categories, prepared.positive))
+        labels = prepared.examples.labels
+        return cls(held_out, validation, ranking(held_out, labels, prepared.positive) if labels else None)
 
 
 def check(prepared: Prepared, fitted: Fitted, refit: Refit, is_sample: bool) -> Checked:
@@ -42,5 +44,5 @@ def check(prepared: Prepared, fitted: Fitted, refit: Refit, is_sample: bool) -> 
         held_out = refit(examples).held_out
         how = f"A sample of {len(held_out.y):,} rows was scored by models that had not seen them."
         like_for_like = Checked.of(prepared, held_out, how)
-    latest = latest_period(examples, time, like_for_like.held_out, like_for_like.ranking, refit) if time else None
-    return replace(like_for_like if unranked else checked, latest=latest)
+    latest = score_latest(examples, time, like_for_like.held_out, refit) if time else None
+    return replace(like_for_like if unranked else checked, latest=latest, mixed_ranking=like_for_like.ranking)

@@ -22,8 +22,8 @@ def effects(fitted: Fitted, uses: Sequence[ColumnUse], outcome: str | None) -> l
     """Without an `outcome`, each is of the class whose probability moves most."""
     some = slice(None, None, 1 + len(fitted.scored) // _ROWS)
     examples, rows, answers = fitted.examples, fitted.scored[some], fitted.answers[some]
-    labels = examples.target.categories if outcome is None else [outcome]
-    answers = answers[:, list(map(examples.target.categories.index, labels))]
+    labels = examples.labels if outcome is None else [outcome]
+    answers = answers[:, list(map(examples.labels.index, labels))]
     position = {field.name: index for index, field in enumerate(examples.fields)}
     bands, found = int(np.clip(len(rows) // _ROWS_A_BAND, 2, _BANDS)), []
     for index in (position[use.name] for use in uses[:_COLUMNS] if use.importance >= _LEAST_IMPORTANCE):

@@ -19,7 +19,7 @@ def column_uses(fitted: Fitted) -> list[ColumnUse]:
     sample = examples.take(sample_rows(examples.strata, 2000 if fields > _COLUMNS else 200, 0))
     tried = _promising(sample, fitted.encoding) if fields > _COLUMNS else list(range(fields))
     # Rare classes are drawn more often, or a column that only tells them apart would seem not to matter.
-    odds = np.bincount(sample.y)[sample.y] ** -0.5
+    odds = np.bincount(sample.strata)[sample.strata] ** -0.5
     count = min(sample.rows, _ANSWERS // len(tried))
     rows = np.random.default_rng(0).choice(sample.rows, count, False, odds / odds.sum())
     unshuffled = np.tile(rows, (len(tried) + 1, 1))
@@ -28,7 +28,7 @@ def column_uses(fitted: Fitted) -> list[ColumnUse]:
         shuffled = unshuffled.copy()
         shuffled[turn] = np.roll(rows, 1 + turn % max(1, count - 1))
         values[index] = sample.values[index].take(shuffled.ravel())
-    answers = fitted.predictor.probabilities(values).reshape(len(unshuffled), -1)
+    answers = fitted.predictor.probabilities(values)[:, : examples.classes].reshape(len(unshuffled), -1)
     moves = np.zeros(fields)
     moves[tried] = np.abs(answers[1:] - answers[0]).sum(axis=1)
     shares = (moves / max(moves.sum(), 1e-3)).round(4)
@@ -47,7 +47,7 @@ def constructed_features(fitted: Fitted) -> list[ConstructedFeature]:
 def _promising(sample: Examples, encoding: Encoding) -> list[int]:
     """The inputs of constructed features, and those whose means differ most by class. The rest are reported as 0."""
     matrix = encoding.matrix(sample.values)
-    members = np.equal.outer(np.unique(sample.y), sample.y).astype(np.float32)
+    members = np.equal.outer(np.unique(sample.strata), sample.strata).astype(np.float32)
     centred = matrix.astype(np.float64) - matrix.mean(axis=0)
     between = (np.square(members @ centred) / members.sum(axis=1, keepdims=True)).sum(axis=0)
     explained = between / (np.square(centred).sum(axis=0) + 1e-12)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,13 +23,19 @@ _CLEARLY, _CLEARLY_IN_TOP_TENTH = 0.03, 0.1
 _DAY, _MONTH, _YEAR = 10, 7, 4  # Lengths of the start of an ISO date.
 
 
-def latest_period(
-    examples: Examples, time: Typed, claimed: HeldOut, ranking: Ranking | None, refit: Callable[[Examples], Fitted]
-) -> LatestPeriod | None:
-    """`claimed` and `ranking` are from all periods mixed, which the latest rows put to the test.
+@dataclass(frozen=True)
+class Latest:
+    column: str
+    start: str
+    earlier: Examples  # What was learned from.
+    scored: HeldOut
+    claimed: HeldOut  # From all periods mixed, which the latest rows put to the test.
 
-    None if the rows cannot be parted in time, or if the time budget cut the fit short.
-    """
+
+def score_latest(
+    examples: Examples, time: Typed, claimed: HeldOut, refit: Callable[[Examples], Fitted]
+) -> Latest | None:
+    """None if the rows cannot be parted in time, or if the time budget cut the fit short."""
     moments = time.values.array
     known = np.sort(moments[np.isfinite(moments)])
     start = known[int(_EARLIER_SHARE * len(known))]
@@ -44,21 +50,27 @@ def latest_period(
     scored = fitted.scored_on(later)
     if len(np.unique(later.groups)) < _STRETCHES:  # A series' block or two cannot tell how much its errors vary.
         scored = replace(scored, groups=np.arange(later.rows) * _STRETCHES // later.rows)
+    return Latest(time.name, _coarse(time, float(start), known), earlier, scored, claimed)
+
+
+def latest_period(latest: Latest, ranking: Ranking | None) -> LatestPeriod:
+    """For classes. `ranking` is from all periods mixed."""
+    earlier, scored, claimed = latest.earlier, latest.scored, latest.claimed
     accuracy, error = class_metrics.accuracy(scored), scored.standard_error(class_metrics.right(scored))
-    baseline = scored.mean(later.y == np.bincount(earlier.y, earlier.weights).argmax())
+    baseline = scored.mean(scored.y == np.bincount(earlier.y, earlier.weights).argmax())
     worse = class_metrics.accuracy(claimed) - accuracy > max(_CLEARLY, 2 * error)
     useful, top_tenth = accuracy > baseline + _CLEARLY / 2, None
     if ranking:
-        label = examples.target.categories.index(ranking.positive)
-        if (cases := scored.effective_rows(later.y == label)) >= _LEAST_CASES:
+        label = earlier.labels.index(ranking.positive)
+        if (cases := scored.effective_rows(scored.y == label)) >= _LEAST_CASES:
             top_tenth = top_tenth_recall(scored, label)
             if ranking.rare:
-                worse = _ranks_worse(ranking, top_tenth, cases, scored.mean(later.y == label))
+                worse = _ranks_worse(ranking, top_tenth, cases, scored.mean(scored.y == label))
                 useful = ranks_above_chance(top_tenth, cases, z=1)
     return LatestPeriod(
-        column=time.name,
-        start=_coarse(time, float(start), known),
-        rows=later.rows,
+        column=latest.column,
+        start=latest.start,
+        rows=len(scored.y),
         accuracy=accuracy,
         accuracy_interval=class_metrics.accuracy_interval(scored),
         baseline_accuracy=baseline,

@@ -7,7 +7,7 @@ import numpy as np
 
 from rowcast.errors import listed, quoted
 from rowcast.messages import Message, Setting
-from rowcast.model.report import ColumnUse, Metrics
+from rowcast.model.report import ColumnUse
 from rowcast.preparing.agreement import disorder
 from rowcast.preparing.examples import Examples
 from rowcast.preparing.screening import only_class
@@ -22,20 +22,19 @@ _LEANED_ON = 0.1  # The least importance, together, of columns that are worth a 
 _MARKED_BY_ONE, _MARKED_BY_ALL, _MARKED_BY_DATE = 0.08, 0.3, 0.5  # Shares of a class.
 _SPELLED = 0.8  # The share of a class that a code must mark, to be one of a set that spells the label.
 _FEW_VALUES = 12
-_NEARLY_PERFECT = 0.04  # Of the errors of guessing.
 
 
-def suspects(examples: Examples, uses: list[ColumnUse], metrics: Metrics) -> list[str]:
+def suspects(examples: Examples, uses: list[ColumnUse], is_nearly_perfect: bool) -> list[str]:
     """The most important first. `uses` are in that order too."""
     if examples.rows < _LEAST_ROWS:
         return []
     position = {field.name: index for index, field in enumerate(examples.fields)}
     tried = [use.name for use in uses[:_COLUMNS]]
-    sample = examples.only([position[name] for name in tried]).take(sample_rows(examples.y, _SAMPLE_ROWS, 0))
+    sample = examples.only([position[name] for name in tried]).take(sample_rows(examples.strata, _SAMPLE_ROWS, 0))
     found = {*_decisive(sample), *_markers(sample), *_late_dates(sample)}
     if sum(use.importance for use in uses if use.name in found) < _LEANED_ON:
         found = set()
-    if not found and 1 - metrics.accuracy < _NEARLY_PERFECT * (1 - metrics.baseline_accuracy):
+    if not found and is_nearly_perfect:
         found = _few_that_do_it_all(uses, sample)
     return [name for name in tried if name in found]
 
@@ -57,20 +56,22 @@ def _plain(values: Values) -> np.ndarray:
 
 def _decisive(sample: Examples) -> Iterator[str]:
     for field, values in zip(sample.fields, sample.values, strict=True):
-        if disorder(_plain(values), sample.y) < (_DECISIVE if sample.classes == 2 else _DECISIVE_OF_MANY):
+        if disorder(_plain(values), sample.strata) < (_DECISIVE if sample.stratum_count == 2 else _DECISIVE_OF_MANY):
             yield field.name
 
 
 def _markers(sample: Examples) -> list[str]:
     """Columns that leave their usual value, or are blank or zero, for one class only: a refund, a one-hot label."""
-    y, totals = sample.y, np.bincount(sample.y, minlength=sample.classes)
+    y, totals = sample.strata, np.bincount(sample.strata, minlength=sample.stratum_count)
     events: dict[str, Mask] = {}
     codes: dict[str, Mask] = {}
     for field, values in zip(sample.fields, sample.values, strict=True):
         for rows in _marks(values):
             label = only_class(rows, y, totals)
             if label is not None and rows.sum() >= _MARKED_BY_ONE * totals[label]:
-                is_code = sample.classes > 2 and 0 < field.variety <= _FEW_VALUES and not values.missing()[~rows].all()
+                is_code = (
+                    sample.stratum_count > 2 and 0 < field.variety <= _FEW_VALUES and not values.missing()[~rows].all()
+                )
                 kind = codes if is_code else events
                 kind[field.name] = kind.get(field.name, rows) | rows
 
@@ -84,7 +85,11 @@ def _markers(sample: Examples) -> list[str]:
     names = list(events) if min(of_a_class.max(), of_the_rest) >= _MARKED_BY_ALL else []
     # Among many classes one often has a trait of its own, as birds have feathers. Codes count only as a whole set.
     unspelled = np.count_nonzero((marked(codes) < _SPELLED * totals) & (totals >= _LEAST_ROWS / 3))
-    return names + list(codes) if unspelled <= 1 and sample.classes - 1 <= len(codes) <= sample.classes else names
+    return (
+        names + list(codes)
+        if unspelled <= 1 and sample.stratum_count - 1 <= len(codes) <= sample.stratum_count
+        else names
+    )
 
 
 def _marks(values: Values) -> Iterator[Mask]:
@@ -103,10 +108,10 @@ def _late_dates(sample: Examples) -> Iterator[str]:
     """Dates, or gaps between two, past some point of which there is one class only: the outcome has happened."""
     given = zip(sample.fields, sample.values, strict=True)
     dates = [(field.name, values.array) for field, values in given if field.kind == "date"][:_DATES]
-    alone = {name for name, moments in dates if _has_pure_end(moments, sample.y)}
+    alone = {name for name, moments in dates if _has_pure_end(moments, sample.strata)}
     yield from alone
     for (one, moments), (other, others) in combinations([date for date in dates if date[0] not in alone], 2):
-        if _has_pure_end(moments - others, sample.y):
+        if _has_pure_end(moments - others, sample.strata):
             yield one if np.nanmean(moments - others) > 0 else other
 
 
@@ -125,6 +130,6 @@ def _few_that_do_it_all(uses: list[ColumnUse], sample: Examples) -> set[str]:
     """Two amounts, as in `paid == total`, or a few codes that spell the label together. A leak makes no mistakes."""
     needed = 1 + int(np.searchsorted(np.cumsum([use.importance for use in uses]), 0.9))
     coded = all(len(np.unique(values.array)) <= _FEW_VALUES for values in sample.values[:needed])
-    most = min(max(4, sample.classes) if coded else 2, 2 * len(uses) / 3)
+    most = min(max(4, sample.stratum_count) if coded else 2, 2 * len(uses) / 3)
     dated = any(use.kind == "date" for use in uses[:needed])  # A rule that changed is the latest period's to tell.
     return {use.name for use in uses[:needed]} if needed <= most and not dated else set()

@@ -1,10 +1,12 @@
 """Putting a fitted model, its figures and their words together."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
 from rowcast.errors import listed, quoted
+from rowcast.model.amounts.report import AnyReport
 from rowcast.model.archive import Contents, Manifest
 from rowcast.model.model import Model
 from rowcast.model.overlap import RowFilter
@@ -16,19 +18,30 @@ from rowcast.settings import Settings
 from rowcast.tables import hashing
 from rowcast.tables.table import name_key
 from rowcast.tasks import class_metrics
+from rowcast.tasks.regression import Regression
 from rowcast.training.evaluation import leaks
 from rowcast.training.evaluation.alternatives import score_doubts
+from rowcast.training.evaluation.amounts.reporting import AmountEvaluation
 from rowcast.training.evaluation.checks import Checked, Refit
 from rowcast.training.evaluation.headline import headline
 from rowcast.training.evaluation.importance import column_uses, constructed_features
+from rowcast.training.evaluation.latest import latest_period
 from rowcast.training.evaluation.totals import add_totals
 from rowcast.training.methods import Result
+
+_NEARLY_PERFECT = 0.04  # Of the errors of guessing.
 
 
 def assemble(prepared: Prepared, result: Result, settings: Settings, checked: Checked, refit: Refit | None) -> Model:
     """With `refit`, the other readings of the table are scored too, if any is in doubt."""
     fitted, examples, whole = result.fitted, result.fitted.examples, result.partitioned
     names = [name_key(prepared.table.origin.doubled.get(name, name)) for name in prepared.table.names]
+    shared = _shared(prepared, result, settings, checked)
+    report: AnyReport
+    if isinstance(examples.task, Regression):
+        report, ranges = AmountEvaluation(examples.task, prepared, fitted, checked, settings).report(shared, refit)
+    else:
+        report, ranges = _class_report(shared, prepared, result, settings, checked, refit), None
     manifest = Manifest(
         data_hash=whole.checksum if whole else prepared.identity.data_hash,
         settings=settings,
@@ -41,39 +54,69 @@ def assemble(prepared: Prepared, result: Result, settings: Settings, checked: Ch
         encoding=fitted.encoding,
         averages_unknown=fitted.averages_unknown,
         learned_rows=whole.learned_rows if whole else RowFilter.of(hashing.of_rows(examples.values), examples.groups),
-        report=_report(prepared, result, settings, checked, refit),
+        ranges=ranges,
+        report=report,
     )
     return Model(Contents(manifest, fitted.graph), fitted.predictor.runtime)
 
 
-def _report(prepared: Prepared, result: Result, settings: Settings, checked: Checked, refit: Refit | None) -> Report:
+def _shared(prepared: Prepared, result: Result, settings: Settings, checked: Checked) -> dict[str, Any]:
+    """The fields of `ReportBase` that do not depend on the task."""
     fitted, examples, weighting = result.fitted, result.fitted.examples, prepared.weighting
-    labels, held_out, ranking, latest = examples.target.categories, checked.held_out, checked.ranking, checked.latest
-    metrics, confusion = examples.task.metrics(held_out), class_metrics.confusion(held_out)
-    useful = claimed = _is_useful(examples.task.beats_guessing(held_out), metrics, ranking)
     rows = len(np.unique(prepared.source_rows)) if weighting and weighting.are_counts else examples.rows
+    return {
+        "target": examples.target.name,
+        "rows": result.partitioned.rows if result.partitioned else rows,
+        "weight": weighting.field.name if weighting else None,
+        "method": settings.chosen_method,
+        "validation": " ".join([checked.validation, *_kept_together(prepared), *_weighed(weighting)]),
+        "columns": column_uses(fitted),
+        "constructed_features": constructed_features(fitted),
+        "joins": prepared.joins,
+        "as_of": prepared.recipe.as_of.name if prepared.recipe and prepared.recipe.as_of else None,
+        "excluded_columns": prepared.excluded,
+        "dropped_rows": sum(rows.count for rows in prepared.left_out if not rows.lines),
+        "left_out_rows": prepared.left_out,
+        "warnings": [*prepared.warnings, *fitted.warnings],
+        "sheet": prepared.table.origin.sheet,
+    }
+
+
+def _class_report(
+    shared: dict[str, Any],
+    prepared: Prepared,
+    result: Result,
+    settings: Settings,
+    checked: Checked,
+    refit: Refit | None,
+) -> Report:
+    fitted, examples = result.fitted, result.fitted.examples
+    labels, held_out, ranking = examples.labels, checked.held_out, checked.ranking
+    latest = latest_period(checked.latest, checked.mixed_ranking) if checked.latest else None
+    metrics, confusion = class_metrics.metrics(held_out), class_metrics.confusion(held_out)
+    useful = claimed = _is_useful(examples.task.beats_guessing(held_out), metrics, ranking)
     latest = latest and latest.model_copy(update={"clearly_worse": latest.clearly_worse and useful})
     if latest and latest.clearly_worse and not latest.better_than_guessing:
         useful = False
     if ranking and not useful:
         ranking.better_than_chance = False
-    uses = column_uses(fitted)
+    nearly_perfect = 1 - metrics.accuracy < _NEARLY_PERFECT * (1 - metrics.baseline_accuracy)
     clock = prepared.time.name if prepared.is_series and prepared.time else None
-    suspects = [name for name in leaks.suspects(examples, uses, metrics) if name != clock] if claimed else []
+    suspects = (
+        [name for name in leaks.suspects(examples, shared["columns"], nearly_perfect) if name != clock]
+        if claimed
+        else []
+    )
     doubts = [without_columns(suspects, settings), *prepared.doubts] if suspects else prepared.doubts
     alternatives = score_doubts(doubts, prepared.examples, metrics, ranking, refit) if refit else []
     # Suspects are cleared only by a full fit that does as well without them.
     harmless = refit and not settings.budget and not any(one.in_headline for one in alternatives)
     suspicions = [leaks.warning(suspects, settings.exclude)] if suspects and not harmless else []
     report = Report(
-        target=examples.target.name,
+        **shared,
         classes=labels,
-        rows=result.partitioned.rows if result.partitioned else rows,
-        weight=weighting.field.name if weighting else None,
-        method=settings.chosen_method,
         headline="",
         better_than_guessing=useful,
-        validation=" ".join([checked.validation, *_kept_together(prepared), *_weighed(weighting)]),
         metrics=metrics,
         by_class=class_metrics.class_scores(confusion, labels),
         confusion=confusion.round().astype(int).tolist(),
@@ -81,14 +124,6 @@ def _report(prepared: Prepared, result: Result, settings: Settings, checked: Che
         automation=class_metrics.automation(held_out),
         latest_period=latest,
         alternatives=alternatives,
-        columns=uses,
-        constructed_features=constructed_features(fitted),
-        joins=prepared.joins,
-        as_of=prepared.recipe.as_of.name if prepared.recipe and prepared.recipe.as_of else None,
-        excluded_columns=prepared.excluded,
-        dropped_rows=sum(rows.count for rows in prepared.left_out if not rows.lines),
-        left_out_rows=prepared.left_out,
-        warnings=[*suspicions, *prepared.warnings, *fitted.warnings],
         members=[
             Member(
                 name=one.candidate,
@@ -100,8 +135,8 @@ def _report(prepared: Prepared, result: Result, settings: Settings, checked: Che
             )
             for one in fitted.executions
         ],
-        sheet=prepared.table.origin.sheet,
     )
+    report.warnings[:0] = suspicions
     report.headline = headline(report)
     add_totals(report, prepared, fitted, held_out, settings)
     return report

@@ -23,6 +23,8 @@ _BANDS, _GROUPS = 5, 30
 def check_rule(prepared: Prepared, settings: Settings) -> None:
     """Before any training."""
     examples = prepared.examples
+    if examples.is_amount:  # It has refused every term already.
+        return
     one_is_rare = np.bincount(examples.y, examples.weights).max() >= (1 - RARE) * examples.weights.sum()
     check_terms(settings, examples.classes == 2 or prepared.positive is not None or one_is_rare)
 

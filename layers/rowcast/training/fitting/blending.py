@@ -14,7 +14,7 @@ import numpy as np
 import scipy.optimize
 
 from rowcast.learners.graph import Graph
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats, Integers, Targets
 from rowcast.tasks.base import Loss
 
 _SPREAD = 0.2  # Before seeing the rows, a weight is expected within this of an equal share ...
@@ -50,7 +50,7 @@ class Quadratic(NamedTuple):
 class StackedScores:
     """The members' held-out scores, as moves away from the `prior`."""
 
-    def __init__(self, loss: Loss, scores: Sequence[Floats], y: Integers, sample_weight: Floats, prior: Floats) -> None:
+    def __init__(self, loss: Loss, scores: Sequence[Floats], y: Targets, sample_weight: Floats, prior: Floats) -> None:
         self.loss, self.y, self.sample_weight, self.prior = loss, y, sample_weight, prior
         self.moves = np.stack([loss.canonical(member) - prior for member in scores])
 
@@ -94,13 +94,13 @@ class Blend:
 def blend(
     loss: Loss,
     scores: Sequence[Floats],
-    y: Integers,
+    y: Targets,
     sample_weight: Floats,
     bounds: Integers,
     prior: Floats,
     least_weight: float = 0,
 ) -> Blend:
-    stacked = StackedScores(loss, scores, y, sample_weight, prior)
+    stacked = StackedScores(loss, scores, y, sample_weight / loss.dispersion(scores, y, sample_weight), prior)
     everyone = np.arange(len(scores))
     weights = stacked.optimum(everyone).weights
     folds = [slice(start, end) for start, end in pairwise(bounds.tolist())]

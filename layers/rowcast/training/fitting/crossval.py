@@ -15,11 +15,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rowcast.history.candidates import Candidate
+from rowcast.history.candidates import TEXT, Candidate
 from rowcast.learners.base import Fold, Learner, Stage
+from rowcast.learners.detrending import Detrended
 from rowcast.learners.registry import LEARNERS
 from rowcast.model.runtime import cores
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats, Integers, Targets
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.resources import one_openmp_thread
 
@@ -48,7 +49,7 @@ class Outcomes:
 class _Labels(NamedTuple):
     """Of one fold's held-out rows."""
 
-    y: Integers
+    y: Targets
     weights: Floats
 
 
@@ -97,6 +98,8 @@ def _drive(
     candidate: Candidate, folds: Sequence[Fold], labels: Sequence[_Labels], workers: Executor, clock: _Clock
 ) -> Outcome | None:
     learner = LEARNERS[candidate.family](**candidate.parameters)
+    if len(folds[0].columns.trends) and candidate != TEXT:
+        learner = Detrended(learner, learner.patience)
     cpu, wall = np.zeros((2, len(folds)))
 
     def advance(index: int, stages: Iterator[Stage]) -> tuple[Stage, float] | None:
@@ -123,7 +126,7 @@ def _drive(
         for index in np.flatnonzero(total - losses < best_elsewhere).tolist():
             scores[index], best_elsewhere[index] = results[index][0].scores, total - losses[index]
         # The second term ends the chase of a loss that is already next to nothing.
-        stale = 0 if total < best * (1 - _LEAST_GAIN) - 1e-4 * total_weight else stale + 1
+        stale = 0 if total < best * (1 - _LEAST_GAIN) - folds[0].loss.negligible * total_weight else stale + 1
         if total < best:
             best, states = total, [stage.state for stage, _ in results]
         clock.has_model.set()

@@ -19,8 +19,8 @@ def with_discrete_numbers(encoding: Encoding, examples: Examples, fold_of: Integ
         np.unique(examples.groups, return_index=True)[1]
     )  # Copies of a row would make any value seem to matter.
     rows = rows[:: max(1, len(rows) // _ROWS)]
-    y, fold_of, folds = examples.y[rows], fold_of[rows], int(fold_of.max()) + 1
-    found = []
+    y, fold_of, folds = examples.strata[rows], fold_of[rows], int(fold_of.max()) + 1
+    found, classes = [], examples.stratum_count
     for index, field in enumerate(examples.fields if len(examples.fields) <= _MOST_FIELDS else ()):
         if field.kind != "number":
             continue
@@ -28,10 +28,8 @@ def with_discrete_numbers(encoding: Encoding, examples: Examples, fold_of: Integ
         known = np.isfinite(numbers)
         levels, codes = np.unique(numbers[known], return_inverse=True)
         if _LEAST_VALUES <= len(levels) <= len(codes) / _LEAST_REPEATS:
-            cells = (fold_of[known] * len(levels) + codes) * examples.classes + y[known]
-            counts = np.bincount(cells, minlength=folds * len(levels) * examples.classes).reshape(
-                folds, len(levels), -1
-            )
+            cells = (fold_of[known] * len(levels) + codes) * classes + y[known]
+            counts = np.bincount(cells, minlength=folds * len(levels) * classes).reshape(folds, len(levels), -1)
             named = levels[np.bincount(codes) >= LEAST_HOLDERS].tolist()
             if named and all(_is_rough(counts.sum(axis=0) - held_out) for held_out in counts):
                 found.append(examples.task.target_encoding(index, len(named), levels=named))

@@ -9,12 +9,15 @@ import numpy as np
 from rowcast.columns.base import Slot
 from rowcast.columns.category import CategoryField
 from rowcast.columns.inference import anonymised
+from rowcast.columns.quantity import QuantityField
 from rowcast.features.base import Feature, Matrix, SupervisedFeature
 from rowcast.features.encoding import Encoding
 from rowcast.features.text import TextScores
+from rowcast.features.trend import Trend, counts_periods
 from rowcast.learners.base import Columns
 from rowcast.preparing.examples import Examples
-from rowcast.tables.columns import Coded
+from rowcast.tables.columns import Coded, Integers
+from rowcast.tasks.regression import Regression
 from rowcast.training.text.sizing import text_features
 
 _SAMPLE_ROWS = 20_000
@@ -43,7 +46,19 @@ def plain_encoding(examples: Examples) -> Encoding:
     kinds = [field.kind for field in examples.fields]
     for _, feature in sorted(Feature.kinds().items()):
         features += feature.propose(kinds, sample)
-    return side_by_side(features)
+    return side_by_side([*features, *_trends(examples)])
+
+
+def _trends(examples: Examples) -> list[Trend]:
+    if not isinstance(task := examples.task, Regression):
+        return []
+    return [
+        Trend.over(index, field.quantiles)
+        for index, field in enumerate(examples.fields)
+        if isinstance(field, QuantityField)
+        and field.variety > 2
+        and (field.kind == "date" or field.name == task.clock or counts_periods(field.name))
+    ]
 
 
 def side_by_side(features: Sequence[Feature]) -> Encoding:
@@ -72,7 +87,11 @@ def column_roles(encoding: Encoding, matrix: Matrix) -> Columns:
         for_trees[columns], for_smooth[columns] = feature.for_trees(sample[:, columns]), feature.for_smooth()
         continuous[columns] = feature.is_continuous
     continuous[continuous] = np.count_nonzero(np.diff(np.sort(sample[:, continuous], axis=0), axis=0), axis=0) > 1
-    spans = [encoding.spans[index] for index, _ in encoding.of_type(TextScores)]
-    scores = np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in spans)])
+    scores, trends = _columns_of(encoding, TextScores), _columns_of(encoding, Trend)
     trees, smooth, curved = map(np.flatnonzero, (for_trees, for_smooth, continuous))
-    return Columns(encoding.inputs[:, 0], trees, smooth, curved, sample, scores)
+    return Columns(encoding.inputs[:, 0], trees, smooth, curved, sample, scores, trends)
+
+
+def _columns_of(encoding: Encoding, kind: type[Feature]) -> Integers:
+    spans = [encoding.spans[index] for index, _ in encoding.of_type(kind)]
+    return np.concatenate([np.arange(0), *(np.arange(span.start, span.stop) for span in spans)])

@@ -1,5 +1,6 @@
 """Training, validation and test parts, for the steps that cannot afford a fit in every fold."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -30,6 +31,10 @@ def split(examples: Examples, seed: int) -> Parts:
 
 
 def for_training(examples: Examples, encoding: Encoding, seed: int) -> tuple[Fold, Encoding]:
-    """All the rows, shuffled and encoded without their own labels; and the encoding for other rows."""
+    """All the rows, shuffled and encoded without their own labels; and the encoding for other rows.
+
+    The steps that use this compare classes, so the fold has an amount as its strata.
+    """
     dataset = Dataset(examples, encoding, assign_folds(examples.strata, examples.groups, _ENCODING_FOLDS, seed), seed)
-    return dataset.fold(dataset.folds), dataset.encoding
+    fold = dataset.fold(dataset.folds)
+    return replace(fold, y=examples.task.strata(fold.y)), dataset.encoding

@@ -18,12 +18,13 @@ from rowcast.history.profiles import Execution
 from rowcast.learners.base import CROWD
 from rowcast.learners.graph import Graph
 from rowcast.messages import Message, Setting
-from rowcast.model.predictor import Predictor
+from rowcast.model.predictor import AmountPredictor, Predictor
 from rowcast.model.runtime import Runtime
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Coded, Floats, Integers, Mask
 from rowcast.tasks.base import HeldOut
 from rowcast.training.construction.search import with_constructed
+from rowcast.training.fitting import spreads
 from rowcast.training.fitting.blending import Blend, blend
 from rowcast.training.fitting.contest import contest
 from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
@@ -74,6 +75,8 @@ class Fitted:
     @cached_property
     def predictor(self) -> Predictor:
         examples = self.examples
+        if examples.is_amount:
+            return AmountPredictor(examples.fields, self.encoding, Runtime(self.graph))
         return Predictor(examples.fields, self.encoding, Runtime(self.graph), examples.classes, self.averages_unknown)
 
 
@@ -214,12 +217,16 @@ def fit_plan(
     counted = slice(None) if unscored is None else ~np.isin(dataset.examples.groups[result.rows], unscored)
     scored = result.rows[counted]
     part = "All rows were" if len(scored) == dataset.examples.rows else f"{len(scored):,} rows were"
+    answer, rows = trial.blend.export(graph, exported), dataset.examples.only([]).take(result.rows)
+    finished, answers = spreads.finished(
+        graph, answer, rows, trial.blend.answers, dataset.encoding, lambda: dataset.matrix[result.rows], seed
+    )
     return Fitted(
         examples=dataset.examples,
         encoding=dataset.encoding,
-        graph=graph.finish(trial.blend.export(graph, exported), examples.classes),
+        graph=finished,
         scored=scored,
-        answers=trial.blend.answers[counted],
+        answers=answers[counted],
         executions=trial.executions(counted),
         holds_rows=any(_holds_rows(family, dataset.examples) for family in families),
         validation=f"{part} scored by models that had not seen them ({dataset.folds}-fold cross-validation)."

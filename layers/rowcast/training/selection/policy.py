@@ -42,7 +42,7 @@ def noise_shares(examples: Examples, seed: int) -> tuple[float, float]:
     x -= x.mean(axis=1, keepdims=True)
     x /= np.linalg.norm(x, axis=1, keepdims=True) + 1e-100
     related = len(rows) * np.square(x @ x.T - np.diag(np.square(x).sum(axis=1))).max(axis=1)
-    classes = np.equal.outer(examples.y[rows], np.unique(examples.y[rows]))
+    classes = np.equal.outer(examples.strata[rows], np.unique(examples.strata[rows]))
     telling = len(rows) * (np.square(x @ classes) / classes.sum(axis=0)).sum(axis=1)
     # Both are chi-squared where the columns are noise. Half of such columns fall below the median, and few others do.
     lone = np.mean(related < scipy.special.chdtri(1, 0.05 / len(x)))

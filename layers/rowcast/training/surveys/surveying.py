@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rowcast.errors import InputError
+from rowcast.errors import InputError, quoted
 from rowcast.files import atomic_write
 from rowcast.history import costs, planning
 from rowcast.history.candidates import AUTO, CLASSIC, EVERY
@@ -21,6 +21,7 @@ from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution, Run, RunKind, columns_topic, digest
 from rowcast.history.store import History
 from rowcast.model.runtime import cores
+from rowcast.preparing.amounts import as_classes
 from rowcast.preparing.examples import Prepared
 from rowcast.preparing.steps import without_gaps
 from rowcast.settings import Settings
@@ -57,7 +58,7 @@ class Survey:
         for index, path in enumerate(paths):
             progress(0.8 * index / len(paths), path.name)
             try:
-                prepared = load_examples(path, Settings())
+                prepared = _of_classes(path, Settings())
                 sampled.append(
                     self._run("survey", path, _sample(prepared, min(rows, _affordable(prepared))), list(AUTO))
                 )
@@ -77,7 +78,7 @@ class Survey:
         leaders = [name for name, _ in Counter(n for run in largest for n in run.portfolio[:8]).most_common(_LEADERS)]
         for index, path in enumerate(large):
             progress(0.8 + 0.2 * index / len(large), f"{path.name}, whole")
-            sampled.append(self._run("survey", path, load_examples(path, Settings()), leaders))
+            sampled.append(self._run("survey", path, _of_classes(path, Settings()), leaders))
         return classic + (self._with_portfolios(sampled) if large else surveys)
 
     def scores(self, run: Run) -> tuple[dict[str, Floats], Integers]:
@@ -126,7 +127,7 @@ def explore(
 
     Returns None, having trained nothing, if there is nothing left to try in so many seconds or it was told to stop.
     """
-    prepared = _sample(load_examples(source, settings, name), 4 * SURVEY_ROWS)
+    prepared = _sample(_of_classes(source, settings, name), 4 * SURVEY_ROWS)
     traits, identity = prepared.traits, prepared.identity
     earlier = history.runs(columns_topic(identity.columns_hash), _EARLIER_RUNS)
     tried = {one.candidate for run in earlier if run.data_hash == identity.data_hash for one in run.executions}
@@ -154,6 +155,14 @@ def explore(
     run.portfolio = portfolios.learn_portfolio(traits, [(Replay.of(run, scores, y), 1)], measured)
     history.add(run)
     return run
+
+
+def _of_classes(source: Source, settings: Settings, name: str | None = None) -> Prepared:
+    prepared = load_examples(source, settings, name)
+    if prepared.examples.is_amount:
+        target = prepared.examples.target.name
+        raise InputError(f"{quoted(target)} is an amount, and the history is only of classes. ", as_classes(target))
+    return prepared
 
 
 def _sample(prepared: Prepared, rows: int) -> Prepared:

@@ -46,3 +46,20 @@ export function OtherTarget({ version }) {
     </form>
   <//>`;
 }
+
+/** Numbers can be amounts or codes, and only their owner can be sure which. */
+export function OtherTask({ version }) {
+  const { settings, report } = version;
+  const action = useAction();
+  const isAmount = report.task === "amount";
+  if (!isAmount && (report.classes.length <= 2 || report.classes.some((label) => Number.isNaN(Number(label))))) return null;
+  const types = { ...settings.types, [report.target]: isAmount ? "category" : "number" };
+  const onlyForClasses = { method: "auto", model: null, positive: null, cutoff: null, cost: null, gain: null, success_rate: null, review_below: null };
+  return html`<div class="notice info">
+    <p>${quoted(report.target)} was taken for ${isAmount ? "an amount" : "classes, so each answer is one of its numbers"}.</p>
+    <button class="small" aria-disabled=${action.busy} onClick=${() => action.run(() => retrain(version, { types, ...onlyForClasses }))}>
+      ${isAmount ? "Its numbers are codes: train on classes" : "It is an amount: train on that"}
+    </button>
+    <${Problem} error=${action.error} />
+  </div>`;
+}

@@ -1,7 +1,7 @@
-// The answer for one row: its class, every class's chance, and what pushed it.
+// The answer for one row: its class and every class's chance, or its amount and range; and what pushed it.
 
 import { html } from "../lib/html.js";
-import { listed, percent, quoted } from "../lib/words.js";
+import { inUnit, listed, percent, quoted } from "../lib/words.js";
 import { Warnings } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 import { MarkedText } from "./text.js";
@@ -10,7 +10,7 @@ const CLASSES_SHOWN = 12;
 const LEAST_EFFECT = 0.0005;
 
 export function Chances({ prediction, form, rule }) {
-  const { label, probabilities, flag, review, likeliest, unusual = [] } = prediction;
+  const { label, probabilities, flag, review, likeliest } = prediction;
   const bars = Object.entries(probabilities)
     .sort((a, b) => b[1] - a[1])
     .map(([name, share]) => ({ name, share, figure: percent(share), tone: name === label ? "right" : "rest" }));
@@ -26,20 +26,39 @@ export function Chances({ prediction, form, rule }) {
     ${review && html`<p class="small">
       <span class="badge warn">For review</span>${` A person should decide. The likeliest are ${listed(likeliest)}.`}
     </p>`}
-    <${Warnings} title="Unlike anything in training"
-      warnings=${unusual.map(({ column, value, note }) => `${column}: ${quoted(value)} ${note}.`)} />
+    <${Unusual} ...${prediction} />
   `;
 }
 
-export function Reasons({ prediction, row, rule }) {
+/** No more exactly than the range allows. */
+const writerFor = (unit, { low, high }) => (amount) => inUnit(unit, amount, (high - low) / 2);
+
+export function Amount({ prediction, form }) {
+  const { value, low, high } = prediction;
+  const written = writerFor(form.unit, prediction);
+  return html`
+    <div><p class="hint">The answer for ${quoted(form.target)}</p>${" "}<p class="label">${written(value)}</p>${" "}</div>
+    <p>Nine cases in ten like this one lie between <strong>${written(low)}</strong> and <strong>${written(high)}</strong>.</p>
+    <${Unusual} ...${prediction} />
+  `;
+}
+
+function Unusual({ unusual = [] }) {
+  return html`<${Warnings} title="Unlike anything in training"
+    warnings=${unusual.map(({ column, value, note }) => `${column}: ${quoted(value)} ${note}.`)} />`;
+}
+
+export function Reasons({ prediction, row, rule, unit }) {
+  const sizeOf = unit ? writerFor(unit, prediction) : inPoints;
+  const moved = unit ? "the answer" : `the chance of ${quoted(rule.positive ?? prediction.label)}`;
   return html`<div class="stack close">
     <h3>${prediction.flag ? "Why it is flagged" : "What pushed it"}</h3>
     <ul class="reasons">${prediction.reasons.map(({ column, value, effect, words }) => html`<li>
-      <span>${column} ${words ? "has" : "is"} <strong>${value || "blank"}</strong></span> <${Push} effect=${effect} />
+      <span>${column} ${words ? "has" : "is"} <strong>${value || "blank"}</strong></span> <${Push} effect=${effect} size=${sizeOf(Math.abs(effect))} />
       ${words && html`<${MarkedText} text=${row[column]} words=${words} />`}
     </li>`)}</ul>
     <p class="hint">
-      How far each moves the chance of ${quoted(rule.positive ?? prediction.label)}, beside an ordinary value in its column.
+      How far each moves ${moved}, beside an ordinary value in its column.
     </p>
   </div>`;
 }
@@ -60,10 +79,11 @@ export function WhatIf({ prediction: { what_if: found }, fixed, ask }) {
   </div>`;
 }
 
-function Push({ effect }) {
-  const size = Math.abs(100 * effect);
-  if (Math.abs(effect) < LEAST_EFFECT) return html`<span class="push muted">no effect</span>`;
+const inPoints = (effect) => effect >= LEAST_EFFECT && `${(100 * effect).toFixed(effect < 0.015 ? 1 : 0)} points`;
+
+function Push({ effect, size }) {
+  if (!/[1-9]/.test(size)) return html`<span class="push muted">no effect</span>`;
   return html`<span class="push ${effect > 0 ? "right" : "wrong"}">
-    <i aria-hidden="true">${effect > 0 ? "▲" : "▼"}</i>${effect > 0 ? "+" : "−"}${size.toFixed(size < 1.5 ? 1 : 0)} points
+    <i aria-hidden="true">${effect > 0 ? "▲" : "▼"}</i>${effect > 0 ? "+" : "−"}${size}
   </span>`;
 }

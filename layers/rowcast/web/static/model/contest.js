@@ -4,11 +4,14 @@ import { html } from "../lib/html.js";
 import { percent, whole } from "../lib/words.js";
 import { Figures, Warnings } from "../parts/basics.js";
 
+const precise = (amount) => amount.toLocaleString("en", { maximumSignificantDigits: 4 });
 const FIGURES = [
   ["Log loss (lower is better)", "log_loss", (value) => value.toFixed(3), "log_loss_gain"],
   ["Profit", "profit", whole, "profit_gain"],
   ["Right", "accuracy", (value) => percent(value, 1)],
   ["AUC", "auc", (value) => value.toFixed(3)],
+  ["Mean error", "mae", precise, "mae_gain"],
+  ["Root mean squared error", "rmse", precise],
 ];
 
 export function Contest({ version: { number, rival, contest } }) {

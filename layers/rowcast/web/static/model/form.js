@@ -6,7 +6,7 @@ import { useKept } from "../lib/kept.js";
 import { useAction } from "../lib/loading.js";
 import { counted } from "../lib/words.js";
 import { Card, Folded, Problem, Warnings } from "../parts/basics.js";
-import { Chances, Reasons, WhatIf } from "./answer.js";
+import { Amount, Chances, Reasons, WhatIf } from "./answer.js";
 import { Control, typicalValue } from "./controls.js";
 import { useRelatedRows } from "./related-rows.js";
 import { needsText } from "./text.js";
@@ -14,7 +14,7 @@ import { needsText } from "./text.js";
 const FIRST_FIELDS = 6;
 const MOST_WITHOUT_FOLDING = 9;
 
-export function TryIt({ form, jobId, rule, onAnswer }) {
+export function TryIt({ form, jobId, rule = {}, onAnswer }) {
   const { fields } = form;
   const typical = fields.map(typicalValue);
   const [values, setValues] = useKept(`form ${jobId}`, typical);
@@ -33,7 +33,7 @@ export function TryIt({ form, jobId, rule, onAnswer }) {
       const whatIf = rule.positive != null && { what_if: true, fixed };
       const { predictions, warnings = [] } = await post(["models", form.model, "classify"], { ...question, ...whatIf });
       setAnswer({ prediction: predictions[0], row, values, fixed, warnings, terms });
-      onAnswer();
+      onAnswer?.();
     });
   };
   const submit = (event) => {
@@ -60,7 +60,7 @@ export function TryIt({ form, jobId, rule, onAnswer }) {
         <//>`}
         ${related.controls}
         <div class="row actions">
-          <button class="primary" type="submit">Classify</button>
+          <button class="primary" type="submit">${form.unit ? "Estimate" : "Classify"}</button>
           ${differFrom(typical) && html`<button class="quiet" type="button" onClick=${() => setValues(typical)}>
             Back to the typical row
           </button>`}
@@ -69,10 +69,10 @@ export function TryIt({ form, jobId, rule, onAnswer }) {
       </form>
       <div class="answer stack ${stale ? "stale" : ""}" ref=${panel}>
         <div class="stack" role="status">
-          ${answer && html`<${Chances} prediction=${answer.prediction} form=${form} rule=${rule} />`}
+          ${answer && html`<${form.unit ? Amount : Chances} prediction=${answer.prediction} form=${form} rule=${rule} />`}
         </div>
         ${answer
-          ? html`<${Reasons} prediction=${answer.prediction} row=${answer.row} rule=${rule} />
+          ? html`<${Reasons} prediction=${answer.prediction} row=${answer.row} rule=${rule} unit=${form.unit} />
             <${WhatIf} prediction=${answer.prediction} fixed=${answer.fixed} ask=${ask} />`
           : html`<p class="waiting">The answer will appear here.</p>`}
         ${answer && html`<${Warnings} title="About the related rows" warnings=${answer.warnings} />`}

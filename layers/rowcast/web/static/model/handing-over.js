@@ -23,7 +23,7 @@ export function HandingOver({ name, version }) {
     <div class="pair apart">
       <div class="stack close">
         <div><button onClick=${report}>Download the report</button></div>
-        <p class="hint">One page to print or send on: the rule, the money, the caveats and the evidence. It holds no row.</p>
+        <p class="hint">One page to print or send on: ${version.report.unit ? "what to expect" : "the rule, the money"}, the caveats and the evidence. It holds no row.</p>
       </div>
       <div class="stack close">
         <div><button aria-disabled=${action.busy} onClick=${heldOut}>Find suspect labels</button></div>

@@ -8,12 +8,17 @@ import { Joins } from "../report/joins.js";
 import { Mistakes } from "../report/mistakes.js";
 import { Section } from "../report/sections.js";
 import { Verdict } from "../report/verdict.js";
-import { Alternative, OtherTarget } from "./alternatives.js";
+import { Alternative, OtherTarget, OtherTask } from "./alternatives.js";
+import { AmountResult } from "./amount-result.js";
 import { TryIt } from "./form.js";
 import { HandingOver } from "./handing-over.js";
 import { Flagging, Reviewing, useRule } from "./rule.js";
 
-export function ResultTab({ name, version, form, to }) {
+export function ResultTab(shared) {
+  return html`<${shared.form.unit ? AmountResult : ClassResult} ...${shared} />`;
+}
+
+function ClassResult({ name, version, form, to }) {
   const { report } = version;
   const useful = report.better_than_guessing; // Otherwise, what it leans on and is sure of is noise.
   const loaded = useRule(name, version);
@@ -27,6 +32,7 @@ export function ResultTab({ name, version, form, to }) {
     <${Verdict} report=${report} flags=${Boolean(sections.flags)} />
     ${!useful && html`<${OtherTarget} version=${version} />`}
     ${report.alternatives.map((one) => html`<${Alternative} version=${version} alternative=${one} />`)}
+    <${OtherTask} version=${version} />
     <${Warnings} title="Before you rely on it" warnings=${report.warnings}>${retrain}<//>
     <${Warnings} title="Worth a try" kind="info" warnings=${report.advice}>${retrain}<//>
     <${TryIt} form=${form} jobId=${version.job} rule=${inUse.rule} onAnswer=${loaded.reload} />

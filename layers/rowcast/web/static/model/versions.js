@@ -92,12 +92,13 @@ function Comparison({ name, version, against }) {
   const loaded = useLoaded(() => get(["models", name, "versions", against]), [name, against]);
   if (!loaded.value) return html`<${Pending} ...${loaded} />`;
   const pair = [version, loaded.value].sort((a, b) => a.number - b.number);
+  const sameTask = pair[0].report.task === pair[1].report.task;
   const [older, newer] = pair.map(({ report }) => [
     ["Predicts", report.target],
     ["Rows", whole(report.rows)],
     ["Columns used", whole(report.columns.length)],
     ["Method", familyName(report.method === "classic" ? report.members[0].family : report.method)],
-    ...scoreList(report),
+    ...(sameTask ? scoreList(report) : []),
   ]);
   const rows = older.map(([what, before], i) => {
     const after = newer[i][1];

@@ -6,7 +6,7 @@ import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { useKept } from "../lib/kept.js";
 import { useAction, useJob } from "../lib/loading.js";
 import { go } from "../lib/place.js";
-import { counted, listed, percent, plural, quoted, whole } from "../lib/words.js";
+import { counted, inUnit, listed, percent, plural, quoted, whole } from "../lib/words.js";
 import { Card, Field, Pending, Problem, Stalled, Tick, Warnings } from "../parts/basics.js";
 import { Bars, Tiles } from "../parts/charts.js";
 import { Drop } from "../parts/drop.js";
@@ -69,8 +69,7 @@ function Scored({ job, version, open }) {
   const { rows, counts, flagged_rows: flagged, unusual_rows: unusual, score } = job.summary;
   const { rule, decision, review_rows: review } = job.summary;
   const { drift, warnings, left_out_rows: leftOut } = job.summary;
-  const { latest_period: latest, metrics } = version.report;
-  const expected = percent((latest?.clearly_worse ? latest : metrics).accuracy);
+  const { unit } = version.report;
   const problems = score?.problems ?? [];
   const notes = [
     score?.summary,
@@ -84,7 +83,7 @@ function Scored({ job, version, open }) {
     <${Tiles} tiles=${[
       [whole(rows), `${plural(rows, "row")} answered`],
       score?.flags && [`${whole(score.flags.found)} of ${whole(score.flags.cases)}`, "known cases found by the flags"],
-      score && !score.flags && score.status !== "incomplete" && [percent(score.accuracy), `right, of ${counted(score.rows, "known outcome")}; ${expected} was expected`],
+      score && !score.flags && score.status !== "incomplete" && scoreTile(score, version.report),
       flagged != null && [whole(flagged), `flagged for ${quoted(rule?.positive ?? version.ranks)}`],
       review != null && [whole(review), "for a person to review"],
       [whole(unusual), "with a value unlike any in training"],
@@ -98,11 +97,19 @@ function Scored({ job, version, open }) {
       warnings=${[...warnings.filter((text) => !problems.includes(text)), ...leftOut.map((one) => `No answer for ${rowsLeftOut(one)}`)]} />
     ${notes.length > 0 && html`<p class="hint">${notes.join(" ")}</p>`}
     <div class="pair apart">
-      <div class="stack close"><h3>Rows by answer</h3><${Bars} bars=${bars} full=${rows} most=${OUTCOMES_SHOWN} /></div>
-      <${Downloads} job=${job} canRank=${flagged != null || version.report.classes.length === 2} />
+      ${!unit && html`<div class="stack close">
+        <h3>Rows by answer</h3><${Bars} bars=${bars} full=${rows} most=${OUTCOMES_SHOWN} />
+      </div>`}
+      <${Downloads} job=${job} canRank=${flagged != null || version.report.classes?.length === 2} unit=${unit} />
     </div>
     ${rereading}
   <//>`;
+}
+
+function scoreTile(score, { latest_period: latest, metrics, unit }) {
+  const known = counted(score.rows, "known outcome");
+  if (unit) return [inUnit(unit, score.mae), `off on average, over ${known}; ${inUnit(unit, score.promised_mae)} was expected`];
+  return [percent(score.accuracy), `right, of ${known}; ${percent((latest?.clearly_worse ? latest : metrics).accuracy)} was expected`];
 }
 
 /** What a download loses of a workbook, to be said before it is asked for. */
@@ -114,7 +121,7 @@ function losses(filename) {
     "formats or other sheets. Save it as xlsx first to keep them.";
 }
 
-function Downloads({ job, canRank }) {
+function Downloads({ job, canRank, unit }) {
   const own = ownFormat(job.filename);
   const [notes, setNotes] = useState([]);
   const { reasons, what_if, top } = job.scoring;
@@ -131,7 +138,7 @@ function Downloads({ job, canRank }) {
     await download(["jobs", written.id, "result"], {}, `${stem(job.filename)}-classified.${format}`);
   });
   return html`<div class="stack">
-    <p>The download is your file with each row's answer and its chances in new columns.</p>
+    <p>The download is your file with each row's answer and its ${unit ? "range" : "chances"} in new columns.</p>
     <${Tick} label="Add each row's reasons" hint="The three values that pushed its answer most." checked=${extras.reasons}
       onValue=${set("reasons")} />
     ${canRank && html`

@@ -2,7 +2,7 @@
 
 import { html } from "../lib/html.js";
 import { link } from "../lib/place.js";
-import { counted, duration, familyName, percent, quoted, whole } from "../lib/words.js";
+import { counted, duration, familyName, inUnit, percent, quoted, whole } from "../lib/words.js";
 import { Card, Figures } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 
@@ -22,7 +22,15 @@ export function Outcomes({ report: { by_class: scores, confusion } }) {
 }
 
 /** The scores as [name, figure] pairs, which the comparison of versions also shows. */
-export function scoreList({ metrics }) {
+export function scoreList({ metrics, unit }) {
+  if (unit) {
+    return [
+      ["Mean error", inUnit(unit, metrics.mae)],
+      ["Mean error of guessing", inUnit(unit, metrics.baseline_mae)],
+      ["Root mean squared error", inUnit(unit, metrics.rmse)],
+      ["Share of the variance explained (R²)", metrics.r2.toFixed(3)],
+    ];
+  }
   const [low, high] = metrics.accuracy_interval;
   return [
     ["Accuracy", percent(metrics.accuracy, 1)],

@@ -75,7 +75,7 @@ function alike(value, original) {
 /** A preview without rows, for a file too large to have one. */
 function columnsIn(report) {
   const columns = [
-    { name: report.target, kind: "category", role: "target", values: report.classes },
+    { name: report.target, kind: report.unit ? "number" : "category", role: "target", values: report.classes ?? [] },
     ...report.columns.map((column) => ({ ...column, role: "input" })),
     ...report.excluded_columns.map((column) => ({ ...column, role: "excluded" })),
   ];

@@ -1,0 +1,1 @@
+"""The ranges and the report of a model of an amount."""

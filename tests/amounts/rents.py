@@ -1,0 +1,21 @@
+import numpy as np
+import pandas as pd
+
+
+def flats(rows=400, seed=0):
+    """Rents miss their usual level by a share of it, and by more in the old town."""
+    random = np.random.default_rng(seed)
+    area, district = random.uniform(25, 160, rows).round(), random.choice(["old town", "harbour", "hills"], rows)
+    usual = 200 + area * np.where(district == "hills", 7, 12)
+    rent = usual * (1 + random.normal(0, np.where(district == "old town", 0.15, 0.03)))
+    return pd.DataFrame(
+        {"area": area, "district": district, "floor": random.integers(0, 8, rows), "rent": rent.round(2)}
+    )
+
+
+def in_dollars(table):
+    return table.assign(rent=table.rent.map("${:,.2f}".format))
+
+
+def answers(model, table):
+    return pd.DataFrame(model.classify(table).records())
