@@ -119,7 +119,7 @@ def read_archive(data: bytes, name: str) -> Contents:
 def copy_under(terms: Terms, data: bytes, name: str, file: BinaryIO) -> None:
     """The model file with these terms in its rule. Its graphs are not opened, so no library that runs one is needed."""
     with _opened(data, name) as (manifest, entries):
-        manifest.report = under(manifest.report, terms)
+        manifest.report = ruled(manifest.report, terms)
     _write(manifest, entries, file)
 
 
