@@ -16,7 +16,7 @@ import httpx
 import numpy as np
 
 from rowcast.local.home import Home
-from rowcast.service import store
+from rowcast.service.storage import store
 from tests.local.server import Server, reached, upload
 
 _LEAST_QUEUED = 20

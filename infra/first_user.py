@@ -10,7 +10,7 @@ from infra.account import add_stack_options, stack_outputs, use_region
 from rowcast.aws.clients import client, error_code
 from rowcast.aws.dynamo import DynamoRecords
 from rowcast.service import access
-from rowcast.service.records import Caller
+from rowcast.service.storage.records import Caller
 
 
 def main(arguments: list[str]) -> int:

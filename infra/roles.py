@@ -12,8 +12,8 @@ from infra.checks import accept_wildcards
 from infra.storage import Storage
 from rowcast.aws.bucket import SCRATCH
 from rowcast.aws.dynamo import NEWEST
-from rowcast.service.layout import CLASSIFIED, HEALTH, INCOMING, JOBS, MODELS, REPORTS, RULED, TABLES, TRIGGERS
-from rowcast.service.store import REMEMBERED
+from rowcast.service.storage.layout import CLASSIFIED, HEALTH, INCOMING, JOBS, MODELS, REPORTS, RULED, TABLES, TRIGGERS
+from rowcast.service.storage.store import REMEMBERED
 
 _TABLES = (*TRIGGERS, TABLES)
 _OUTPUTS = (JOBS, MODELS, REPORTS, CLASSIFIED, HEALTH)

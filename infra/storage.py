@@ -10,7 +10,7 @@ from constructs import Construct
 from infra.checks import accept
 from rowcast.aws.bucket import SCRATCH
 from rowcast.aws.dynamo import NEWEST
-from rowcast.service import layout
+from rowcast.service.storage import layout
 
 SCAN_SECONDS = 60
 _KEPT = RemovalPolicy.RETAIN_ON_UPDATE_OR_DELETE

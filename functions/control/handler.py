@@ -2,7 +2,7 @@ from typing import Any
 
 from rowcast.aws import control, supervising
 from rowcast.aws.states import Step, run_step, traced
-from rowcast.service import steps
+from rowcast.service.running import steps
 
 STEPS: dict[str, Step] = {
     "offer": control.offer,

@@ -4,7 +4,7 @@ from typing import Any
 from rowcast.aws import arrivals
 from rowcast.aws.deployment import clear_disk
 from rowcast.aws.states import run_step, traced
-from rowcast.service import steps
+from rowcast.service.running import steps
 
 clear_disk()
 

@@ -7,7 +7,7 @@ from functions.train.handler import handler
 from rowcast.aws.deployment import deployment
 from rowcast.aws.machines import KILLED_STATUS
 from rowcast.aws.states import StepError
-from rowcast.service import jobs
+from rowcast.service.running import jobs
 
 
 def main(job_id: str) -> int:

@@ -2,9 +2,9 @@ from typing import Any
 
 from rowcast.aws.deployment import clear_disk
 from rowcast.aws.states import run_step, traced
-from rowcast.service import exploring, jobs, steps
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
+from rowcast.service.running import exploring, jobs, steps
+from rowcast.service.storage.records import Job
 
 clear_disk()
 

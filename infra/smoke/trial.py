@@ -17,10 +17,12 @@ from rowcast.aws.dynamo import DynamoRecords
 from rowcast.aws.executions import Executions
 from rowcast.aws.supervising import MACHINES
 from rowcast.history.profiles import EVERY_RUN, Run
-from rowcast.service import access, jobs, store
-from rowcast.service.records import Job, Key
+from rowcast.service import access
+from rowcast.service.intake.uploads import EXAMPLE
 from rowcast.service.resources import Place, smallest
-from rowcast.service.uploads import EXAMPLE
+from rowcast.service.running import jobs
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Job, Key
 
 REQUEST_BYTES = 3_000_000  # What the manual promises: escaping can double a body, and Lambda's event may have 6 MB.
 ARRIVES_WITHIN, ENDS_WITHIN, TIDIED_WITHIN, LOGGED_WITHIN = 180, 3600, 120, 15  # Seconds.

@@ -10,7 +10,7 @@ import pytest
 import rowcast
 from rowcast.cli.main import main
 from rowcast.errors import InputError
-from rowcast.service import exploring
+from rowcast.service.running import exploring
 from tests.amounts.rents import flats, in_dollars
 from tests.local.server import upload
 from tests.service.bench import Bench

@@ -6,7 +6,8 @@ import time
 import boto3
 
 from rowcast.aws.deployment import deployment
-from rowcast.service import access, store
+from rowcast.service import access
+from rowcast.service.storage import store
 from tests.samples import customers
 
 TABLE = customers(120).to_csv(index=False).encode()

@@ -19,7 +19,8 @@ from rowcast.aws import gateway, sign_in
 from rowcast.aws.clients import client
 from rowcast.aws.deployment import deployment
 from rowcast.history.store import FORGOTTEN
-from rowcast.service import access, store
+from rowcast.service import access
+from rowcast.service.storage import store
 from tests.aws.driving import TABLE
 
 POOL_KEY, OTHER_KEY = (rsa.generate_private_key(65537, 2048) for _ in range(2))

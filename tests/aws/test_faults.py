@@ -14,9 +14,11 @@ from functions.control.handler import STEPS
 from infra.emulator.templates import function_name
 from rowcast.aws.clients import client
 from rowcast.aws.deployment import deployment
-from rowcast.service import jobs, leases, sampling, steps, store
-from rowcast.service.records import Record
+from rowcast.service.intake import sampling
 from rowcast.service.resources import Capacity
+from rowcast.service.running import jobs, leases, steps
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Record
 from rowcast.training import pipeline
 from tests.aws.driving import until
 

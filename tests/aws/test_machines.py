@@ -10,8 +10,8 @@ from rowcast.aws import machines
 from rowcast.aws.deployment import deployment
 from rowcast.aws.states import StepError
 from rowcast.aws.supervising import MACHINES
-from rowcast.service import jobs, steps
 from rowcast.service.resources import Capacity
+from rowcast.service.running import jobs, steps
 from rowcast.training import pipeline
 from tests.aws.driving import TABLE, until
 

@@ -18,7 +18,7 @@ import requests
 from infra import demo, first_user
 from rowcast.aws import cluster
 from rowcast.aws.deployment import deployment
-from rowcast.service import exploring, steps
+from rowcast.service.running import exploring, steps
 from rowcast.training.pipeline import train_model
 from tests.aws import policies
 from tests.aws.driving import QUICK, ROW, TABLE

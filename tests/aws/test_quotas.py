@@ -11,8 +11,9 @@ from rowcast.aws import quotas
 from rowcast.aws.clients import client
 from rowcast.aws.deployment import deployment
 from rowcast.aws.quotas import VCPUS
-from rowcast.service import jobs, resources
+from rowcast.service import resources
 from rowcast.service.resources import Capacity, Estimate
+from rowcast.service.running import jobs
 from tests.aws.driving import until
 
 

@@ -12,7 +12,7 @@ from rowcast.aws import cluster
 from rowcast.aws.clients import client
 from rowcast.aws.deployment import deployment
 from rowcast.aws.quotas import VCPUS
-from rowcast.service import store
+from rowcast.service.storage import store
 from rowcast.training.pipeline import train_model
 
 
@@ -75,7 +75,7 @@ def test_new_account_is_told_what_to_confirm_raise_and_upgrade(smoke, team, new_
 
 
 def test_step_that_lacks_a_right_is_shown_with_awss_reason(smoke, monkeypatch):
-    monkeypatch.setattr("rowcast.service.steps.train", denying("s3:GetObjectVersion"))
+    monkeypatch.setattr("rowcast.service.running.steps.train", denying("s3:GetObjectVersion"))
     status, lines = smoke("--machines", "yes")
     assert (status, failed(lines)) == (1, ["Training"])
     assert "Not authorized to perform s3:GetObjectVersion" in lines["Training"]

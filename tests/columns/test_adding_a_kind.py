@@ -9,7 +9,7 @@ import pandas as pd
 import rowcast
 from rowcast.columns.base import Field
 from rowcast.features.base import Feature
-from rowcast.service import describing
+from rowcast.service.catalogue import describing
 from rowcast.tables.values import Values
 
 COLOUR = re.compile(r"rgb#[0-9a-f]{6}")

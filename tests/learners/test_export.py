@@ -1,10 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import rowcast
+from rowcast.columns.inference import type_table
 from rowcast.history.candidates import EVERY
 from rowcast.history.planning import Plan
 from rowcast.learners.boosting import Boosting
@@ -12,6 +14,8 @@ from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, sum_of_trees
 from rowcast.model.runtime import Runtime
 from rowcast.settings import Settings
+from rowcast.tables.columns import Coded
+from rowcast.tables.table import Table
 from rowcast.tasks.log_loss import class_scores, log_probabilities
 from rowcast.training.fitting.crossval import cross_validate
 from rowcast.training.fitting.trials import dataset_for
@@ -37,6 +41,10 @@ def exported(outcome, states, width):
 
 @pytest.mark.parametrize("name", EVERY)
 def test_the_exported_model_agrees_with_the_trained_one_on_every_row(examples, name):
+    if name == "text":
+        cells = Coded.of(f"parcel {row % 50} was {label} days late" for row, label in enumerate(examples.y + 2))
+        (note,) = type_table(Table(["note"], [cells], len(cells)), {"note": "text"})
+        examples = replace(examples, fields=[*examples.fields, note.field], values=[*examples.values, note.values])
     dataset = dataset_for(examples, Plan([name], examples.rows, 2, 2), 0)
     (outcome,) = cross_validate(dataset, [EVERY[name]], 2).outcomes
     fold = dataset.fold(0)

@@ -8,8 +8,8 @@ import pytest
 
 from rowcast.errors import InputError
 from rowcast.local.home import Home
-from rowcast.service import store
-from rowcast.service.records import Record
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Record
 from tests.service import contract
 
 

@@ -7,7 +7,7 @@ from xlsxwriter.exceptions import FileCreateError
 
 from rowcast import limits
 from rowcast.local import running
-from rowcast.service import jobs
+from rowcast.service.running import jobs
 from tests.service.bench import Bench
 
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}

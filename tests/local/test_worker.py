@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rowcast.local.launcher import WorkerLauncher
 from rowcast.local.worker import Worker
-from rowcast.service import exploring, jobs
+from rowcast.service.running import exploring, jobs
 from tests.local.server import until
 from tests.service.bench import Bench
 

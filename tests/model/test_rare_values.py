@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import rowcast
-from rowcast.service import describing
+from rowcast.service.catalogue import describing
 from tests.samples import customers, saved
 
 STORED = Path(__file__).parents[1] / "stored"

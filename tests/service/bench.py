@@ -5,8 +5,9 @@ from fastapi.testclient import TestClient
 from rowcast.local import running
 from rowcast.local.app import local_app
 from rowcast.local.home import Home
-from rowcast.service import jobs, uploads
-from rowcast.service.records import Upload
+from rowcast.service.intake import uploads
+from rowcast.service.running import jobs
+from rowcast.service.storage.records import Upload
 from tests.local.server import traces_in, upload
 from tests.samples import customers
 

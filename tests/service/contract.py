@@ -8,8 +8,8 @@ import pytest
 
 from rowcast.history.profiles import EVERY_RUN, columns_topic, kind_topic
 from rowcast.history.store import FORGOTTEN, shipped
-from rowcast.service import store
-from rowcast.service.records import Tally
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Tally
 
 
 def written(files, key, content=b"0123456789"):

@@ -11,8 +11,9 @@ from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from rowcast.service import access, layout
+from rowcast.service import access
 from rowcast.service.routes.app import create_app
+from rowcast.service.storage import layout
 from tests.service.bench import ROW, Bench
 
 TOKEN = "a-token-of-some-length"

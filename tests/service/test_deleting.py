@@ -11,8 +11,11 @@ import pytest
 
 from rowcast.history.profiles import EVERY_RUN
 from rowcast.history.store import FORGOTTEN
-from rowcast.service import access, deleting, exploring, jobs, steps, store, uploads
+from rowcast.service import access
 from rowcast.service.errors import Conflict, NotFound
+from rowcast.service.intake import uploads
+from rowcast.service.running import exploring, jobs, steps
+from rowcast.service.storage import deleting, store
 from tests.samples import customers
 from tests.service.bench import Bench
 from tests.stored.home_maker import HOME

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from rowcast.service import jobs, uploads
-from rowcast.service.records import Upload
+from rowcast.service.intake import uploads
+from rowcast.service.running import jobs
+from rowcast.service.storage.records import Upload
 from tests.samples import customers
 
 

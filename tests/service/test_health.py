@@ -5,8 +5,9 @@ import time
 import numpy as np
 import pytest
 
-from rowcast.service import access, store
+from rowcast.service import access
 from rowcast.service.health import ledger, reporting
+from rowcast.service.storage import store
 from tests.local.server import upload
 from tests.months import chances, month
 

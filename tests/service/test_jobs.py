@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 import rowcast
-from rowcast.service import jobs, layout, steps, store
+from rowcast.service.running import jobs, steps
+from rowcast.service.storage import layout, store
 from tests.samples import customers, saved
 from tests.service.bench import QUICK, ROW
 

@@ -8,10 +8,11 @@ import time
 import httpx
 import pytest
 
-from rowcast.service import access, store
+from rowcast.service import access
 from rowcast.service.errors import Conflict
-from rowcast.service.records import Caller
 from rowcast.service.routes import guard
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Caller
 from tests.service.bench import Bench
 from tests.stored.home_maker import HOME
 

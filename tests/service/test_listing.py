@@ -4,8 +4,8 @@ import io
 
 import pandas as pd
 
-from rowcast.service import store
-from rowcast.service.records import Tally
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Tally
 from tests.samples import customers, noise
 
 

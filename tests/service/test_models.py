@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from rowcast import limits
 from rowcast.model.model import Model
 from rowcast.model.report import ColumnUse
-from rowcast.service import layout, models, store
-from rowcast.service.records import Job, Upload
+from rowcast.service.catalogue import models
+from rowcast.service.storage import layout, store
+from rowcast.service.storage.records import Job, Upload
 from tests.samples import customers
 from tests.service.bench import ROW
 

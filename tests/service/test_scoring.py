@@ -1,4 +1,4 @@
-from rowcast.service import scoring
+from rowcast.service.running import scoring
 from tests.model.workbooks import ROWS, SHEET, parts, report
 from tests.samples import saved
 

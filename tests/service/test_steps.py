@@ -8,8 +8,10 @@ from dataclasses import replace
 import pytest
 
 from rowcast.history.profiles import EVERY_RUN, kind_topic
-from rowcast.service import exploring, jobs, layout, sampling, steps, store
+from rowcast.service.intake import sampling
 from rowcast.service.resources import Capacity, Estimate, one_size_up, place
+from rowcast.service.running import exploring, jobs, steps
+from rowcast.service.storage import layout, store
 from tests.samples import customers
 from tests.service.bench import ROW
 
@@ -187,7 +189,7 @@ def run_without(home, libraries, code):
 def test_scanning_selecting_and_placing_need_no_training_library(bench, home):
     job_id = bench.upload(method="deep")
     code = f"""
-from rowcast.service import steps
+from rowcast.service.running import steps
 for step in steps.scan, steps.select, steps.place:
     step(service, {job_id!r})"""
     run_without(home, "onnxruntime fastapi", code)

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 import rowcast
-from rowcast.service import layout
+from rowcast.service.storage import layout
 from tests.samples import customers
 
 # A sentence, and not a command line for another program: it starts with a capital or ends with a full stop.

@@ -10,7 +10,7 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from rowcast.service import store
+from rowcast.service.storage import store
 from tests.samples import customers
 from tests.service.bench import Bench
 

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from rowcast.history.profiles import EVERY_RUN
 from rowcast.local.home import Home
-from rowcast.service import jobs
+from rowcast.service.running import jobs
 from tests.local.server import Server
 from tests.samples import customers
 from tests.web.using import button, job_of, open_tab

@@ -8,9 +8,9 @@ from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import FileResponse, HTMLResponse, Response
 from playwright.sync_api import expect
 
-from rowcast.service import uploads
+from rowcast.service.intake import uploads
 from rowcast.service.ports import UploadForm
-from rowcast.service.records import Upload
+from rowcast.service.storage.records import Upload
 from rowcast.web import mount
 from tests.local.server import in_thread
 from tests.samples import customers, saved

@@ -9,9 +9,10 @@ from urllib.parse import unquote_plus
 
 from rowcast.aws.deployment import Deployment
 from rowcast.aws.logs import logger
-from rowcast.service import steps, uploads
 from rowcast.service.errors import NotFound
-from rowcast.service.records import Upload
+from rowcast.service.intake import uploads
+from rowcast.service.running import steps
+from rowcast.service.storage.records import Upload
 
 
 def receive(service: Deployment, message: Mapping[str, Any]) -> None:

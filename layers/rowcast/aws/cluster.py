@@ -4,10 +4,11 @@ from pyspark.sql import SparkSession
 
 from rowcast.aws.bucket import SCRATCH, S3Files
 from rowcast.mapreduce.spark import train_on_spark
-from rowcast.service import layout, steps, traces
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
-from rowcast.service.stepping import Progress, step, unless_stopped
+from rowcast.service.running import steps
+from rowcast.service.running.stepping import Progress, step, unless_stopped
+from rowcast.service.storage import layout, traces
+from rowcast.service.storage.records import Job
 
 
 @step

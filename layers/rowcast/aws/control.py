@@ -10,10 +10,11 @@ from rowcast.aws import supervising
 from rowcast.aws.deployment import Deployment
 from rowcast.aws.logs import logger
 from rowcast.aws.states import ENDED, Next, pause
-from rowcast.service import deleting, jobs, leases, steps, store
 from rowcast.service.errors import NotFound
 from rowcast.service.health import reporting
-from rowcast.service.records import Job
+from rowcast.service.running import jobs, leases, steps
+from rowcast.service.storage import deleting, store
+from rowcast.service.storage.records import Job
 
 _STARTS_WITHIN = 3600  # Seconds from an upload to its execution, however often the event must be delivered.
 _PROBE_SECONDS = 900  # The most that a Lambda may take.

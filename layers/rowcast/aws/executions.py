@@ -3,7 +3,7 @@
 import json
 
 from rowcast.aws.clients import client, ignoring
-from rowcast.service.records import Job
+from rowcast.service.storage.records import Job
 
 
 class Executions:

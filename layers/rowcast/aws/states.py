@@ -13,7 +13,7 @@ from aws_lambda_powertools import Tracer
 from rowcast.aws.deployment import Deployment, deployment
 from rowcast.aws.logs import detail, log_fault, logger
 from rowcast.service.errors import NotFound, is_full_disk
-from rowcast.service.records import Job
+from rowcast.service.storage.records import Job
 
 _LONGEST_PAUSE = 180  # An execution may have 25,000 events, which at this pace last for longer than it may.
 

@@ -13,10 +13,11 @@ from rowcast.aws.deployment import Deployment
 from rowcast.aws.logs import logger
 from rowcast.aws.machines import PLACES, START_SECONDS, NoMachineError, NoRoomError, State
 from rowcast.aws.states import ENDED, Next, pause
-from rowcast.service import jobs, leases, steps, store
 from rowcast.service.errors import NotFound
-from rowcast.service.records import Job, Record, Tally
 from rowcast.service.resources import Placement
+from rowcast.service.running import jobs, leases, steps
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Job, Record, Tally
 
 MACHINES = "machines"
 _SHOWS_WITHIN = 300  # Seconds. ECS and EC2 are eventually consistent, so a new machine may be unknown at first.

@@ -9,9 +9,9 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rowcast.local.home import Home
 from rowcast.local.receiving import upload_router
+from rowcast.service.catalogue.warm import WarmModels
 from rowcast.service.health.recording import Recorder
 from rowcast.service.routes.app import create_app, refusal
-from rowcast.service.warm import WarmModels
 
 _GATHERING_SECONDS = 0.2  # Waiting for the disk would take a request longer than answering it.
 

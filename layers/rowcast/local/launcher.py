@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from rowcast.service.records import Job
+from rowcast.service.storage.records import Job
 
 _RESTART_SECONDS = 0.3
 

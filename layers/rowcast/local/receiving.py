@@ -11,10 +11,12 @@ from python_multipart.multipart import parse_options_header
 
 from rowcast import limits
 from rowcast.local.home import Home
-from rowcast.service import jobs, layout, uploads
 from rowcast.service.errors import Conflict
-from rowcast.service.records import Upload
+from rowcast.service.intake import uploads
 from rowcast.service.routes.guard import Id, limited, new_router
+from rowcast.service.running import jobs
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import Upload
 
 _FORM_BYTES = 20_000  # Beside the file.
 _HOW = 'Post a multipart form whose field "file" is the table.'

@@ -4,10 +4,10 @@ import logging
 import time
 
 from rowcast.errors import quoted
-from rowcast.service import jobs, steps
 from rowcast.service.errors import NewerFormat, NotFound, is_full_disk
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
+from rowcast.service.running import jobs, steps
+from rowcast.service.storage.records import Job
 
 MOST_ATTEMPTS = 5
 _log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ import secrets
 import time
 from functools import cached_property
 
-from rowcast.service import layout
 from rowcast.service.ports import UPLOAD_FORM_SECONDS, Records, UploadForm
+from rowcast.service.storage import layout
 
 
 class Signer:

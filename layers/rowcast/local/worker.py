@@ -20,10 +20,11 @@ from filelock import FileLock
 from rowcast.history.store import NoHistory
 from rowcast.local import running
 from rowcast.local.home import Home
-from rowcast.service import deleting, exploring, jobs, store
 from rowcast.service.health import reporting
-from rowcast.service.records import Job
-from rowcast.service.uploads import EXAMPLE
+from rowcast.service.intake.uploads import EXAMPLE
+from rowcast.service.running import exploring, jobs
+from rowcast.service.storage import deleting, store
+from rowcast.service.storage.records import Job
 from rowcast.settings import Settings
 
 _NICENESS = 5

@@ -12,10 +12,11 @@ import secrets
 import time
 
 from rowcast.errors import quoted
-from rowcast.service import models, store
+from rowcast.service.catalogue import models
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Records, Service
-from rowcast.service.records import Caller, Key
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Caller, Key
 
 PREFIX = "rck_"
 _KEY = re.compile(PREFIX + "([0-9a-f]{16})_[0-9a-f]{64}")

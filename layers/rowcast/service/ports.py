@@ -8,8 +8,8 @@ from typing import BinaryIO, NamedTuple, Protocol
 from pydantic import BaseModel
 
 from rowcast.history.store import History
-from rowcast.service.records import Job
 from rowcast.service.resources import Capacity
+from rowcast.service.storage.records import Job
 
 UPLOAD_FORM_SECONDS, DOWNLOAD_SECONDS = 3600, 300
 

@@ -11,11 +11,12 @@ from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Setting
 from rowcast.model.amounts.report import AnyReport
 from rowcast.model.summary import FileSummary
-from rowcast.service import models, store, traces
+from rowcast.service.catalogue import models
 from rowcast.service.health import ledger, outcomes
 from rowcast.service.health.records import DAY_SECONDS, OutcomeFile, Taken, day_number
 from rowcast.service.ports import Service
-from rowcast.service.records import MOST_DRIFTS, DriftSample, Job, NamedModel
+from rowcast.service.storage import store, traces
+from rowcast.service.storage.records import MOST_DRIFTS, DriftSample, Job, NamedModel
 from rowcast.tables import hashing
 from rowcast.tables.cells import TRUTH, key
 from rowcast.tables.columns import Floats, Mask

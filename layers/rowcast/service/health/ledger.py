@@ -18,11 +18,12 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
-from rowcast.service import layout, models, store
+from rowcast.service.catalogue import models
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health.records import DAY_SECONDS, KEPT_DAYS
 from rowcast.service.ports import Service
-from rowcast.service.records import Batch, NamedModel
+from rowcast.service.storage import layout, store
+from rowcast.service.storage.records import Batch, NamedModel
 from rowcast.tables import hashing
 from rowcast.tables.cells import Cell, key, tidy
 from rowcast.tables.columns import Floats, Integers

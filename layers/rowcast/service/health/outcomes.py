@@ -7,11 +7,11 @@ import numpy as np
 from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.model.report import Report
-from rowcast.service import store
 from rowcast.service.health import ledger, matching
 from rowcast.service.health.records import Reporting, Taken, day_number
 from rowcast.service.ports import Service
-from rowcast.service.records import NamedModel
+from rowcast.service.storage import store
+from rowcast.service.storage.records import NamedModel
 from rowcast.tables.columns import Coded, Floats, Integers, Mask
 
 NO_DAY = -1

@@ -14,11 +14,11 @@ import numpy as np
 
 from rowcast.errors import InputError, quoted
 from rowcast.model import drift, matching
-from rowcast.service import store
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health import ledger
 from rowcast.service.ports import Service
-from rowcast.service.records import MOST_DRIFTS, DriftSample, NamedModel, Version
+from rowcast.service.storage import store
+from rowcast.service.storage.records import MOST_DRIFTS, DriftSample, NamedModel, Version
 from rowcast.tables.columns import Floats
 from rowcast.tables.reading import read_table
 

@@ -14,13 +14,13 @@ from rowcast.model.assessment import Score, assess
 from rowcast.model.drift import Drift, too_few
 from rowcast.model.report import Report
 from rowcast.model.scorecard import Scorecard
-from rowcast.service import store
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health import ledger, matching
 from rowcast.service.health.outcomes import reports_of
 from rowcast.service.health.records import KEPT_DAYS
 from rowcast.service.ports import Service
-from rowcast.service.records import DriftSample, NamedModel, Tally
+from rowcast.service.storage import store
+from rowcast.service.storage.records import DriftSample, NamedModel, Tally
 from rowcast.tables.columns import Floats, Integers
 
 _SHOWN_FROM = 0.1  # Of a month's rows, that must have moved.

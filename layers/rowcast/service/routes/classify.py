@@ -15,12 +15,12 @@ from rowcast.errors import InputError, LimitError, quoted
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.matching import aligned
 from rowcast.model.predictions import Estimate, Prediction, Predictions
-from rowcast.service import models, rules
+from rowcast.service.catalogue import models, rules
 from rowcast.service.health.recording import Answered, check_classes
 from rowcast.service.health.records import PastDate, RowId, day_number
 from rowcast.service.ports import Service
-from rowcast.service.records import VersionNumber
 from rowcast.service.routes.guard import Classifying, Name, new_router
+from rowcast.service.storage.records import VersionNumber
 from rowcast.tables.reading import Source, read_table
 from rowcast.tables.table import Table
 
@@ -65,7 +65,7 @@ async def classify(name: Name, request: Request) -> Response:
     state, body = request.app.state, await request.body()
     service: Service = state.service
     if state.warm is None:  # Only this route needs ONNX Runtime.
-        from rowcast.service.warm import WarmModels
+        from rowcast.service.catalogue.warm import WarmModels
 
         state.warm = WarmModels(service.files)
     named = models.get(service.records, name)

@@ -11,12 +11,13 @@ from rowcast.model.decisions.figures import Decision
 from rowcast.model.decisions.rule import Rule
 from rowcast.model.presenting import handover
 from rowcast.model.presenting.sections import Sections
-from rowcast.service import models, rules, uploads
+from rowcast.service.catalogue import models, rules
+from rowcast.service.intake import uploads
 from rowcast.service.ports import Service
-from rowcast.service.records import VersionNumber
 from rowcast.service.routes.guard import Id, Name, TheService, new_router
 from rowcast.service.routes.jobs import JobView, view_of
 from rowcast.service.routes.models import Pinned
+from rowcast.service.storage.records import VersionNumber
 from rowcast.settings import Terms
 from rowcast.tables.output.writing import Format
 

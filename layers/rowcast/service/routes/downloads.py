@@ -9,7 +9,7 @@ from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
 from pydantic import BaseModel
 
 from rowcast.service.ports import DOWNLOAD_SECONDS, Files
-from rowcast.service.records import Caller
+from rowcast.service.storage.records import Caller
 
 AsLink = Annotated[bool, Query(description="Answer with an address that needs no credentials, where there is one.")]
 

@@ -9,10 +9,11 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Query, Request, Res
 from fastapi.routing import APIRoute
 from starlette.types import Message
 
-from rowcast.service import access, layout
+from rowcast.service import access
 from rowcast.service.ports import Service
-from rowcast.service.records import Caller
 from rowcast.service.sentences import Said
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import Caller
 
 BODY_BYTES, CLASSIFY_BYTES = 64_000, 32_000_000
 _TRUSTED_SECONDS = 1

@@ -5,14 +5,16 @@ from fastapi import Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from rowcast import limits
-from rowcast.service import jobs, layout, models
+from rowcast.service.catalogue import models
 from rowcast.service.health import outcomes, reporting
 from rowcast.service.health.recording import check_classes
 from rowcast.service.health.records import OutcomeFile, PastDate, Reporting, RowId, Taken, day_number
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, NamedModel
 from rowcast.service.routes.guard import CLASSIFY_BYTES, Guarded, Name, TheCaller, TheService, new_router
 from rowcast.service.routes.jobs import Filename, StartedJob, awaiting
+from rowcast.service.running import jobs
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import Job, NamedModel
 from rowcast.tables.cells import to_cell
 from rowcast.tables.columns import Coded
 

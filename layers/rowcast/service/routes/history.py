@@ -8,9 +8,10 @@ from pydantic import BaseModel, Field
 
 from rowcast.history.profiles import EVERY_RUN, Run, RunKind
 from rowcast.history.store import History, shipped
-from rowcast.service import jobs, store
-from rowcast.service.records import Job
 from rowcast.service.routes.guard import Page, TheService, new_router
+from rowcast.service.running import jobs
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Job
 
 _EXECUTIONS, _SIMILAR = 8, 5
 

@@ -18,15 +18,18 @@ from rowcast.history.suggestions import Suggestions
 from rowcast.messages import Sentence
 from rowcast.model.amounts.report import AnyReport
 from rowcast.model.summary import FileSummary
-from rowcast.service import choosing, deleting, jobs, layout, models, notices, rules, store, uploads
+from rowcast.service.catalogue import models, rules
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health.records import Taken
+from rowcast.service.intake import uploads
 from rowcast.service.ports import Service, UploadForm
-from rowcast.service.records import Caller, Job, Machine, RelatedFile, Scoring, Status
 from rowcast.service.resources import Place
 from rowcast.service.routes import downloads
 from rowcast.service.routes.guard import Id, ModelFilter, Name, Page, TheCaller, TheService, new_router
+from rowcast.service.running import choosing, jobs, notices
 from rowcast.service.sentences import Worded
+from rowcast.service.storage import deleting, layout, store
+from rowcast.service.storage.records import Caller, Job, Machine, RelatedFile, Scoring, Status
 from rowcast.service.views import Preview
 from rowcast.settings import Settings
 from rowcast.tables.table import name_key

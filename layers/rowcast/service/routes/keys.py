@@ -2,10 +2,11 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rowcast.service import access, layout, store
+from rowcast.service import access
 from rowcast.service.ports import Service
-from rowcast.service.records import Key
 from rowcast.service.routes.guard import Id, ModelFilter, Page, TheCaller, TheService, new_router
+from rowcast.service.storage import layout, store
+from rowcast.service.storage.records import Key
 
 router = new_router("keys")
 

@@ -10,11 +10,12 @@ from rowcast.model.amounts.report import AmountMetrics, AmountReport, AnyReport
 from rowcast.model.presenting import amounts
 from rowcast.model.presenting.blocks import Section
 from rowcast.model.report import Metrics, Report
-from rowcast.service import deleting, layout, models, ruled_files, rules, store
-from rowcast.service.records import NamedModel, Probability, Version, VersionNumber
+from rowcast.service.catalogue import models, ruled_files, rules
 from rowcast.service.routes import downloads
 from rowcast.service.routes.guard import Name, Page, TheCaller, TheService, new_router
 from rowcast.service.sentences import Worded
+from rowcast.service.storage import deleting, layout, store
+from rowcast.service.storage.records import NamedModel, Probability, Version, VersionNumber
 from rowcast.service.views import Form
 from rowcast.settings import Method, Settings, Terms
 

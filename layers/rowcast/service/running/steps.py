@@ -17,29 +17,16 @@ from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
 from rowcast.history.suggestions import from_history
 from rowcast.preparing.steps import prepare
-from rowcast.service import (
-    choosing,
-    describing,
-    held_out,
-    inheriting,
-    jobs,
-    layout,
-    leases,
-    models,
-    previewing,
-    related,
-    resources,
-    rules,
-    sampling,
-    sources,
-    store,
-    traces,
-)
+from rowcast.service import resources
+from rowcast.service.catalogue import describing, held_out, models, rules
+from rowcast.service.intake import inheriting, previewing, related, sampling, sources
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Upload
 from rowcast.service.resources import Capacity
+from rowcast.service.running import choosing, jobs, leases
+from rowcast.service.running.stepping import Progress, Stopped, step, unless_stopped
 from rowcast.service.sentences import AS_FIELDS
-from rowcast.service.stepping import Progress, Stopped, step, unless_stopped
+from rowcast.service.storage import layout, store, traces
+from rowcast.service.storage.records import Job, Upload
 from rowcast.tables.table import Table
 
 if TYPE_CHECKING:
@@ -163,7 +150,7 @@ def admit(service: Service, job_id: str) -> bool:
 
 @step
 def train(service: Service, job: Job, tables: Tables | None = None) -> Job:
-    from rowcast.service.contesting import Incumbent
+    from rowcast.service.catalogue.contesting import Incumbent
     from rowcast.training.pipeline import train_model
 
     if job.outcome:
@@ -199,7 +186,7 @@ def train(service: Service, job: Job, tables: Tables | None = None) -> Job:
 @step
 def adopt(service: Service, job: Job) -> Job:
     """In place of `train`, for a model file that something else, such as Spark, has put where `train` would."""
-    from rowcast.service.warm import read_model
+    from rowcast.service.catalogue.warm import read_model
 
     if job.outcome:
         return job
@@ -231,13 +218,13 @@ def publish(service: Service, job: Job) -> Job:
 @step
 def classify_file(service: Service, job: Job) -> Job:
     from rowcast.service.health.files import take_outcomes
-    from rowcast.service.scoring import score
+    from rowcast.service.running.scoring import score
 
     Progress(service, job, "classifying")(0, "Reading the file")
     upload = _upload(job)
     with unless_stopped(service, job), service.files.local(upload.key, upload.version) as path:
         if job.held_out_of:
-            from rowcast.service.suspects import write_held_out
+            from rowcast.service.running.suspects import write_held_out
 
             done = write_held_out(service, job, job.held_out_of, path)
         elif job.outcome_file:

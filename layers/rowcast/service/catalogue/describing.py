@@ -13,8 +13,8 @@ from rowcast.model.amounts.report import AmountReport
 from rowcast.model.decisions.deciding import outcome_of
 from rowcast.model.report import Report
 from rowcast.preparing.examples import Prepared
-from rowcast.service.records import Outcome, Scanned
-from rowcast.service.sampling import Sample
+from rowcast.service.intake.sampling import Sample
+from rowcast.service.storage.records import Outcome, Scanned
 from rowcast.service.views import Form, FormField, Preview, PreviewColumn
 from rowcast.settings import Kind, Settings
 from rowcast.tables.cells import key, written

@@ -11,10 +11,12 @@ from rowcast.contest.judging import Entrant, Schooling, judge
 from rowcast.contest.verdict import Contest
 from rowcast.errors import InputError
 from rowcast.model.model import Model
-from rowcast.service import held_out, rules, sources, store
+from rowcast.service.catalogue import held_out, rules
+from rowcast.service.catalogue.warm import read_model
+from rowcast.service.intake import sources
 from rowcast.service.ports import Service
-from rowcast.service.records import NamedModel
-from rowcast.service.warm import read_model
+from rowcast.service.storage import store
+from rowcast.service.storage.records import NamedModel
 from rowcast.settings import Settings
 from rowcast.tables.table import Table, name_key
 from rowcast.training.pipeline import Trained

@@ -4,9 +4,10 @@ import time
 from itertools import islice
 
 from rowcast.errors import InputError
-from rowcast.service import jobs, store, traces
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Tally, Upload
+from rowcast.service.running import jobs
+from rowcast.service.storage import store, traces
+from rowcast.service.storage.records import Job, Tally, Upload
 
 _RECENT_MODELS = 50
 _MOST_BYTES = 100_000_000

@@ -4,10 +4,11 @@ from collections.abc import Callable
 
 from rowcast.contest.verdict import Contest
 from rowcast.errors import quoted
-from rowcast.service import gate, rules, store
+from rowcast.service.catalogue import gate, rules
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Records, Service
-from rowcast.service.records import Job, NamedModel, Outcome, Version
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Job, NamedModel, Outcome, Version
 
 _RECENT = 50  # Versions. A step is repeated long before so many more are published.
 

@@ -9,11 +9,13 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from rowcast.service import jobs, layout, models, store, traces
+from rowcast.service.catalogue import models
 from rowcast.service.errors import Conflict, NotFound, is_full_disk
 from rowcast.service.health import ledger
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Record
+from rowcast.service.running import jobs
+from rowcast.service.storage import layout, store, traces
+from rowcast.service.storage.records import Job, Record
 
 _ABANDONED_SECONDS = 30  # No request lasts longer on AWS.
 

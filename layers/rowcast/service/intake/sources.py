@@ -3,10 +3,10 @@
 from rowcast.errors import InputError, LimitError
 from rowcast.messages import Setting
 from rowcast.preparing.stacking import stacked
-from rowcast.service import store
+from rowcast.service.intake.sampling import read_file
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Part, Version
-from rowcast.service.sampling import read_file
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Job, Part, Version
 from rowcast.tables.table import Table
 
 _MOST_FILES = 200  # A record is small.

@@ -7,10 +7,12 @@ from contextlib import suppress
 from typing import Any
 
 from rowcast.errors import quoted
-from rowcast.service import layout, leases, models, notices, store, traces
+from rowcast.service.catalogue import models
 from rowcast.service.errors import NewerFormat, NotFound
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Record
+from rowcast.service.running import leases, notices
+from rowcast.service.storage import layout, store, traces
+from rowcast.service.storage.records import Job, Record
 
 UNEXPECTED = "Rowcast ran into a fault of its own, which is in its log. The upload is kept, so try the job again."
 _UPLOAD_SECONDS = 6 * 3600  # The form's hour, and time for a large file on a slow line.

@@ -2,9 +2,9 @@
 
 from rowcast.contest.reports import by_reports
 from rowcast.contest.verdict import Contest, Rivals
-from rowcast.service import store
 from rowcast.service.ports import Files
-from rowcast.service.records import Job, Version
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Job, Version
 
 
 def contest_with(files: Files, current: Version, job: Job) -> Contest:

@@ -11,9 +11,9 @@ from rowcast.model.amounts.report import AnyReport, of_classes
 from rowcast.model.decisions.deciding import outcome_of, ruled
 from rowcast.model.decisions.rule import check_terms
 from rowcast.model.report import Report
-from rowcast.service import store
 from rowcast.service.ports import Files
-from rowcast.service.records import Job, NamedModel, SavedRule, Version
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Job, NamedModel, SavedRule, Version
 from rowcast.settings import Terms
 
 Changes = Mapping[str, float | None]  # By term. None takes one back.

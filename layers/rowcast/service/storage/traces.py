@@ -10,9 +10,10 @@ from contextlib import suppress
 from rowcast.history.profiles import Run, digest
 from rowcast.history.store import shipped
 from rowcast.history.suggestions import Suggestions
-from rowcast.service import layout, notices, store
 from rowcast.service.ports import Files, Records, Service
-from rowcast.service.records import Job
+from rowcast.service.running import notices
+from rowcast.service.storage import layout, store
+from rowcast.service.storage.records import Job
 
 OWN_TABLE = "one of your own tables"
 

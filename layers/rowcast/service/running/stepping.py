@@ -8,10 +8,11 @@ from typing import Concatenate, ParamSpec
 
 from rowcast.errors import InputError
 from rowcast.messages import Message, Setting
-from rowcast.service import jobs, layout, store, traces
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
+from rowcast.service.running import jobs
+from rowcast.service.storage import layout, store, traces
+from rowcast.service.storage.records import Job
 
 _PROGRESS_SECONDS = 0.2
 _P = ParamSpec("_P")

@@ -6,10 +6,11 @@ from contextlib import suppress
 from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Message, Setting
-from rowcast.service import layout, rules
+from rowcast.service.catalogue import rules
+from rowcast.service.intake.sampling import Sample
 from rowcast.service.ports import Files
-from rowcast.service.records import Job, NamedModel, Upload
-from rowcast.service.sampling import Sample, sample
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import Job, NamedModel, Upload
 from rowcast.settings import Settings
 from rowcast.tables.table import Table, name_key
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from rowcast.errors import InputError
 from rowcast.service.ports import Files
-from rowcast.service.records import Upload
+from rowcast.service.storage.records import Upload
 from rowcast.settings import Settings
 from rowcast.tables.formats.database import SQLITE_START, as_database
 from rowcast.tables.reading import read_table

@@ -4,8 +4,8 @@ import threading
 from collections import OrderedDict
 
 from rowcast.model.model import Model
-from rowcast.service import layout
 from rowcast.service.ports import Files
+from rowcast.service.storage import layout
 from rowcast.settings import Terms
 
 _KEPT = 16

@@ -8,13 +8,16 @@ from rowcast.errors import InputError, LimitError, counted
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.predictions import Answers, Predictions
 from rowcast.model.whole_file import FileClassifier
-from rowcast.service import jobs, layout, models, notices, related, sampling, store
+from rowcast.service.catalogue import models
+from rowcast.service.catalogue.warm import read_model
 from rowcast.service.health.files import FileMemory
 from rowcast.service.health.recording import check_classes
+from rowcast.service.intake import related, sampling
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
-from rowcast.service.stepping import Progress
-from rowcast.service.warm import read_model
+from rowcast.service.running import jobs, notices
+from rowcast.service.running.stepping import Progress
+from rowcast.service.storage import layout, store
+from rowcast.service.storage.records import Job
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Origin, Table
 

@@ -11,11 +11,15 @@ from pydantic import Field, model_validator
 
 from rowcast.errors import InputError, quoted
 from rowcast.model.decisions.rule import check_terms
-from rowcast.service import access, deleting, inheriting, jobs, layout, models, notices, rules, sources, store
+from rowcast.service import access
+from rowcast.service.catalogue import models, rules
 from rowcast.service.errors import Conflict, NotFound
-from rowcast.service.metadata import from_metadata
+from rowcast.service.intake import inheriting, sources
+from rowcast.service.intake.metadata import from_metadata
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Machine, Promotion, Scoring, Upload, Version
+from rowcast.service.running import jobs, notices
+from rowcast.service.storage import deleting, layout, store
+from rowcast.service.storage.records import Job, Machine, Promotion, Scoring, Upload, Version
 from rowcast.settings import Settings, Terms
 from rowcast.tables.output.writing import Format, format_of
 from rowcast.tables.table import name_key

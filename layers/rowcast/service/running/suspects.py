@@ -3,11 +3,14 @@
 from pathlib import Path
 
 from rowcast.preparing.related.steps import prepare_related
-from rowcast.service import held_out, jobs, layout, related, sources
+from rowcast.service.catalogue import held_out
+from rowcast.service.catalogue.warm import read_model
+from rowcast.service.intake import related, sources
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
-from rowcast.service.stepping import Progress
-from rowcast.service.warm import read_model
+from rowcast.service.running import jobs
+from rowcast.service.running.stepping import Progress
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import Job
 from rowcast.training.held_out import HeldOutRows, for_every_row
 
 

@@ -2,11 +2,13 @@
 
 from typing import get_args
 
-from rowcast.service import jobs, layout, uploads
 from rowcast.service.errors import Conflict
+from rowcast.service.intake import uploads
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Machine
 from rowcast.service.resources import Estimate
+from rowcast.service.running import jobs
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import Job, Machine
 from rowcast.settings import ClassicModel, Method
 from rowcast.tables.output.writing import WORKBOOKS
 

@@ -6,11 +6,14 @@ from pathlib import Path
 from rowcast.errors import InputError
 from rowcast.preparing.examples import Prepared
 from rowcast.preparing.steps import prepare
-from rowcast.service import describing, inheriting, jobs, layout, store
+from rowcast.service.catalogue import describing
+from rowcast.service.intake import inheriting
+from rowcast.service.intake.sampling import Sample, read_file
 from rowcast.service.ports import Service
-from rowcast.service.records import Job
-from rowcast.service.sampling import Sample, read_file
-from rowcast.service.stepping import unless_stopped
+from rowcast.service.running import jobs
+from rowcast.service.running.stepping import unless_stopped
+from rowcast.service.storage import layout, store
+from rowcast.service.storage.records import Job
 from rowcast.settings import Settings
 
 _OTHER_SHEETS, _OTHER_SHEET_ROWS = 20, 500

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 from rowcast.history.profiles import digest
 from rowcast.model.archive import copy_under
-from rowcast.service import layout, models, rules
+from rowcast.service.catalogue import models, rules
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.ports import Service
-from rowcast.service.records import NamedModel, Version
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import NamedModel, Version
 
 
 def model_file(service: Service, model: NamedModel, version: Version) -> str:

@@ -8,10 +8,21 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from rowcast.messages import AS_PARTS
 from rowcast.model.amounts.report import AnyReport
-from rowcast.service import layout
 from rowcast.service.errors import NewerFormat
 from rowcast.service.ports import Files, Records
-from rowcast.service.records import FORMAT, Batch, DriftSample, Job, Key, Leases, NamedModel, Record, Tally, Version
+from rowcast.service.storage import layout
+from rowcast.service.storage.records import (
+    FORMAT,
+    Batch,
+    DriftSample,
+    Job,
+    Key,
+    Leases,
+    NamedModel,
+    Record,
+    Tally,
+    Version,
+)
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")

@@ -2,9 +2,9 @@
 
 import time
 
-from rowcast.service import store
 from rowcast.service.ports import Records
-from rowcast.service.records import Leases
+from rowcast.service.storage import store
+from rowcast.service.storage.records import Leases
 
 _ID = "running"
 

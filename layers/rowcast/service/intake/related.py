@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rowcast.errors import InputError
 from rowcast.related.sources import NamedFile, read_related
 from rowcast.service.ports import Files
-from rowcast.service.records import Job
+from rowcast.service.storage.records import Job
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Table
 

@@ -4,8 +4,8 @@ import io
 
 import numpy as np
 
-from rowcast.service import layout
 from rowcast.service.ports import Files
+from rowcast.service.storage import layout
 from rowcast.tasks.base import HeldOut
 
 

@@ -5,10 +5,10 @@ from pydantic import BaseModel
 from rowcast.history.profiles import digest
 from rowcast.messages import Message, Sentence, as_field
 from rowcast.model.amounts.report import AnyReport
-from rowcast.service import layout, store
 from rowcast.service.ports import Service
-from rowcast.service.records import Job, Status, Tally
 from rowcast.service.sentences import AS_FIELDS
+from rowcast.service.storage import layout, store
+from rowcast.service.storage.records import Job, Status, Tally
 
 
 class Notice(BaseModel):

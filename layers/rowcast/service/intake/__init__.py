@@ -1,0 +1,1 @@
+"""From an upload and its options to the table that a job works on."""

@@ -1,0 +1,1 @@
+"""The records and files that the service keeps, and removing them."""
