@@ -7,6 +7,7 @@ from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Message, Setting
 from rowcast.service.catalogue import rules
+from rowcast.service.intake import sampling
 from rowcast.service.intake.sampling import Sample
 from rowcast.service.ports import Files
 from rowcast.service.storage import layout
@@ -35,11 +36,11 @@ def handed_on(model: NamedModel, filename: str) -> Settings:
 def sampled(files: Files, job: Job, upload: Upload) -> Sample:
     """Where an inherited sheet is gone, the likeliest other one, so that all that is wrong can be said at once."""
     try:
-        return sample(files, upload, job.settings, job.filename)
+        return sampling.sample(files, upload, job.settings, job.filename)
     except InputError:
         if "sheet" in job.inherited:
             with suppress(InputError):
-                found = sample(files, upload, job.settings.model_copy(update={"sheet": None}), job.filename)
+                found = sampling.sample(files, upload, job.settings.model_copy(update={"sheet": None}), job.filename)
                 if found.table and job.settings.sheet not in found.table.origin.sheets:
                     return found
         raise
