@@ -44,11 +44,11 @@ def saved(folder, content, name="table.csv"):
     return path
 
 
-def classifier_of(model, path, sheet=None, encoding=None, **asked):
+def classifier_of(model, path, sheet=None, encoding=None, foretell=lambda _: None, **asked):
     from rowcast.model.decisions.asking import Asked
     from rowcast.model.whole_file import FileClassifier
 
-    return FileClassifier(model, path, Asked(**asked), sheet=sheet, encoding=encoding)
+    return FileClassifier(model, path, Asked(**asked), sheet=sheet, encoding=encoding, foretell=foretell)
 
 
 def cells(table):

@@ -24,7 +24,14 @@ def template(options: Mapping[str, str] = _EVERY_BRANCH, region: str = "us-east-
     constructs = [
         path for path in sorted((ROOT / "infra").glob("*.py")) if path.stem not in ("account", "demo", "first_user")
     ]
-    constants = ("aws/bucket", "aws/dynamo", "aws/machines", "aws/quotas", "service/layout", "service/resources")
+    constants = (
+        "aws/bucket",
+        "aws/dynamo",
+        "aws/machines",
+        "aws/quotas",
+        "service/storage/layout",
+        "service/resources",
+    )
     inputs = [options, region, ROOT / "cdk.json", ROOT / "constraints.txt", *constructs]
     inputs += [ROOT / "layers" / "rowcast" / f"{name}.py" for name in constants]
 

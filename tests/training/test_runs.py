@@ -164,7 +164,7 @@ def test_exploring_adds_untried_candidates_yields_and_ends(monkeypatch):
         (None, {"exclude": ["spend", "plan", "joined", "visits"]}, "No column is left"),
         (None, {"time": "plan"}, "no dates or numbers"),
         (None, {"budget": -1}, "budget cannot be"),
-        (None, {"types": {"plan": "colour"}}, 'types cannot be "colour"'),
+        (None, {"types": {"plan": "flavour"}}, 'types cannot be "flavour"'),
         (lambda table: table.assign(churned="left"), {}, 'every row says "left"'),
         (lambda table: table.assign(churned=None), {}, "blank in every row"),
         (lambda table: table[["churned"]], {}, "has 1 column"),

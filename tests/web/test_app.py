@@ -208,7 +208,7 @@ def test_a_bad_file_says_what_to_do_and_another_target_needs_no_new_upload(page,
     choose_file(page, saved(tmp_path, b"", "empty.csv"))
     expect(page.get_by_role("alert")).to_contain_text("empty")
 
-    choose_file(page, saved(tmp_path, noise(150)[["label", "x0", "x1", "x2"]], "amounts.csv"))
+    choose_file(page, saved(tmp_path, noise(150).assign(source="shop"), "orders.csv"))
     expect(page.get_by_role("alert")).to_contain_text("Choose another column to predict")
     expect(page.get_by_role("alert")).not_to_contain_text("--")
     page.get_by_label("Column to predict").select_option("label")
@@ -254,7 +254,7 @@ def test_a_workbook_s_other_sheet_and_a_wide_table_s_form(page, server, tmp_path
     wide["label"] = np.where(wide["x9"] > 0, "high", "low")
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         wide.to_excel(book, sheet_name="Readings", index=False)
-        noise(900).drop(columns="label").to_excel(book, sheet_name="Amounts", index=False)
+        noise(900).assign(label="same").to_excel(book, sheet_name="Archive", index=False)
     page.goto(server.url)
     choose_file(page, tmp_path / "book.xlsx")
     expect(page.get_by_role("alert")).to_be_visible()

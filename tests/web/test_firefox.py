@@ -34,7 +34,6 @@ def test_the_main_path_works_in_firefox(tmp_path, tmp_path_factory):
         tab.click("//a[.='Retrain']")
         tab.fill("//select[@aria-label='Use visits as']", "L")
         tab.click(button("Train again"))
-        tab.click(button("Use version 2 from now on"))
         assert '"visits"' in tab.text("//section[.//h2='Left out of training']")
 
         tab.click("//a[.='Whole file']")
