@@ -98,6 +98,7 @@ class Bundles:
             self._compile(folder)
             if installed:
                 _link(installed, PACKAGES[name], folder)
+                self._compile(folder, levels=0)  # A package of one file does not list its bytecode.
 
         return cached(name, [self, installed and installed.name, Path(__file__), *sources], build)
 
@@ -118,10 +119,12 @@ class Bundles:
 
         return cached("packages", [self, wanted, _NEVER_LOADED, sorted(_SERVICES), constraints], build)
 
-    def _compile(self, folder: Path) -> None:
+    def _compile(self, folder: Path, levels: int | None = None) -> None:
         """Lambda's disk is read-only, so without bytecode each cold start compiles every module. Zips lose dates."""
         if self.packages and self.python == THIS_PYTHON:
-            compileall.compile_dir(folder, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
+            compileall.compile_dir(
+                folder, levels, quiet=2, invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH
+            )
 
 
 def source_files(folder: Path) -> list[Path]:

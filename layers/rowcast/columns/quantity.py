@@ -16,7 +16,8 @@ from rowcast.tables.columns import Coded, Column, Floats
 from rowcast.tables.values import Values
 
 STEPS = 20
-_DESCRIBED_ROWS = 100_000
+_DESCRIBED_ROWS = 20_000
+_LONG_ROWS = 100_000
 _MOST_REMARKS = 20
 
 
@@ -51,9 +52,13 @@ class QuantityField(Field):
         return round(result + side * 10.0**-digits, digits) if (value - result) * side > 0 else result
 
     def typed(self, column: Column) -> Typed:
-        """Reads twice where what the first reading taught bears on some cell."""
+        """Reads twice where what the first reading taught bears on some cell. Of a long column, that is a part."""
+        if len(column) > _LONG_ROWS:
+            some = np.random.default_rng(0).choice(len(column), _DESCRIBED_ROWS, replace=False)
+            self.describe(_ordered(self.read(column.take(np.sort(some))).array))
         typed = super().typed(column)
-        self.describe(_ordered(typed.values.array))
+        if is_new := not self.quantiles:
+            self.describe(_ordered(typed.values.array))
         warning = None
         if typed.values.unreadable is not None:
             cells = column.take(np.flatnonzero(typed.values.unreadable)).coded()
@@ -63,7 +68,7 @@ class QuantityField(Field):
             self.remarks = [word for word, count in uses.most_common(_MOST_REMARKS) if count >= LEAST_HOLDERS]
             warning = f"Column {quoted(self.name)} has {counted(len(cells), 'cell')} that could not be read as a "
             warning += self.kind + (f", such as {quoted(self.remarks[0])}." if self.remarks else ".")
-        if warning or self.reads_by_size(column):
+        if warning or (is_new and self.reads_by_size(column)):
             typed = super().typed(column)
         warning = warning if self.remarks or typed.values.unreadable is not None else None
         return replace(typed, values=_narrowed(typed.values), warning=warning)
@@ -129,14 +134,12 @@ class QuantityField(Field):
 
 
 def _ordered(data: np.ndarray) -> Floats:
-    some = data[:: max(1, len(data) // _DESCRIBED_ROWS)]
-    some = some if np.isfinite(some).any() else data
-    return np.sort(some[np.isfinite(some)])
+    return np.sort(data[np.isfinite(data)])
 
 
 def _narrowed(values: Values) -> Values:
     """In a long column, small whole numbers fit half the memory."""
-    if values.rows <= _DESCRIBED_ROWS:
+    if values.rows <= _LONG_ROWS:
         return values
     with np.errstate(over="ignore"):
         narrow = values.array.astype(np.float32)
