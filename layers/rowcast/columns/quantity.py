@@ -99,7 +99,8 @@ class QuantityField(Field):
             value != value and not is_placeholder(cell) and key(cell) not in self.remarks
             for value, cell in zip(values, coded.values, strict=True)
         ]
-        return Values(np.array(values)[coded.codes], np.array(unreadable)[coded.codes] if any(unreadable) else None)
+        numbers = np.array(values, dtype=float)[coded.codes]
+        return Values(numbers, np.array(unreadable)[coded.codes] if any(unreadable) else None)
 
     def classic_feature(self, position: int, values: Values) -> NumericFeature:
         """A gap in a new row gets the typical value."""
