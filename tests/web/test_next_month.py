@@ -10,14 +10,14 @@ from tests.web.using import api, button, choose_file, job_of, open_tab
 QUICK = {"model": "naive_bayes", "budget": None}
 
 
-def test_three_months_go_through_upload_contest_outcomes_and_health(page, server, check_page, tmp_path):
+def february_and_march(page, tmp_path):
+    """From the page of a model "churn": each month is scored, gets its outcomes and becomes a version."""
+
     def bring(tab, table, filename):
         open_tab(page, tab)
         expect(page.get_by_role("link", name=tab, exact=True)).to_have_attribute("aria-current", "page")
         choose_file(page, saved(tmp_path, table, filename))
 
-    job_of(server, month(1, 800), "january.csv", name="churn", **QUICK)
-    page.goto(f"{server.url}/#/models/churn")
     for number, name in ((2, "february"), (3, "march")):
         table = month(number, 800)
         bring("Whole file", table.drop(columns="left"), f"{name}-customers.csv")
@@ -30,6 +30,12 @@ def test_three_months_go_through_upload_contest_outcomes_and_health(page, server
         expect(page.get_by_text(f"Trained on {name}.csv and")).to_be_visible()
     open_tab(page, "Health")
     expect(page.get_by_role("img", name="AUC by month")).to_be_visible()
+
+
+def test_three_months_go_through_upload_contest_outcomes_and_health(page, server, check_page, tmp_path):
+    job_of(server, month(1, 800), "january.csv", name="churn", **QUICK)
+    page.goto(f"{server.url}/#/models/churn")
+    february_and_march(page, tmp_path)
     check_page()
 
     table = month(4, 1600)
