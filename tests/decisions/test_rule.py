@@ -112,7 +112,10 @@ def test_costs_among_many_classes_need_a_named_outcome():
 
 def test_a_weight_counts_as_so_many_rows():
     table = loans(500).assign(accounts=lambda rows: np.where(rows.defaulted == "yes", 1, 3))
-    report = rowcast.train(table, "defaulted", weight="accounts", cost=1, gain=10, audit="sex", **QUICK).report
+    report = rowcast.train(
+        table, "defaulted", weight="accounts", cost=1, gain=10, audit="sex", model="naive_bayes"
+    ).report
+    assert np.sum(report.confusion) == report.decision.rows == 500
     cases = table.defaulted == "yes"
     rate = cases.sum() / table.accounts.sum()
     assert report.decision.profit.acting_on_all == pytest.approx(500 * (10 * rate - 1))

@@ -39,6 +39,12 @@ def confusion(held_out: HeldOut) -> Floats:
     return np.bincount(cells, held_out.weights, classes**2).reshape(classes, classes).astype(np.float64)
 
 
+def in_whole_rows(table: Floats) -> list[list[int]]:
+    """Rounds the running total, so that weighted cells still add up to the number of rows."""
+    rounded: list[list[int]] = np.diff(table.cumsum().round(), prepend=0).astype(int).reshape(table.shape).tolist()
+    return rounded
+
+
 def _by_class(table: Floats) -> tuple[Floats, Floats, Floats]:
     true, answered = np.nonzero(table)
     with sklearn.config_context(skip_parameter_validation=True):

@@ -119,7 +119,7 @@ def _class_report(
         better_than_guessing=useful,
         metrics=metrics,
         by_class=class_metrics.class_scores(confusion, labels),
-        confusion=confusion.round().astype(int).tolist(),
+        confusion=class_metrics.in_whole_rows(confusion),
         ranking=ranking,
         automation=class_metrics.automation(held_out),
         latest_period=latest,
