@@ -4,30 +4,17 @@ Three shuffled outer folds, and a second repeat under 2,500 rows. TabArena's own
 errors in the folder's MANIFEST.csv are estimates for ours.
 """
 
-import argparse
 import statistics
 import time
-from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import KFold
 
-from benchmarks import protocol
+from benchmarks import protocol, tabarena
 from rowcast.history.store import NoHistory
 from rowcast.settings import Settings
 from rowcast.training.pipeline import train_model
-
-_FOLDS = 3
-_REPEATED_UNDER = 2500
-
-
-def outer_folds(table: pd.DataFrame) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    for seed in range(2 if len(table) < _REPEATED_UNDER else 1):
-        for train, test in KFold(_FOLDS, shuffle=True, random_state=seed).split(table):
-            yield table.iloc[train], table.iloc[test]
 
 
 def measured(train: pd.DataFrame, test: pd.DataFrame, budget: float | None) -> dict[str, float]:
@@ -46,18 +33,13 @@ def measured(train: pd.DataFrame, test: pd.DataFrame, budget: float | None) -> d
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=Path)
-    parser.add_argument("--only", nargs="+", metavar="TABLE", help="by default, all")
-    parser.add_argument("--folds", type=int, help="only the first so many; by default, all")
-    parser.add_argument("--budget", type=float, help="seconds")
-    arguments = parser.parse_args()
+    arguments = tabarena.parser(__doc__).parse_args()
     published = pd.read_csv(arguments.tables / "MANIFEST.csv", index_col="name")["autogluon_best_4h"]
     paths, results = protocol.tables_in(arguments.tables), []
     print("| table | RMSE | ratio to AutoGluon | in range | lowest third | middle | highest | seconds |")
     print("| --- |" + " ---: |" * 7)
     for name in arguments.only or published.index:
-        folds = islice(outer_folds(pd.read_csv(paths[name])), arguments.folds)
+        folds = islice(tabarena.outer_folds(pd.read_csv(paths[name])), arguments.folds)
         mean = pd.DataFrame([measured(train, test, arguments.budget) for train, test in folds]).mean()
         results.append((mean["rmse"] / published[name], mean["seconds"]))
         shares = " | ".join(f"{mean[part]:.1%}" for part in ("held", "low", "middle", "high"))

@@ -4,32 +4,17 @@ Three stratified outer folds, and a second repeat under 2,500 rows. The error is
 for more. TabArena's own folds are not these, so the published errors are estimates for ours.
 """
 
-import argparse
 import statistics
 import time
-import warnings
-from collections.abc import Iterator
 from itertools import islice
-from pathlib import Path
 
 import pandas as pd
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import StratifiedKFold
 
-from benchmarks import protocol
+from benchmarks import protocol, tabarena
 from rowcast.history.store import NoHistory
 from rowcast.settings import Settings
 from rowcast.training.pipeline import train_model
-
-_FOLDS = 3
-_REPEATED_UNDER = 2500
-
-
-def outer_folds(table: pd.DataFrame, label: str) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
-    for seed in range(2 if len(table) < _REPEATED_UNDER else 1):
-        with warnings.catch_warnings(action="ignore"):  # Some classes have fewer rows than there are folds.
-            folds = list(StratifiedKFold(_FOLDS, shuffle=True, random_state=seed).split(table, table[label]))
-        yield from ((table.iloc[train], table.iloc[test]) for train, test in folds)
 
 
 def measured(train: pd.DataFrame, test: pd.DataFrame, label: str, budget: float | None) -> dict[str, float]:
@@ -48,11 +33,7 @@ def measured(train: pd.DataFrame, test: pd.DataFrame, label: str, budget: float 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", type=Path)
-    parser.add_argument("--only", nargs="+", metavar="TABLE", help="by default, all")
-    parser.add_argument("--folds", type=int, help="only the first so many; by default, all")
-    parser.add_argument("--budget", type=float, help="seconds")
+    parser = tabarena.parser(__doc__)
     parser.add_argument("--peer", default="autogluon_best_4h", help="a column of the manifest")
     arguments = parser.parse_args()
     published = pd.read_csv(arguments.tables / "MANIFEST.csv", index_col="name")[arguments.peer]
@@ -66,7 +47,7 @@ def main() -> None:
     ratios, seconds = [], []
     for name in arguments.only or published.index:
         table, label = protocol.load(paths[name])
-        folds = islice(outer_folds(table, label), arguments.folds)
+        folds = islice(tabarena.outer_folds(table, table[label]), arguments.folds)
         mean = pd.DataFrame([measured(train, test, label, arguments.budget) for train, test in folds]).mean()
         ratios.append(mean["error"] / published[name])
         seconds.append(mean["seconds"])
