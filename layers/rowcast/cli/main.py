@@ -86,11 +86,16 @@ def parser() -> argparse.ArgumentParser:
     predict = _command(
         commands, "predict", "predict.run", "Add each row's prediction, with its probabilities or its range, to a file."
     )
-    predict.add_argument("model", type=Path, metavar="MODEL")
+    predict.add_argument("model", type=Path, metavar="MODEL", help="a model file from train")
     _table_options(predict, ("sheet", "encoding", *_TERMS))
     _spark_option(predict)
     _related_option(predict)
-    predict.add_argument("-o", "--output", metavar="OUT", help=".csv, .tsv, .csv.gz, .xlsx, .xlsm or .parquet")
+    predict.add_argument(
+        "-o",
+        "--output",
+        metavar="OUT",
+        help="the file to write: .csv, .tsv, .csv.gz, .xlsx, .xlsm or .parquet (default: CSV on standard output)",
+    )
     predict.add_argument("--reasons", action="store_true", help="add the three values that pushed each answer most")
     predict.add_argument("--what-if", action="store_true", help="add a small change that lifts each flag")
     predict.add_argument(
@@ -102,6 +107,9 @@ def parser() -> argparse.ArgumentParser:
     compare.add_argument("old", type=Path, metavar="OLD", help="the model in use")
     compare.add_argument("new", type=Path, metavar="NEW", help="the model that would replace it")
     _table_options(compare)
+    compare.add_argument(
+        "more", nargs="*", metavar="FILE", help="later files with the same columns, taken as one table"
+    )
     _related_option(compare)
 
     report = _command(commands, "report", "handover.run", "Print a model's report, or write it as one page.")
