@@ -19,3 +19,15 @@ def in_dollars(table):
 
 def answers(model, table):
     return pd.DataFrame(model.classify(table).records())
+
+
+def with_ids(table, prefix="F"):
+    return pd.concat([pd.DataFrame({"flat_id": [f"{prefix}{row:05}" for row in range(len(table))]}), table], axis=1)
+
+
+def claims(rows=600, seed=0):
+    """Most are 0, and a few are large."""
+    random = np.random.default_rng(seed)
+    risk = random.uniform(0, 1, rows).round(3)
+    paid = (random.random(rows) < 0.7 * risk**2) * random.gamma(2, 500, rows)
+    return pd.DataFrame({"risk": risk, "age": random.integers(18, 80, rows), "paid": paid.round(2)})

@@ -113,17 +113,14 @@ def test_every_route_of_the_service(home):
     statuses = {path: client.get(path.format_map(places)).status_code for path in paths if "/keys" not in path}
     assert {path.rpartition("/")[2] for path, status in statuses.items() if status != 200} == {
         "rule",
-        "health",
         "result",
     }
     model = "/v1/models/customers"
     refused = [
-        *(bench.classify(rows=[FLAT], **asked) for asked in ({"ids": [1]}, {"cutoff": 0.5}, {"top": 1})),
-        *(client.get(f"{model}/{path}") for path in ("rule", "health")),
+        *(bench.classify(rows=[FLAT], **asked) for asked in ({"cutoff": 0.5}, {"top": 1})),
+        client.get(f"{model}/rule"),
         *(client.put(f"{model}/{path}", json={"cutoff": 0.5}) for path in ("rule", "cutoff")),
         client.post(f"{model}/rule/preview", json={"cost": 1, "gain": 2}),
-        client.post(f"{model}/outcomes", json={"outcomes": [{"id": 1, "outcome": 900}]}),
-        client.post(f"{model}/outcomes/files", json={"filename": "outcomes.csv"}),
     ]
     assert [response.text for response in refused if "only for classes" not in response.text] == []
     assert "only for classes" in bench.train(flats(), method="classic")["error"]

@@ -17,6 +17,7 @@ from rowcast import limits
 from rowcast.columns.base import AnyField, Field
 from rowcast.columns.category import CategoryField
 from rowcast.columns.number import NumberField
+from rowcast.columns.spelling import settled
 from rowcast.errors import InputError, quoted
 from rowcast.features.base import TableFeature
 from rowcast.features.encoding import Encoding
@@ -32,6 +33,8 @@ from rowcast.model.sentence_encoder import SentenceEncoder
 from rowcast.related.recipe import Recipe
 from rowcast.settings import Settings, Terms
 from rowcast.tables.columns import Floats
+from rowcast.tables.table import Table
+from rowcast.tables.values import Values
 
 _MANIFEST, _FILTER = "manifest.json", "rows.bloom"
 _ENCODER, _TOKENIZER = "encoder/model.onnx", "encoder/tokenizer.json"
@@ -57,6 +60,11 @@ class Manifest(BaseModel):
     def classes(self) -> list[str]:
         """In the order of the graph's output. An amount has none."""
         return self.target.categories if isinstance(self.target, CategoryField) else []
+
+    def truth_in(self, table: Table, position: int) -> Values:
+        """The true outcomes in that column, which is read by its own file's decimal mark."""
+        [target] = settled([self.target], [position], table)
+        return target.read(table.columns[position])
 
     def class_report(self, what: str = "This") -> Report:
         return of_classes(self.report, what)
@@ -114,6 +122,12 @@ def write_archive(contents: Contents, file: BinaryIO) -> None:
 def read_archive(data: bytes, name: str) -> Contents:
     with _opened(data, name) as (manifest, entries):
         return _contents(manifest, entries)
+
+
+def read_manifest(data: bytes, name: str) -> Manifest:
+    """Enough to read columns as the model does, with no library that runs a graph."""
+    with _opened(data, name) as (manifest, _):
+        return manifest
 
 
 def copy_under(terms: Terms, data: bytes, name: str, file: BinaryIO) -> None:

@@ -22,7 +22,7 @@ LEAST_ROWS = 30
 _LEAST_CASES = 5
 _Z = 3
 _AUC_MARGIN, _RATE_MARGIN, _LOSS_MARGIN = 0.02, 0.2, 0.1  # The first is absolute, the others are shares.
-_MAY_BE_MISSING = 0.1
+MAY_BE_MISSING = 0.1
 
 Status = Literal["healthy", "failing", "too_few", "incomplete"]
 
@@ -61,11 +61,19 @@ def assess(card: Scorecard, report: Report) -> Score | None:
         promised_accuracy=report.metrics.accuracy,
         promised_log_loss=report.metrics.log_loss,
         promised_auc=report.metrics.auc,
-        status="failing" if problems else "incomplete" if not fair else "healthy" if enough else "too_few",
+        status=status_of(card.rows, fair, problems),
         problems=problems,
     )
     score.summary = _in_words(score) if fair else _why_unfair(card, report)
     return score
+
+
+def status_of(rows: int, fair: bool, problems: list[str]) -> Status:
+    return "failing" if problems else "incomplete" if not fair else "healthy" if rows >= LEAST_ROWS else "too_few"
+
+
+def with_caveat(said: str, rows: int) -> str:
+    return f"{said} That is too few rows to tell whether the model still works." if rows < LEAST_ROWS else said
 
 
 def _in_words(score: Score) -> str:
@@ -73,7 +81,7 @@ def _in_words(score: Score) -> str:
         f"Of {counted(score.rows, 'row')} with a true answer, {score.accuracy:.1%} were right. Guessing gets "
         f"{score.baseline_accuracy:.1%}, and the report promised {score.promised_accuracy:.1%}."
     )
-    return f"{said} That is too few rows to tell whether the model still works." if score.rows < LEAST_ROWS else said
+    return with_caveat(said, score.rows)
 
 
 def _why_unfair(card: Scorecard, report: Report) -> str:
@@ -92,7 +100,7 @@ def _expected_shares(card: Scorecard) -> Floats:
 
 def _is_fair_sample(card: Scorecard) -> bool:
     """Those who leave are known at once, and those who stay only at the period's end."""
-    if card.missing <= _MAY_BE_MISSING * (card.rows + card.missing):
+    if card.missing <= MAY_BE_MISSING * (card.rows + card.missing):
         return True
     shares = _expected_shares(card)
     errors = np.sqrt(card.rows * shares * (1 - shares))

@@ -15,7 +15,6 @@ from rowcast.model.overlap import Overlap
 from rowcast.model.predictions import Answers, Predictions
 from rowcast.model.summary import FileSummary, InputTally, Tally
 from rowcast.tables import hashing
-from rowcast.tables.columns import Column
 from rowcast.tables.table import Origin, Table
 from rowcast.tables.values import Values
 
@@ -36,17 +35,17 @@ class AmountTally(InputTally):
         self._watch(columns, values, estimates)
         self._total += float(estimates.bounded.value.sum())
         if len(found := table.matches(answerer.report.target)) == 1:
-            self._mark(answerer.model, table.columns[found[0]], values, estimates)
+            self._mark(answerer.model, answerer.model.manifest.truth_in(table, found[0]), values, estimates)
         return estimates
 
-    def _mark(self, model: "Model", column: Column, values: list[Values], estimates: Estimates) -> None:
-        truth, hit = model.manifest.target.read(column), np.zeros(len(column), dtype=bool)
+    def _mark(self, model: "Model", truth: Values, values: list[Values], estimates: Estimates) -> None:
+        hit = np.zeros(truth.rows, dtype=bool)
         self._counts.update(parts=1, unreadable=0 if truth.unreadable is None else int(truth.unreadable.sum()))
-        if (learned := model.manifest.learned_rows) and len(column):
+        if (learned := model.manifest.learned_rows) and truth.rows:
             hashes = hashing.of_rows(values)
             hit, self._overlap = learned.hits(hashes), self._overlap.merged(hashes[~truth.missing()])
-        self._missed.add(estimates.bounded, truth.array, ~hit)
-        self._hit.add(estimates.bounded, truth.array, hit)
+        self._missed.merge(Errors.of(estimates.bounded, truth.array, ~hit))
+        self._hit.merge(Errors.of(estimates.bounded, truth.array, hit))
 
     def merge(self, other: InputTally) -> None:
         assert isinstance(other, AmountTally)

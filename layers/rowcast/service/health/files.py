@@ -10,6 +10,7 @@ from rowcast.columns.inference import type_table
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Setting
 from rowcast.model.amounts.report import AnyReport
+from rowcast.model.predictions import Answers
 from rowcast.model.summary import FileSummary
 from rowcast.service.catalogue import models
 from rowcast.service.health import ledger, outcomes
@@ -52,28 +53,28 @@ class FileMemory:
     def __init__(self, service: Service, job: Job, named: NamedModel, model: "Model") -> None:
         self._service, self._job, self._named, self._model = service, job, named, model
         self._day, self._time = day_number(job.scoring.date), time.time()
-        self._answers, self._outcomes = list[ledger.Entries](), list[ledger.Entries]()
+        self._answers, self._outcomes = list[ledger.Entries](), [np.zeros(0, ledger.OUTCOME)]
         self._rows = 0
         self.id_column: str | None = None
 
-    def add(self, table: Table, probabilities: Floats) -> None:
+    def add(self, table: Table, answers: Answers) -> None:
         if not self._rows and (found := id_column(table, self._model.report, self._job.scoring.id_column)) is not None:
             self.id_column = table.names[found]
         numbers, self._rows = np.arange(self._rows, self._rows + table.rows), self._rows + table.rows
         if sum(part.nbytes for part in self._answers) > _MOST_BYTES:
             return
-        target, y = self._model.manifest.target, np.full(table.rows, -1)
-        if has_outcomes := len(found_target := table.matches(target.name)) == 1:
-            y = target.read(table.columns[found_target[0]]).array
+        manifest, figures = self._model.manifest, ledger.figures_of(answers)
+        has_outcomes = len(target := table.matches(manifest.target.name)) == 1
         # A row without an id can be scored by the outcome beside it, but by no later one.
-        ids, kept = hashing.of_columns([numbers, probabilities[:, 0]]), np.full(table.rows, has_outcomes)
+        ids, kept = hashing.of_columns([numbers, figures[:, 0]]), np.full(table.rows, has_outcomes)
         if self.id_column:
             cells = table.columns[table.position(self.id_column)].coded()
             has_id = np.array([bool(key(cell)) for cell in cells.values])[cells.codes]
             ids, kept = np.where(has_id, ledger.hashed_ids(self._named, cells.values)[cells.codes], ids), kept | has_id
-        self._answers.append(ledger.answer_entries(ids, self._day, self._time, probabilities)[kept])
-        labels = ledger.hashed_labels(self._model.classes)[y.clip(0)]
-        self._outcomes.append(ledger.outcome_entries(ids, self._day, labels, _acted(table))[y >= 0])
+        self._answers.append(ledger.answer_entries(ids, self._day, self._time, figures, len(manifest.classes))[kept])
+        if has_outcomes:
+            truth = manifest.truth_in(table, target[0]).array
+            self._outcomes.append(ledger.outcome_entries(ids, self._day, truth, manifest.classes, _acted(table)))
 
     def keep(self, summary: FileSummary) -> None:
         """Nothing is kept of a file that the model has learned from, or of one that this version has answered."""
@@ -110,8 +111,8 @@ def take_outcomes(service: Service, job: Job, asked: OutcomeFile, path: Path) ->
         raise InputError(
             "It is not clear which column has the ids. Name it with ", Setting("id_column"), f": {choices}."
         )
-    columns = (table.columns[at].coded() for at in (others[0] if ids is None else ids, outcome[0]))
-    sent = outcomes.Sent(next(columns), next(columns), _acted(table), _days(table))
+    id_cells = table.columns[others[0] if ids is None else ids].coded()
+    sent = outcomes.Sent(id_cells, table.only(outcome[:1]), _acted(table), _days(table))
     return outcomes.take(service, named, sent, asked, id=traces.batch_id(job), job=job.id)
 
 

@@ -18,6 +18,9 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from rowcast.model.amounts.answers import Estimates
+from rowcast.model.amounts.scale import LARGEST
+from rowcast.model.predictions import Answers, Predictions
 from rowcast.service.catalogue import models
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health.records import DAY_SECONDS, KEPT_DAYS
@@ -26,12 +29,13 @@ from rowcast.service.storage import layout, store
 from rowcast.service.storage.records import Batch, NamedModel
 from rowcast.tables import hashing
 from rowcast.tables.cells import Cell, key, tidy
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats, Integers, Mask, Targets
 from rowcast.tables.hashing import Hashes
 
 Entries = NDArray[np.void]
 _HEAD = [("id", "<u8"), ("day", "<i4"), ("time", "<f8")]  # The day that it is about, and when it was received.
-OUTCOME = np.dtype([*_HEAD, ("label", "<u8"), ("acted", "?")])
+OUTCOME = np.dtype([*_HEAD, ("label", "<u8"), ("amount", "<f8"), ("acted", "?")])
+NO_LABEL, AN_AMOUNT = 0, 1  # Any other label is the hash of a class.
 
 _RECORD_BYTES = 120_000
 _FOLDED_FROM, _FOLDED_AT_ONCE = 200, 10_000  # Records.
@@ -40,21 +44,36 @@ _THREADS = 8
 
 
 def answer_type(classes: int) -> np.dtype[np.void]:
-    return np.dtype([*_HEAD, ("log_probabilities", "<f2", (classes,))])
+    """An answer is the logarithms of its probabilities or, with no classes, an amount and the ends of its range."""
+    return np.dtype([*_HEAD, ("answer", "<f2", (classes,)) if classes else ("answer", "<f8", (3,))])
 
 
-def answer_entries(ids: Hashes, days: Integers | int, times: Floats | float, probabilities: Floats) -> Entries:
-    entries = np.zeros(len(ids), answer_type(probabilities.shape[1]))
+def figures_of(answers: Answers) -> Floats:
+    """(rows, figures): what is remembered of them."""
+    if isinstance(answers, Estimates):
+        return np.column_stack(answers.bounded)
+    assert isinstance(answers, Predictions)
+    return answers.probabilities
+
+
+def answer_entries(ids: Hashes, days: Integers | int, times: Floats | float, figures: Floats, classes: int) -> Entries:
+    entries = np.zeros(len(ids), answer_type(classes))
     entries["id"], entries["day"], entries["time"] = ids, days, times
-    entries["log_probabilities"] = np.log(np.maximum(probabilities, 1e-9))
+    entries["answer"] = np.log(np.maximum(figures, 1e-9)) if classes else figures
     return entries
 
 
-def outcome_entries(ids: Hashes, days: Integers | int, labels: Hashes, acted: np.ndarray | bool) -> Entries:
+def outcome_entries(
+    ids: Hashes, days: Integers | int, truth: Targets, classes: Sequence[str], acted: Mask | bool
+) -> Entries:
+    """Of the rows whose `truth`, as the model's target read it, is one of its classes or an amount."""
     entries = np.zeros(len(ids), OUTCOME)
-    entries["id"], entries["day"], entries["time"] = ids, days, time.time()
-    entries["label"], entries["acted"] = labels, acted
-    return entries
+    entries["id"], entries["day"], entries["time"], entries["acted"] = ids, days, time.time(), acted
+    if classes:
+        entries["label"] = hashed_labels(classes)[truth.clip(0).astype(np.intp)]
+    else:
+        entries["label"], entries["amount"] = AN_AMOUNT, truth
+    return entries[truth >= 0 if classes else np.abs(truth) < LARGEST]
 
 
 def hashed_ids(model: NamedModel, ids: Iterable[Cell | int]) -> Hashes:
@@ -123,7 +142,7 @@ def writing(service: Service, model: NamedModel) -> Iterator[Writer]:
 
 
 def _batch(entries: Entries, version: int) -> Batch:
-    classes = entries["log_probabilities"].shape[1] if version else 0
+    classes = entries["answer"].shape[1] if version and entries.dtype != answer_type(0) else 0
     return Batch(id=secrets.token_hex(12), version=version, classes=classes, size=entries.nbytes)
 
 

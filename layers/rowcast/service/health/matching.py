@@ -10,20 +10,17 @@ import numpy as np
 
 from rowcast.service.health.ledger import Entries
 from rowcast.tables import hashing
-from rowcast.tables.columns import Floats, Integers, Mask
+from rowcast.tables.columns import Integers, Mask
 from rowcast.tables.hashing import Hashes
 
 
 @dataclass(frozen=True)
 class Matched:
     answers: Entries
-    labels: Hashes  # 0 where no outcome is in.
-    acted: Mask
+    outcomes: Entries  # One for each answer. Its label is NO_LABEL where none is in.
 
-    @property
-    def probabilities(self) -> Floats:
-        rounded = np.exp(self.answers["log_probabilities"].astype(np.float64))
-        return np.asarray(rounded / rounded.sum(axis=1, keepdims=True))
+    def take(self, rows: Integers | Mask) -> "Matched":
+        return Matched(self.answers[rows], self.outcomes[rows])
 
 
 def months(days: np.ndarray) -> Integers:
@@ -42,14 +39,13 @@ def matched(answers: Entries, outcomes: Entries) -> Matched:
     last_answer, next_end = ends[own], ends[(own + 1).clip(max=len(ends) - 1)]
     is_settled = is_outcome[next_end] & (cases[next_end] == cases[last_answer])
     kept = answers[order[last_answer]]
-    labels, acted = np.zeros(len(kept), dtype=np.uint64), np.zeros(len(kept), dtype=bool)
-    settling = outcomes[order[next_end[is_settled]] - len(answers)]
-    labels[is_settled], acted[is_settled] = settling["label"], settling["acted"]
+    settling = np.zeros(len(kept), outcomes.dtype)
+    settling[is_settled] = outcomes[order[next_end[is_settled]] - len(answers)]
     # The very same answer again, as from a file that is sent twice, is the same case.
-    same = hashing.of_columns([_case(kept), *kept["log_probabilities"].T])
+    same = hashing.of_columns([_case(kept), *kept["answer"].T])
     best_first = np.lexsort((kept["time"], is_settled))[::-1]
     once = best_first[np.unique(same[best_first], return_index=True)[1]]
-    return Matched(kept[once], labels[once], acted[once])
+    return Matched(kept, settling).take(once)
 
 
 def latest_answers(answered: Hashes, days: Integers, ids: Hashes, until: Integers) -> Integers:

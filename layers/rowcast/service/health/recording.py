@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from rowcast.errors import InputError, quoted
+from rowcast.errors import InputError
 from rowcast.model import drift, matching
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health import ledger
 from rowcast.service.ports import Service
 from rowcast.service.storage import store
-from rowcast.service.storage.records import MOST_DRIFTS, DriftSample, NamedModel, Version
+from rowcast.service.storage.records import MOST_DRIFTS, DriftSample, NamedModel
 from rowcast.tables.columns import Floats
 from rowcast.tables.reading import read_table
 
@@ -30,14 +30,6 @@ _WATCHED = 32
 _log = logging.getLogger(__name__)
 
 
-def check_classes(version: Version) -> None:
-    if version.outcome.is_amount:
-        raise InputError(
-            f"Answers and outcomes are remembered only for classes, and {quoted(version.outcome.target)} is an amount. "
-            "To check this model, have it answer a whole file that has the true amounts."
-        )
-
-
 class Answered(NamedTuple):
     named: NamedModel
     version: int
@@ -45,7 +37,7 @@ class Answered(NamedTuple):
     day: int
     ids: Sequence[str | int]
     rows: Sequence[Mapping[str, Any]]
-    probabilities: Floats
+    figures: Floats  # See `ledger.figures_of`.
     time: float
 
 
@@ -118,7 +110,8 @@ class Recorder:
             ledger.hashed_ids(first.named, (id_ for one in some for id_ in one.ids)),
             first.day,
             np.repeat([one.time for one in some], [len(one.ids) for one in some]),
-            np.concatenate([one.probabilities for one in some]),
+            np.concatenate([one.figures for one in some]),
+            len(first.model.classes),
         )
         writer.add_without_files(store.answers(self._service.records, first.named.id), entries, first.version)
 

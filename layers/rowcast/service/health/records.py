@@ -4,7 +4,7 @@ import datetime
 import time
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, FiniteFloat
 from pydantic_core import PydanticCustomError
 
 KEPT_DAYS = 400
@@ -30,11 +30,11 @@ RowId = Annotated[str, Field(min_length=1, max_length=200)] | int
 class Reporting(BaseModel):
     """What holds for all the outcomes of one request or file."""
 
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+    model_config = ConfigDict(extra="forbid")
 
     date: PastDate | None = Field(None, description="Each outcome settles its id's last answer up to this day.")
-    rest: str | None = Field(
-        None, max_length=200, description="The outcome of every other answer of those months that still has none."
+    rest: Annotated[str, Field(max_length=200)] | int | FiniteFloat | None = Field(
+        None, description="The outcome of every other answer of those months that still has none."
     )
 
 
@@ -49,6 +49,6 @@ class Taken(BaseModel):
 
     matched: int
     unknown_ids: int  # No answer is remembered for them.
-    unknown_outcomes: int  # Blank, or none of the model's classes, such as "pending".
+    unknown_outcomes: int  # Blank, or none of the model's classes and no amount, such as "pending".
     rest: int = 0  # The further answers that `rest` settled.
     notes: list[str] = []

@@ -9,31 +9,21 @@ import numpy as np
 from pydantic import BaseModel
 
 from rowcast.errors import counted
-from rowcast.limits import LEAST_HOLDERS
-from rowcast.model.assessment import Score, assess
+from rowcast.model.amounts.report import AmountReport, AnyReport, Unit
+from rowcast.model.amounts.scoring import AmountScore
+from rowcast.model.assessment import Score
 from rowcast.model.drift import Drift, too_few
-from rowcast.model.report import Report
-from rowcast.model.scorecard import Scorecard
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.health import ledger, matching
-from rowcast.service.health.outcomes import reports_of
+from rowcast.service.health.marking import Acted, ActedAmounts, marked
+from rowcast.service.health.outcomes import living_versions
 from rowcast.service.health.records import KEPT_DAYS
 from rowcast.service.ports import Service
 from rowcast.service.storage import store
 from rowcast.service.storage.records import DriftSample, NamedModel, Tally
-from rowcast.tables.columns import Floats, Integers
 
 _SHOWN_FROM = 0.1  # Of a month's rows, that must have moved.
 _ALERTED = "alerted"
-
-
-class Acted(BaseModel):
-    """Rows that were acted on. Acting is meant to change the outcome, so they count in no score."""
-
-    rows: int
-    outcome: str
-    expected_rate: float | None = None  # Had nothing been done. Like `rate`, only from five rows.
-    rate: float | None = None
 
 
 class Period(BaseModel):
@@ -42,8 +32,9 @@ class Period(BaseModel):
     answers: int = 0
     outcomes: int = 0
     missing: int = 0
-    score: Score | None = None  # From five outcomes.
-    acted: Acted | None = None
+    unit: Unit | None = None  # Where the version predicts an amount.
+    score: Score | AmountScore | None = None  # From five outcomes.
+    acted: Acted | ActedAmounts | None = None
     drift: list[Drift] = []
     drift_note: str | None = None
 
@@ -65,7 +56,8 @@ def health(service: Service, model: NamedModel) -> Health:
     for sample in store.drift(service.records, model.id):
         if sample.created >= oldest:
             samples[int(matching.months(np.array(sample.day))), sample.version].append(sample)
-    reports = reports_of(service, model, {*known.answers, *(version for _, version in samples)})
+    jobs = living_versions(service, model, {*known.answers, *(version for _, version in samples)})
+    reports = {version: store.read_report(service.files, model.id, job) for version, job in jobs.items()}
     periods = {key: Period(month=_named(key[0]), version=key[1]) for key in samples if key[1] in reports}
     for version in reports.keys() & known.answers.keys():
         found = matching.matched(known.answers[version], known.outcomes)
@@ -79,35 +71,24 @@ def _named(month: int) -> str:
     return str(np.datetime64(month, "M"))
 
 
-def _periods(found: matching.Matched, version: int, report: Report) -> Iterator[tuple[int, Period]]:
-    y = np.full(len(found.labels), -1)
-    for index, label in enumerate(ledger.hashed_labels(report.classes)):
-        y[found.labels == label] = index
-    months, probabilities = matching.months(found.answers["day"]), found.probabilities
+def _periods(found: matching.Matched, version: int, report: AnyReport) -> Iterator[tuple[int, Period]]:
+    months = matching.months(found.answers["day"])
     for month in np.unique(months).tolist():
-        rows = months == month
-        left_alone, acted, outcomes = rows & ~found.acted, rows & found.acted, int(np.sum(y[rows] >= 0))
-        card = Scorecard.of(probabilities[left_alone], y[left_alone])
+        own = found.take(months == month)
+        answers, (outcomes, score, acted) = len(own.answers), marked(own, report)
         yield (
             month,
             Period(
                 month=_named(month),
                 version=version,
-                answers=int(rows.sum()),
+                answers=answers,
                 outcomes=outcomes,
-                missing=int(rows.sum()) - outcomes,
-                score=assess(card, report) if card.rows >= LEAST_HOLDERS else None,
-                acted=_acted(probabilities[acted], y[acted], report) if acted.any() else None,
+                missing=answers - outcomes,
+                unit=report.unit if isinstance(report, AmountReport) else None,
+                score=score,
+                acted=acted,
             ),
         )
-
-
-def _acted(probabilities: Floats, y: Integers, report: Report) -> Acted:
-    outcome = report.ranking.positive if report.ranking else min(report.by_class, key=lambda one: one.rows).label
-    if len(y) < LEAST_HOLDERS:
-        return Acted(rows=len(y), outcome=outcome)
-    label = report.classes.index(outcome)
-    return Acted(rows=len(y), outcome=outcome, expected_rate=probabilities[:, label].mean(), rate=np.mean(y == label))
 
 
 def _pooled(samples: Sequence[DriftSample]) -> list[Drift]:

@@ -14,9 +14,10 @@ from rowcast import limits
 from rowcast.errors import InputError, LimitError, quoted
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.matching import aligned
-from rowcast.model.predictions import Estimate, Prediction, Predictions
+from rowcast.model.predictions import Estimate, Prediction
 from rowcast.service.catalogue import models, rules
-from rowcast.service.health.recording import Answered, check_classes
+from rowcast.service.health.ledger import figures_of
+from rowcast.service.health.recording import Answered
 from rowcast.service.health.records import PastDate, RowId, day_number
 from rowcast.service.ports import Service
 from rowcast.service.routes.guard import Classifying, Name, new_router
@@ -72,8 +73,6 @@ async def classify(name: Name, request: Request) -> Response:
     small = len(body) <= _QUICK_BYTES
     question = _parsed(body) if small else await run_in_threadpool(_parsed, body)
     version = models.version(service.records, named, question.version)
-    if question.ids:
-        check_classes(version)
     asked = {name: getattr(question, name) for name in question.model_fields_set & _ASKED}
 
     def answer() -> bytes:
@@ -85,10 +84,10 @@ async def classify(name: Name, request: Request) -> Response:
             rows = read_table(aligned(model.asked, question.rows))
             noticed["warnings"] = rows.origin.warnings
         predictions = model.classify(rows, **asked)
-        if question.ids and isinstance(predictions, Predictions):
-            day, chances = day_number(question.date), predictions.probabilities
+        if question.ids:
+            day, figures = day_number(question.date), figures_of(predictions)
             watched = [] if noticed else question.rows  # Drift is judged on pooled rows, without their related ones.
-            state.recorder.add(Answered(named, version.number, model, day, question.ids, watched, chances, time.time()))
+            state.recorder.add(Answered(named, version.number, model, day, question.ids, watched, figures, time.time()))
         return to_json({"predictions": predictions.records(), "version": version.number} | noticed)
 
     quick = (

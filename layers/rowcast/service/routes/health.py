@@ -7,15 +7,12 @@ from pydantic import BaseModel, ConfigDict, Field
 from rowcast import limits
 from rowcast.service.catalogue import models
 from rowcast.service.health import outcomes, reporting
-from rowcast.service.health.recording import check_classes
 from rowcast.service.health.records import OutcomeFile, PastDate, Reporting, RowId, Taken, day_number
-from rowcast.service.ports import Service
 from rowcast.service.routes.guard import CLASSIFY_BYTES, Guarded, Name, TheCaller, TheService, new_router
 from rowcast.service.routes.jobs import Filename, StartedJob, awaiting
 from rowcast.service.running import jobs
 from rowcast.service.storage import layout
-from rowcast.service.storage.records import Job, NamedModel
-from rowcast.tables.cells import to_cell
+from rowcast.service.storage.records import Job
 from rowcast.tables.columns import Coded
 
 
@@ -43,23 +40,17 @@ class NewOutcomeFile(OutcomeFile):
     filename: Filename
 
 
-def _of_classes(service: Service, name: str) -> NamedModel:
-    model = models.get(service.records, name)
-    check_classes(model.current)
-    return model
-
-
 @router.post("/models/{name}/outcomes")
 def send_outcomes(name: Name, body: Outcomes, service: TheService, request: Request) -> Taken:
     """What came of rows that were classified with `ids`, or in a file with an id column."""
     request.app.state.recorder.flush()
     sent = outcomes.Sent(
         Coded.of(str(one.id) for one in body.outcomes),
-        Coded.of(to_cell(one.outcome) for one in body.outcomes),
+        outcomes.as_table([one.outcome for one in body.outcomes]),
         np.array([one.acted for one in body.outcomes], dtype=bool),
         np.array([day_number(one.date) if one.date else outcomes.NO_DAY for one in body.outcomes], dtype=np.int64),
     )
-    return outcomes.take(service, _of_classes(service, name), sent, body)
+    return outcomes.take(service, models.get(service.records, name), sent, body)
 
 
 @router.post("/models/{name}/outcomes/files", status_code=201)
@@ -71,7 +62,7 @@ def send_outcome_file(
     job = Job(
         id=jobs.new_id(),
         kind="classify",
-        model=_of_classes(service, name).id,
+        model=models.get(service.records, name).id,
         filename=layout.base_name(body.filename),
         outcome_file=OutcomeFile(**body.model_dump(exclude={"filename"})),
     )
@@ -82,4 +73,4 @@ def send_outcome_file(
 def get_health(name: Name, service: TheService, request: Request) -> reporting.Health:
     """The score and the drift of remembered answers, month by month."""
     request.app.state.recorder.flush()
-    return reporting.health(service, _of_classes(service, name))
+    return reporting.health(service, models.get(service.records, name))

@@ -6,12 +6,11 @@ from typing import Any
 
 from rowcast.errors import InputError, LimitError, counted
 from rowcast.model.decisions.asking import Asked
-from rowcast.model.predictions import Answers, Predictions
+from rowcast.model.predictions import Answers
 from rowcast.model.whole_file import FileClassifier
 from rowcast.service.catalogue import models
 from rowcast.service.catalogue.warm import read_model
 from rowcast.service.health.files import FileMemory
-from rowcast.service.health.recording import check_classes
 from rowcast.service.intake import related, sampling
 from rowcast.service.ports import Service
 from rowcast.service.running import jobs, notices
@@ -29,8 +28,6 @@ def score(service: Service, job: Job, path: Path) -> str:
     asked, progress, dropped = job.scoring, Progress(service, job, "classifying"), notices.dropped_key(job)
     named = models.get(service.records, job.model)
     version = models.version(service.records, named, job.version)
-    if asked.id_column:
-        check_classes(version)
     model = read_model(service.files, job.model, version.job, asked.rule)
     sheet = sampling.sheet_in(path, asked.sheet, related.expected_of(model))
     model = related.model_with_tables(service.files, job, model, path, sheet)
@@ -40,8 +37,7 @@ def score(service: Service, job: Job, path: Path) -> str:
 
     def on_read(table: Table, predictions: Answers) -> None:
         nonlocal rows
-        if isinstance(predictions, Predictions):
-            memory.add(table, predictions.probabilities)
+        memory.add(table, predictions)
         if not rows:
             _note_sheets(service, job, table.origin, table.origin.sheet)
         else:  # The first report, which is never held back, is left for what will be lost.
@@ -70,8 +66,7 @@ def score(service: Service, job: Job, path: Path) -> str:
                 )
         raise
     store.write_json(service.files, layout.job_file(job.id, "summary.json"), summary)
-    if model.classes:
-        memory.keep(summary)
+    memory.keep(summary)
     jobs.advance(service, job.id, id_column=memory.id_column)
     return output
 

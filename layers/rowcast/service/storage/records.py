@@ -258,7 +258,7 @@ class Batch(Record):
     """Entries of `health.ledger`: in the record itself, or in a file."""
 
     version: int  # 0 for outcomes.
-    classes: int
+    classes: int  # 0 for outcomes and for amounts.
     size: int
     data: str = ""  # In base 64.
     file: str | None = None

@@ -29,6 +29,8 @@ export const whole = (number) => Math.round(number).toLocaleString("en");
 export const plural = (number, noun) => (number === 1 ? noun : `${noun}s`);
 export const counted = (number, noun) => `${whole(number)} ${plural(number, noun)}`;
 export const moment = (seconds) => new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+export const monthName = (month, form = "long") =>
+  new Date(`${month}-15`).toLocaleDateString("en", { month: form, year: "numeric", timeZone: "UTC" });
 
 /** Rounded as in a report's headline: a half to the even number, and never up to a perfect 100. */
 export function in100(share) {

@@ -4,11 +4,12 @@ import { get, hasEnded } from "../lib/api.js";
 import { announce } from "../lib/attention.js";
 import { html, useLayoutEffect, useState } from "../lib/html.js";
 import { useJob, useLoaded } from "../lib/loading.js";
-import { counted, percent, quoted, whole } from "../lib/words.js";
+import { counted, inUnit, monthName, percent, quoted, whole } from "../lib/words.js";
 import { asOptions, Card, Field, Figures, Pending, Problem, Stalled, Warnings } from "../parts/basics.js";
 import { Tiles } from "../parts/charts.js";
 import { Drop } from "../parts/drop.js";
 import { Progress } from "../parts/progress.js";
+import { Trend } from "./trend.js";
 
 const STATES = {
   healthy: ["good", "Works"],
@@ -16,11 +17,6 @@ const STATES = {
   incomplete: ["warn", "Outcomes still due"],
   too_few: ["warn", "Too few to tell"],
 };
-const MONTHS_DRAWN = 12;
-
-const monthName = (month, form = "long") =>
-  new Date(`${month}-15`).toLocaleDateString("en", { month: form, year: "numeric", timeZone: "UTC" });
-const isFair = (score) => score && score.status !== "incomplete";
 
 export function HealthTab({ name, form, options, to }) {
   const loaded = useLoaded(() => get(["models", name, "health"]), [name]);
@@ -41,55 +37,54 @@ export function HealthTab({ name, form, options, to }) {
             Answer <a href=${to(["file"])}>a whole file</a> that has an id column, or send <code>ids</code> with your
             requests. When you know what came of those rows, bring the outcomes here.
           </p>`}
-      <${Trend} periods=${periods} />
+      <${Trend} periods=${periods} unit=${form.unit} />
     <//>
     ${periods.length > 0 && html`<${Months} periods=${periods} />`}
     ${answers > 0 && html`<${NewOutcomes} name=${name} form=${form} to=${to} />`}
   `;
 }
 
-/** The ranking's quality beside the promise. It is the one figure that holds while outcomes are still coming in. */
-function Trend({ periods }) {
-  const points = periods.filter(({ score }) => score?.auc != null && score.status !== "too_few").slice(0, MONTHS_DRAWN).reverse();
-  if (points.length < 2) return null;
-  const least = Math.min(0.5, ...points.map(({ score }) => Math.floor(4 * score.auc) / 4));
-  const x = (index) => 44 + (306 * (index + 0.5)) / points.length;
-  const y = (auc) => 176 - (148 * (auc - least)) / (1 - least);
-  const line = (figure) => points.map(({ score }, index) => `${x(index)},${y(score[figure] ?? 0.5)}`).join(" ");
-  const said = points.map(({ month, score }) => `${monthName(month)}: ${score.auc.toFixed(2)}`).join("; ");
-  const labelled = Math.ceil(points.length / 4);
-  return html`<svg class="curve" viewBox="0 0 370 216" role="img" aria-label="AUC by month. ${said}.">
-    <text x="4" y="12">How well it ranks (AUC). Dashed: as promised.</text>
-    ${[0.5, 0.75, 1].map((auc) => html`
-      <line class="grid" x1="44" x2="350" y1=${y(auc)} y2=${y(auc)} />
-      <text x="36" y=${y(auc) + 4} text-anchor="end">${auc.toFixed(2)}</text>
-    `)}
-    <text x="48" y=${y(0.5) - 5}>guessing</text>
-    <polyline class="chance" fill="none" points=${line("promised_auc")} />
-    <polyline class="line" points=${line("auc")} />
-    ${points.map(({ month, version, score }, index) => html`
-      <circle cx=${x(index)} cy=${y(score.auc)} r="5" />
-      ${index % labelled === 0 && html`<text x=${x(index)} y="195" text-anchor="middle">${monthName(month, "short")}</text>
-        <text x=${x(index)} y="210" text-anchor="middle">version ${version}</text>`}
-    `)}
-  </svg>`;
-}
+const share = (figure) => (score) => percent(score[figure]);
+const amount = (figure) => (score, unit) => inUnit(unit, score[figure]);
+const signed = ({ bias }, unit) => `${bias > 0 ? "+" : ""}${inUnit(unit, bias)}`;
+/** [heading, how a score is written, whether it holds while outcomes are still coming in] */
+const OF_CLASSES = [
+  ["Right", share("accuracy")],
+  ["Guessing", share("baseline_accuracy")],
+  ["Promised", share("promised_accuracy")],
+  ["AUC", ({ auc }) => auc?.toFixed(2) ?? "–", true],
+];
+const OF_AMOUNTS = [
+  ["Off by", amount("mae")],
+  ["Guessing", amount("baseline_mae")],
+  ["Promised", amount("promised_mae")],
+  ["In range", share("in_range")],
+  ["Bias", signed],
+];
 
 function Months({ periods }) {
-  const rows = periods.map(({ month, version, answers, missing, score }) => [
+  const scored = periods.filter(({ answers }) => answers > 0);
+  const hasAmounts = scored.some(({ unit }) => unit);
+  const about = "By the month of each answer. Rows that were acted on count in no score." + (hasAmounts
+    ? " Nine true amounts in ten should be in their range. The bias is how much too high the answers were, on average." : "");
+  return html`<${Card} title="Month by month" about=${about}>
+    <${Scores} label="Each month's score" periods=${scored.filter(({ unit }) => !unit)} figures=${OF_CLASSES} />
+    <${Scores} label="Each month's error" periods=${scored.filter(({ unit }) => unit)} figures=${OF_AMOUNTS} />
+    ${periods.map((period) => html`<${Notes} key="${period.month} ${period.version}" ...${period} />`)}
+  <//>`;
+}
+
+function Scores({ label, periods, figures }) {
+  const rows = periods.map(({ month, version, answers, missing, score, unit }) => [
     monthName(month),
     version,
     whole(answers),
     whole(missing),
-    ...["accuracy", "baseline_accuracy", "promised_accuracy"].map((figure) => (isFair(score) ? percent(score[figure]) : "–")),
-    score?.auc?.toFixed(2) ?? "–",
+    ...figures.map(([, write, holdsEarly]) => (score && (holdsEarly || score.status !== "incomplete") ? write(score, unit) : "–")),
     html`<${State} status=${score?.status ?? (missing ? "incomplete" : "too_few")} />`,
   ]);
-  return html`<${Card} title="Month by month" about="By the month of each answer. Rows that were acted on count in no score.">
-    <${Figures} label="Each month's score" rows=${rows}
-      headings=${["Month", "Version", "Answers", "Missing", "Right", "Guessing", "Promised", "AUC", "State"]} />
-    ${periods.map((period) => html`<${Notes} key="${period.month} ${period.version}" ...${period} />`)}
-  <//>`;
+  const headings = ["Month", "Version", "Answers", "Missing", ...figures.map(([heading]) => heading), "State"];
+  return rows.length > 0 && html`<${Figures} label=${label} rows=${rows} headings=${headings} />`;
 }
 
 function State({ status }) {
@@ -97,11 +92,11 @@ function State({ status }) {
   return html`<span class="badge ${tone}">${words}</span>`;
 }
 
-function Notes({ month, version, score, acted, drift, drift_note: driftNote }) {
+function Notes({ month, version, unit, score, acted, drift, drift_note: driftNote }) {
   const notes = [
     score?.status === "incomplete" && score.summary,
     ...(score?.problems ?? []),
-    acted && actedInWords(acted),
+    acted && actedInWords(acted, unit),
     ...drift.map(({ column, note }) => `${quoted(column)} ${note}.`),
     driftNote,
   ].filter(Boolean);
@@ -111,10 +106,12 @@ function Notes({ month, version, score, acted, drift, drift_note: driftNote }) {
   </div>`;
 }
 
-function actedInWords({ rows, outcome, rate, expected_rate: expected }) {
+function actedInWords({ rows, outcome, rate, expected_rate: expected, mean, expected_mean: expectedMean }, unit) {
   const start = `You acted on ${counted(rows, "row")}`;
-  return rate === null ? `${start}.` :
-    `${start}: ${percent(rate)} became ${quoted(outcome)}, where ${percent(expected)} were expected to without it.`;
+  if ((rate ?? mean ?? null) === null) return `${start}.`;
+  if (!unit) return `${start}: ${percent(rate)} became ${quoted(outcome)}, where ${percent(expected)} were expected to without it.`;
+  const written = (one) => inUnit(unit, one, Math.max(Math.abs(mean - expectedMean), Math.abs(mean) / 100));
+  return `${start}: they came to ${written(mean)} on average, where ${written(expectedMean)} was expected without it.`;
 }
 
 function NewOutcomes({ name, form, to }) {
@@ -130,7 +127,7 @@ function NewOutcomes({ name, form, to }) {
   return html`<${Card} title="Bring the outcomes" about=${about}>
     <div class="fields">
       <${Field} label="Ids that the file does not list" value=${rest} onValue=${setRest}
-        options=${[["", "Are not known yet"], ...asOptions(form.classes)]} />
+        options=${[["", "Are not known yet"], ...(form.unit ? [["0", "Came to 0"]] : asOptions(form.classes))]} />
       <${Field} label="For answers given up to" type="date" value=${date} onValue=${setDate}
         hint="Left empty, each id's latest answer." />
       <${Field} label="Id column" value=${idColumn} onValue=${setIdColumn} hint="Left empty, it is found." />

@@ -44,8 +44,7 @@ export function ModelPage({ name, tab, options }) {
     return html`<${Pending} ...${loaded}>${inUse}<//>`;
   }
   const { version, form } = loaded.value;
-  const tabs = TABS.filter(({ Tab }) => Tab !== HealthTab || !form.unit); // No amounts are remembered.
-  const shown = tabs.find(({ path }) => path[0] === tab) ?? TABS[0];
+  const shown = TABS.find(({ path }) => path[0] === tab) ?? TABS[0];
   const to = (path, more) => link(["models", name, ...path], { version: options.version, ...more });
   const shared = { name, ...loaded.value, options, to, reload: loaded.reload };
   const method = methodName(version);
@@ -62,7 +61,7 @@ export function ModelPage({ name, tab, options }) {
         ${` Trained on ${filesOf(version)}, ${moment(version.created)}${method ? `, with ${method}` : ""}.`}
       </p>
       <nav class="tabs" aria-label="This model">
-        ${tabs.map((one) => html`<a href=${to(one.path)} aria-current=${one === shown ? "page" : null}>${one.name}</a>`)}
+        ${TABS.map((one) => html`<a href=${to(one.path)} aria-current=${one === shown ? "page" : null}>${one.name}</a>`)}
       </nav>
     </header>
     <${Stalled} error=${loaded.error} />
