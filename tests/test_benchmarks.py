@@ -41,6 +41,10 @@ def test_a_workbook_is_scored_beside_pandas():
     assert printed("scoring", "--rows", "300").count("a result of") == 2
 
 
+def test_a_whole_file_is_scored_beside_pandas_and_lightgbm():
+    assert "| generated |" in printed("whole_files", "--rows", "500", "--known", "100", "--repeats", "1")
+
+
 def test_the_arena_compares_each_tables_error_with_the_published_one(tmp_path):
     customers(150).to_csv(tmp_path / "churn.csv", index=False)
     (tmp_path / "MANIFEST.csv").write_text("name,autogluon_best_4h\nchurn,0.5\n")

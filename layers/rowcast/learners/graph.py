@@ -67,7 +67,9 @@ class Graph:
     def columns(self, positions: ArrayLike) -> str:
         if np.array_equal(positions, np.arange(self.width)):
             return self.x
-        return self.op("Gather", self.x, np.asarray(positions, dtype=np.int64), axis=1)
+        # Gather copies columns a cell at a time, and rows whole.
+        rows = self.op("Gather", self.op("Transpose", self.x), np.asarray(positions, dtype=np.int64), axis=0)
+        return self.op("Transpose", rows)
 
     def with_column(self, name: str) -> "Graph":
         """The same graph, for a learner whose matrix had one more column."""

@@ -182,7 +182,7 @@ class Predictions(Answers):
                 "; ".join(f"{self.classes[i]} ({rounded[row, i]:.0%})" for i in likeliest.get(row, ())) for row in rows
             )
         if self.reasons is not None:
-            added["reasons"] = Coded.of("; ".join(map(_reason_text, reasons)) for reasons in self.reasons)
+            added["reasons"] = Coded.of("; ".join(map(_reason_text, _telling(own))) for own in self.reasons)
             added |= self._adverse_reasons(self.reasons)
         if self.what_if is not None:
             added["what_if"] = Coded.of(_what_if_text(self.what_if[row]) if row in self.what_if else "" for row in rows)
@@ -207,7 +207,7 @@ class Predictions(Answers):
         """A flagged row's reasons, each in a column of its own, as a letter of refusal needs them."""
         if self.flags is None:
             return {}
-        adverse = [own if flag else [] for own, flag in zip(reasons, self.flags.tolist(), strict=True)]
+        adverse = [_telling(own) if flag else [] for own, flag in zip(reasons, self.flags.tolist(), strict=True)]
         return {
             f"reason_{place + 1}": Coded.of(_reason_text(own[place]) if place < len(own) else "" for own in adverse)
             for place in range(REASONS)
@@ -228,6 +228,11 @@ def _what_if_text(what_if: WhatIf) -> str:
     changes = " and ".join(f"{one['column']} from {one['value']} to {one['to']}" for one in what_if["changes"])
     rounded_down = int(1000 * what_if["probability"]) / 1000  # So that it never reads as the cut-off itself.
     return f"{changes} (chance then {rounded_down:.1%})"
+
+
+def _telling(reasons: list[Reason]) -> list[Reason]:
+    """The first, and those others that do not round to 0%."""
+    return reasons[:1] + [reason for reason in reasons[1:] if round(reason["effect"], 2)]
 
 
 def _reason_text(reason: Reason) -> str:

@@ -1,7 +1,9 @@
 """Running a model's graph."""
 
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,8 +16,12 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 if TYPE_CHECKING:
     import onnxruntime
 
-_CHUNK_ROWS = 512
+    from rowcast.model.split_graph import SplitGraph
+
+CHUNK_ROWS = 512
 _LEAST_SHARED_ROWS = 64
+_LEAST_BULK_ROWS, _BULK_CHUNK_ROWS = 2000, 8192
+_ROWS_WORTH_SPLITTING = 10_000  # Splitting a graph takes about as long as it saves on so many rows.
 
 
 def cores() -> int:
@@ -43,16 +49,33 @@ class Runtime:
     """Each chunk of rows runs on one thread, so one row needs no hand-over, and sums are made in one order."""
 
     def __init__(self, graph: bytes) -> None:
-        self._session = session_of(graph)
+        self._graph, self._session = graph, session_of(graph)
+        self._bulk_rows = 0
 
     def run(self, matrix: Matrix) -> Matrix:
         if len(matrix) < _LEAST_SHARED_ROWS:
             return self._run(matrix)
-        threads = min(cores(), 2 * len(matrix) // _LEAST_SHARED_ROWS)
-        chunks = np.array_split(matrix, threads * -(-len(matrix) // (threads * _CHUNK_ROWS)))
-        with ThreadPoolExecutor(threads) as pool:
-            return np.concatenate(list(pool.map(self._run, chunks)))
+        if len(matrix) >= _LEAST_BULK_ROWS:
+            self._bulk_rows += len(matrix)
+            if self._bulk_rows >= _ROWS_WORTH_SPLITTING and self._split:
+                return _in_chunks(self._split.run, matrix, _BULK_CHUNK_ROWS)
+        return _in_chunks(self._run, matrix, CHUNK_ROWS)
 
     def _run(self, matrix: Matrix) -> Matrix:
         output: Matrix = self._session.run(None, {"x": matrix})[0]
         return output
+
+    @cached_property
+    def _split(self) -> "SplitGraph | None":
+        from rowcast.model.split_graph import (
+            SplitGraph,
+        )  # Only now: it reads the graph with onnx, which is slow to load.
+
+        return SplitGraph.of(self._graph)
+
+
+def _in_chunks(run: Callable[[Matrix], Matrix], matrix: Matrix, most_rows: int) -> Matrix:
+    threads = min(cores(), 2 * len(matrix) // _LEAST_SHARED_ROWS)
+    chunks = np.array_split(matrix, threads * -(-len(matrix) // (threads * most_rows)))
+    with ThreadPoolExecutor(threads) as pool:
+        return np.concatenate(list(pool.map(run, chunks)))
