@@ -3,8 +3,8 @@
 from argparse import Namespace
 
 from rowcast.cli import display
-from rowcast.cli.sources import source_of
-from rowcast.contest.verdict import Gain
+from rowcast.cli.sources import sources_of
+from rowcast.contest.verdict import Contest, Gain
 from rowcast.training.comparing import compare
 
 _FIGURES = (
@@ -21,7 +21,7 @@ def run(arguments: Namespace) -> None:
     contest = compare(
         arguments.old,
         arguments.new,
-        source_of(arguments),
+        sources_of(arguments),
         related=arguments.related,
         sheet=arguments.sheet,
         encoding=arguments.encoding,
@@ -29,7 +29,7 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print(contest.model_dump_json())
         return
-    display.say("Keep the old model." if contest.objections else "The new model may replace the old one.", "bold")
+    display.say(_advice(contest), "bold")
     for sentence in dict.fromkeys([*(objection.reason for objection in contest.objections), contest.summary]):
         display.say(sentence)
     if contest.old and contest.new:
@@ -47,6 +47,14 @@ def run(arguments: Namespace) -> None:
                 if old.get(figure) is not None and new.get(figure) is not None
             ],
         )
+
+
+def _advice(contest: Contest) -> str:
+    if contest.objections:
+        return "Keep the old model."
+    if not contest.rows:
+        return "The models were not compared. If the new one learned from several files, give them all."
+    return "The new model may replace the old one."
 
 
 def _written(gain: Gain | None, spec: str) -> str:

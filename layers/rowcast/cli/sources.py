@@ -14,6 +14,14 @@ def source_of(arguments: Namespace) -> str | Database:
     return Database(arguments.file, table=arguments.table, query=arguments.query)
 
 
+def sources_of(arguments: Namespace) -> str | Database | list[str]:
+    """For a command that takes several files as one table."""
+    source = source_of(arguments)
+    if arguments.more and as_database(source):
+        raise InputError("Only files can be put together as one table. In a database, use --query with UNION ALL.")
+    return [arguments.file, *arguments.more] if arguments.more else source
+
+
 def inputs_of(arguments: Namespace) -> list[Path]:
     """The files that the command reads, and so must not write."""
     return [*files_in(arguments.file), *files_among(None, arguments.related)]

@@ -7,11 +7,10 @@ from typing import TYPE_CHECKING
 from rowcast.cli import display
 from rowcast.cli.options import settings_of
 from rowcast.cli.report import show_report
-from rowcast.cli.sources import inputs_of, source_of
+from rowcast.cli.sources import inputs_of, source_of, sources_of
 from rowcast.errors import InputError, quoted
 from rowcast.files import check_destination, existing_file
 from rowcast.messages import as_option, spelled
-from rowcast.tables.formats.database import as_database
 
 if TYPE_CHECKING:
     from rowcast.model.model import Model
@@ -19,17 +18,15 @@ if TYPE_CHECKING:
 
 def run(arguments: Namespace) -> None:
     settings, output = settings_of(arguments), Path(arguments.output)
-    source, more = source_of(arguments), arguments.more
-    if more and as_database(source):
-        raise InputError("Only files can be put together as one table. In a database, use --query with UNION ALL.")
-    check_destination(output, *inputs_of(arguments), *map(existing_file, more))
+    source = sources_of(arguments)
+    check_destination(output, *inputs_of(arguments), *map(existing_file, arguments.more))
     if arguments.held_out and arguments.held_out.resolve() == output.resolve():
         raise InputError("--held-out and -o name the same file. Name two.")
     with display.progress_bar() as progress:
         from rowcast.training.api import train
 
         model = train(
-            [arguments.file, *more] if more else source,
+            source,
             related=arguments.related,
             held_out=arguments.held_out,
             progress=progress,

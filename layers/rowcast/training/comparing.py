@@ -1,5 +1,6 @@
 """`rowcast.compare`"""
 
+from collections.abc import Sequence
 from functools import cache
 
 from rowcast.contest.judging import Entrant, Schooling, judge
@@ -9,6 +10,7 @@ from rowcast.files import PathLike
 from rowcast.history.store import LocalHistory
 from rowcast.model.model import Model, load
 from rowcast.preparing.related.steps import prepare_related
+from rowcast.preparing.stacking import one_source
 from rowcast.preparing.steps import without_gaps
 from rowcast.related.sources import Related, read_related
 from rowcast.tables.reading import Source, read_table
@@ -19,7 +21,7 @@ from rowcast.tasks.base import HeldOut
 def compare(
     old: Model | PathLike,
     new: Model | PathLike,
-    table: Source,
+    table: Source | Sequence[PathLike],
     *,
     related: Related | None = None,
     sheet: str | None = None,
@@ -33,7 +35,7 @@ def compare(
     Args:
         old: A model, or the path of its file.
         new: Likewise.
-        table: A path, a DataFrame or a list of dicts, with the true outcomes.
+        table: A path, a DataFrame or a list of dicts, with the true outcomes; or a list of paths, as one table.
         related: For models trained with related tables, those tables.
         sheet: A workbook's sheet. Default: the one with the model's columns.
         encoding: A text file's code page. Default: found.
@@ -44,7 +46,10 @@ def compare(
     old, new = (model if isinstance(model, Model) else load(model) for model in (old, new))
     tables = None if related is None else read_related(related, table, encoding)
     old, new = (model.with_related(tables) if model.summaries else model for model in (old, new))
-    rows = read_table(table, sheet, [*new.asked, new.report.target], encoding=encoding)
+    reading = new.manifest.settings.model_copy(
+        update={"target": new.report.target, "sheet": sheet, "encoding": encoding}
+    )
+    rows = read_table(one_source(table, reading), sheet, [*new.asked, new.report.target], encoding=encoding)
     if not rows.matches(new.report.target):
         raise InputError(
             f"Comparing takes the true answers, and {rows.origin.name} has no column {quoted(new.report.target)}."
