@@ -47,7 +47,9 @@ class Terms(BaseModel):
     cutoff: Annotated[float | None, Placeholder("P")] = Field(
         None, ge=0, le=1, description="Flag rows from this probability of the outcome. Default: from the costs."
     )
-    cost: Annotated[float | None, Placeholder("X")] = Field(None, ge=0, le=1e15, description="Of acting on a row.")
+    cost: Annotated[float | None, Placeholder("X")] = Field(
+        None, ge=0, le=1e15, description="What acting on a row costs."
+    )
     gain: Annotated[float | None, Placeholder("Y")] = Field(
         None, ge=1e-9, le=1e15, description="What acting on a true case brings, before the cost."
     )
@@ -92,7 +94,9 @@ class Terms(BaseModel):
 
 class Settings(Terms):
     target: _Column = Field(None, description="The column to predict. Default: the last.")
-    method: Method = Field("auto", description="Default: auto.")
+    method: Method = Field(
+        "auto", description="auto (the default) blends models, classic trains one, deep is for images and signals."
+    )
     model: ClassicModel | None = Field(None, description="One of the five classic models; implies method classic.")
     budget: Annotated[float | None, Placeholder("SECONDS")] = Field(
         None, gt=0, le=86_400, description="The most seconds that training may take."

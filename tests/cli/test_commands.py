@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rowcast.cli.main import main
-from tests.samples import PENGUINS, customers, saved
+from tests.samples import PENGUINS, customers, noise, saved
 
 
 @pytest.fixture
@@ -100,3 +100,24 @@ def test_help_imports_no_heavy_library():
         "import sys; from rowcast.cli.main import parser; parser(); print({'numpy', 'pydantic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_models_are_compared_on_the_several_files_that_the_new_one_learned_from(run, tmp_path):
+    files = [saved(tmp_path, customers(), "january.csv"), saved(tmp_path, customers(200, seed=1), "february.csv")]
+    old, new = tmp_path / "old", tmp_path / "new"
+    run("train", files[0], "-o", old, "--model", "naive_bayes")
+    run("train", *files, "-o", new, "--model", "naive_bayes")
+    assert 150 < json.loads(run("compare", old, new, *files, "--json")[1])["rows"] <= 200
+    assert run("compare", old, new, files[1])[1].startswith("The models were not compared.")
+
+
+def test_no_column_matters_to_a_model_that_is_no_better_than_guessing(run, tmp_path):
+    out = run("train", saved(tmp_path, noise(100)), "-o", tmp_path / "m", "--model", "naive_bayes")[1]
+    assert "no better than guessing" in out
+    assert "Columns that matter" not in out
+
+
+def test_a_band_that_holds_one_value_is_named_by_it(run, tmp_path):
+    table = customers().assign(spend=lambda table: (table.spend - 1000).clip(lower=0))
+    report = json.loads(run("train", saved(tmp_path, table), "-o", tmp_path / "m", "--budget", "0.5", "--json")[1])
+    assert report["effects"][0]["points"][0]["value"] == "0"

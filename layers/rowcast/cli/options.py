@@ -11,7 +11,8 @@ from rowcast.settings import Placeholder, Settings, Terms
 
 def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
     """An option for each setting that is named, or else for all."""
-    for name in names or sorted(Settings.model_fields, key=Terms.model_fields.__contains__):
+    settings, rule = map(parser.add_argument_group, ("settings", "which rows to flag or review (for classes)"))
+    for name in names or Settings.model_fields:
         field = Settings.model_fields[name]
         kind: Any = field.annotation
         if get_origin(kind) in (Union, UnionType):
@@ -25,7 +26,7 @@ def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
             options |= {"metavar": next(one.name for one in field.metadata if isinstance(one, Placeholder))}
             if get_origin(kind) in (list, dict):
                 options |= {"action": "append", "help": f"{field.description} May be repeated."}
-        parser.add_argument(option_of(name), dest=name, **options)
+        (rule if name in Terms.model_fields else settings).add_argument(option_of(name), dest=name, **options)
 
 
 def settings_of(arguments: argparse.Namespace) -> Settings:

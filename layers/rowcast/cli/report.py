@@ -33,8 +33,12 @@ def show_report(report: AnyReport) -> None:
         say(Message("Warning: ", warning), "yellow")
     for advice in report.advice:
         say(advice)
-    members = ", ".join(member.name for member in report.members if member.weight)
-    say(f"Trained in {report.resources.seconds:.1f} s: {members or 'no model helped'}.")
+    say(f"Trained in {report.resources.seconds:.1f} s: {_members_in_words(report)}.")
+
+
+def _members_in_words(report: AnyReport) -> str:
+    used = [member.name for member in report.members if member.weight]
+    return f"a blend of {len(used)} models" if len(used) > 1 else "".join(used) or "no model helped"
 
 
 def _show(section: Section | None) -> None:
@@ -111,14 +115,18 @@ def _show_alternatives(report: AnyReport) -> None:
 
 
 def _show_columns(report: AnyReport, effects: Section | None) -> None:
-    table(
-        ["Columns that matter", "Read as", "", "Share"],
-        [
-            (column.name, column.kind, "#" * round(30 * column.importance), f"{column.importance:.0%}")
-            for column in report.columns[:_COLUMNS_SHOWN]
-        ],
-        words=3,
-    )
+    if report.better_than_guessing:  # Otherwise, their shares are shares of noise.
+        table(
+            ["Columns that matter", "Read as", "", "Share"],
+            [
+                (column.name, column.kind, "#" * round(30 * column.importance), f"{column.importance:.0%}")
+                for column in report.columns[:_COLUMNS_SHOWN]
+            ],
+            words=3,
+        )
+    else:
+        say()
+        say(f"It had {listed([column.name for column in report.columns])} to go by.")
     _show(effects)
     _show_joins(report)
     _show_constructed(report)

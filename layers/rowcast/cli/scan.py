@@ -26,3 +26,6 @@ def show_scan(scan: Scan, as_json: bool) -> None:
     display.table(["Column", "Kind", "Type", "Scale", "Formats"], rows, words=5)
     display.say()
     display.say("Profile: " + ", ".join(f"{name} {count}" for name, count in scan.profile.items() if count))
+    display.say(
+        "Training reads a column by its kind. The rest only helps to find similar tables in the history.", "dim"
+    )

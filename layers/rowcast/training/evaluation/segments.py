@@ -50,5 +50,6 @@ def _banded(field: QuantityField, values: Values, bands: int) -> tuple[list[str]
     steps = np.linspace(0, len(field.quantiles) - 1, bands + 1)[1:-1].round().astype(int)
     edges = np.unique(np.array(field.quantiles)[steps])
     shown = list(map(field.shown, edges.tolist()))
-    names = [f"up to {shown[0]}", *(f"over {low}, to {high}" for low, high in pairwise(shown)), f"over {shown[-1]}"]
+    first = f"up to {shown[0]}" if np.any(numbers[known] < edges[0]) else shown[0]
+    names = [first, *(f"over {low}, to {high}" for low, high in pairwise(shown)), f"over {shown[-1]}"]
     return names, np.where(known, edges.searchsorted(numbers), -1)

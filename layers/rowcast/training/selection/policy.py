@@ -2,7 +2,7 @@
 
 `auto` already weighs its columns, and on the wide tables of the history, dropping some made it worse more often than
 better: their columns are related, and each adds a little. What it does pay on is a table that is mostly unrelated
-noise: with 200 such columns added, it did better on 7 of 8 history tables. docs/feature-selection.md has more.
+noise: with 200 such columns added, it did better on 7 of 8 history tables. docs/benchmarks.md has the figures.
 """
 
 import numpy as np
