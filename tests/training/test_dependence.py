@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.model_selection import GroupKFold, cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 
 import rowcast
 from rowcast.preparing import groups
@@ -108,6 +110,40 @@ def test_a_drifting_series_is_scored_forward_and_the_switch_gives_the_other_scor
     assert switched.metrics.accuracy == other.accuracy > report.metrics.accuracy + 0.15
 
 
+@pytest.mark.parametrize(("rows", "noise_share"), [(80, 0.1), (200, 0.5)])
+def test_a_short_noisy_series_is_found(rows, noise_share):
+    random, table = np.random.default_rng(0), series(rows)
+    for name in "abcd":
+        table[name] += random.normal(0, noise_share * table[name].std(), rows)
+    table["label"] = (np.arange(rows) * 7 // rows % 2) ^ (random.random(rows) < 0.1)
+    assert prepared(table).is_series
+
+
+@pytest.mark.parametrize(
+    "table", [series(1600).sample(frac=1, random_state=0), repeated(40, 5, 15, 0.3)], ids=["series", "repeats"]
+)
+def test_shuffled_rows_that_lie_in_clumps_are_held_out_by_clump(table):
+    examples = prepared(table).examples
+    points = table.iloc[:, :-1]
+    folds = {"groups": examples.groups, "cv": GroupKFold(5)}
+    by_clump = cross_val_score(KNeighborsClassifier(1), points, examples.y, **folds).mean()
+    assert by_clump < cross_val_score(KNeighborsClassifier(1), points, examples.y).mean() - 0.2
+
+
+def sentences(count):
+    """Of words as unevenly used as a language's."""
+    uses = 1 / np.arange(5, 3005)
+    words = np.random.default_rng(3).choice(len(uses), (count, 14), p=uses / uses.sum())
+    letters = str.maketrans("0123456789", "bacedifogu")
+    return [[str(word).translate(letters) for word in row] for row in words]
+
+
+def test_reworded_copies_of_a_text_stay_together():
+    table, words, random = repeated(150, 1, 3, jitter=5), sentences(600), np.random.default_rng(0)
+    versions = [np.where(random.random(14) < 0.15, words[150 + row], words[of]) for row, of in enumerate(table.index)]
+    assert share_parted(with_first(table, ticket=[" ".join(random.permutation(one)) for one in versions])) < 0.05
+
+
 def honest_tables():
     random, table = np.random.default_rng(0), noise(600, 4)
     rule = table.assign(label=np.where(table.x0 * table.x1 > 0, "yes", "no"))
@@ -117,6 +153,12 @@ def honest_tables():
     kinds = random.integers(0, 20, 600)
     tight = table.iloc[:, :4] / 10 + random.normal(size=(20, 4))[kinds]
     yield "many tight classes", tight.assign(label=[f"kind {kind}" for kind in kinds])
+    size = table.iloc[:, :4] / 10 + 2 * random.normal(size=(600, 1))
+    yield "measures that all follow size", size.assign(label=size.x0 > size.x1)
+    yield "short, and sorted by an input", rule[:90].sort_values("x0")
+    openings = sentences(8)
+    texts = [" ".join(openings[row % 8] + rest[:4]) for row, rest in enumerate(sentences(600))]
+    yield "texts from a few templates", with_first(table, ticket=texts).assign(label=np.arange(600) % 2)
     products = random.integers(0, 40, 600)
     sales = table.assign(label=np.where((products % 2 == 0) ^ (random.random(600) < 0.1), "yes", "no"))
     yield "phone models", with_first(sales, device=[f"Nova {product}" for product in products])

@@ -7,12 +7,15 @@ from typing import NamedTuple
 import numpy as np
 
 from rowcast.columns.base import Typed
+from rowcast.columns.text import holds_sentences
 from rowcast.errors import listed, quoted
 from rowcast.preparing import groups, series
 from rowcast.preparing.agreement import agreement, agreement_within
+from rowcast.preparing.clumps import find_clumps
 from rowcast.preparing.fingerprints import find_edited_copies, find_fingerprint
 from rowcast.preparing.keys import is_shared, key_inside, named_groups
 from rowcast.preparing.near_copies import find_near_copies
+from rowcast.preparing.reworded import find_reworded
 from rowcast.preparing.roles import Roles
 from rowcast.preparing.space import Space, own_neighbours_tell
 from rowcast.settings import Settings
@@ -21,7 +24,7 @@ from rowcast.tables.table import Table
 
 _BLOCKS, _BLOCKS_FOR_DEEP = 10, 28
 _MATTERS = 0.1  # The kappa of labels within groups from which parting them would flatter the score.
-_IDS_TRIED, _CLOCKS = 3, 4
+_IDS_TRIED, _TEXTS_TRIED, _CLOCKS = 3, 2, 4
 _CATEGORY_ROWS, _CATEGORY_KAPPA = 8, 0.8
 
 
@@ -101,6 +104,10 @@ def find_dependence(
     found.keys += [column.name for column, same in keys if found.join(same)]
     clocks = [time] if time and settings.time else [*_clocks(roles, time)[:_CLOCKS], series.file_order(len(y))]
     _cut_into_blocks(found, space, clocks, y, _BLOCKS_FOR_DEEP if settings.chosen_method == "deep" else _BLOCKS)
+    if not (found.findings or found.categories) and (clumps := find_clumps(space, y, found.groups)) is not None:
+        found.groups = clumps
+        what = "The rows lie in tight clumps, as repeated measurements or a shuffled series do."
+        found.findings.append(Finding(what, []))
     return found
 
 
@@ -138,6 +145,9 @@ def _join_lookalikes(found: Dependence, space: Space, roles: Roles, y: Integers)
     for find in (find_edited_copies, find_near_copies):
         if not found.categories and (near := find(space, y, known())) is not None:
             join(near, finding)
+    for text in [column for column in roles.inputs if holds_sentences(column)][:_TEXTS_TRIED]:
+        if (versions := find_reworded(text, y, known())) is not None:
+            join(versions, Finding(f"Many texts in {quoted(text.name)} seem to be versions of others.", [text.name]))
 
 
 def _category_behind(same: Integers, inputs: Sequence[Typed], y: Integers) -> Typed | None:

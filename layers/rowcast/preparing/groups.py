@@ -81,6 +81,23 @@ def connected(nodes: int, edges: Pairs) -> Integers:
     return np.asarray(np.cumsum(root == np.arange(nodes))[root] - 1)
 
 
+def kruskal(nodes: int, edges: Pairs, largest: int) -> Integers:
+    """Each node's root, after joining along the edges in their order wherever the result is not too large."""
+    parents, sizes = list(range(nodes)), [1] * nodes
+
+    def root(node: int) -> int:
+        while parents[node] != node:
+            node = parents[node]
+        return node
+
+    for edge in zip(edges[0].tolist(), edges[1].tolist(), strict=True):
+        small, large = sorted(map(root, edge), key=sizes.__getitem__)
+        if small != large and sizes[small] + sizes[large] <= largest:
+            parents[small] = large
+            sizes[large] += sizes[small]
+    return np.array(list(map(root, range(nodes))))
+
+
 def pairs_within(labels: np.ndarray, about: int = _MOST_PAIRS) -> Pairs:
     """Rows with the same label, each paired with the next in a random order. Of a long table, a sample of groups."""
     rows = some_groups(labels, about)

@@ -140,25 +140,8 @@ def _within(points: Floats, radius: float) -> Integers:
     too_long = np.bincount(chains)[chains] > max(longest, _NEIGHBOURS)
     links = np.flatnonzero(too_long[ones])
     links = links[np.argsort(lengths[links], kind="stable")[:_MOST_LINKS]]
-    parts = _kruskal(len(points), (ones[links], others[links]), longest)
+    parts = groups.kruskal(len(points), (ones[links], others[links]), longest)
     return groups.numbered(np.where(too_long, -1 - parts, chains))
-
-
-def _kruskal(nodes: int, edges: groups.Pairs, largest: int) -> Integers:
-    """Each node's root, after joining along the edges in their order wherever the result is not too large."""
-    parents, sizes = list(range(nodes)), [1] * nodes
-
-    def root(node: int) -> int:
-        while parents[node] != node:
-            node = parents[node]
-        return node
-
-    for edge in zip(edges[0].tolist(), edges[1].tolist(), strict=True):
-        small, large = sorted(map(root, edge), key=sizes.__getitem__)
-        if small != large and sizes[small] + sizes[large] <= largest:
-            parents[small] = large
-            sizes[large] += sizes[small]
-    return np.array(list(map(root, range(nodes))))
 
 
 def _leaves(points: Floats, rows: Integers, random: np.random.Generator) -> list[Integers]:

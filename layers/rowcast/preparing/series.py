@@ -14,15 +14,17 @@ from rowcast.columns.date import DateField
 from rowcast.columns.number import NumberField
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, chance_of_equal, share_equal
-from rowcast.preparing.space import Space, own_neighbours_tell
-from rowcast.tables.columns import Integers, Numeric
+from rowcast.preparing.space import Space, own_neighbours_tell, to_others
+from rowcast.tables.columns import Floats, Integers, Numeric
 from rowcast.tables.values import Values
 
-_LEAST_ROWS, _WINDOW_ROWS = 100, 3000
+_LEAST_ROWS, _WINDOW_ROWS = 50, 3000
 _STREAM_COLUMNS, _MOST_STREAMS = 2, 30
 _FAR = 20  # Rows a twentieth of the table apart, which is half a block, count as far.
 _VERY_FAR, _FEW_STEPS = 7, 4
 _LEAST_KAPPA, _SLOW_KAPPA = 0.2, 0.75
+_SHORT_ROWS = 800  # Below this, luck hides much, and the tests that use every row are added.
+_SHIFTS, _FLATTERING_KAPPA, _LEAST_CORRELATION = 50, 0.08, 0.25
 _YEAR = 364 * 86_400  # Whole weeks, so that a weekly pattern repeats too.
 _SMOOTH = 0.8  # Of the roughness between far rows, less an allowance for luck.
 
@@ -48,8 +50,10 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
             drifting, is_sorted = _drifting(order, time, space, y)
             by_class = time.field.kind != "date" and _class_after_class(y[order])
             # After a slow drift even rows of other blocks give the label away, so the test below would miss it.
-            is_plain = len(drifting) > 1 and persistence.kappa > _SLOW_KAPPA and not (index or is_sorted or by_class)
+            is_plain = len(drifting) > 1 and not (index or is_sorted or by_class)
             is_plain &= chance_of_equal(y[order[len(order) // 2 :]]) < 0.99  # Or the file is all but sorted by label.
+            if is_plain and persistence.kappa <= _SLOW_KAPPA:
+                is_plain = len(order) < _SHORT_ROWS and _flatters(y, order, space, drifting)
             if any(column is time for column in space.columns) and (drifting or _wanders(y, order, time)):
                 drifting.append(time.name)
             if drifting:
@@ -57,6 +61,17 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
                 if is_plain or own_neighbours_tell(blocks, known, y, space, space.view(drifting)):
                     return Series(time, drifting, blocks, not by_class)
     return None
+
+
+def _flatters(y: Integers, order: Integers, space: Space, drifting: list[str]) -> bool:
+    """Whether nearest rows would share their label even if it had nothing to do with the inputs.
+
+    Sliding the labels along the series keeps their persistence and the inputs' drift, and breaks any link between them.
+    """
+    places, distances = np.arange(len(order)), to_others(space.points(order) * space.view(drifting), len(order))
+    shifts = np.arange(_SHIFTS) * len(order) // _SHIFTS
+    one, other = (order[np.add.outer(shifts, at).ravel() % len(order)] for at in (places, distances.argmin(axis=1)))
+    return agreement(y, (one, other)).kappa > _FLATTERING_KAPPA
 
 
 def _blocks(time: Typed, y: Integers, known: Integers, count: int, by_class: bool) -> Integers:
@@ -133,12 +148,21 @@ def _is_periodic(y: Integers, order: Integers, time: Typed) -> bool:
     return agreement(y, pairs).exceeds(0.7 * agreement(y, _apart(order, 1)).kappa)
 
 
+def _autocorrelation(order: Integers, space: Space, y: Integers) -> Floats:
+    """Of each input with its next few values, less its trend and what the label explains. It sees through noise."""
+    design = np.column_stack([np.arange(len(order)), y[order, None] == np.unique(y[order])])
+    points = space.points(order)
+    rest = points - design @ np.linalg.lstsq(design, points)[0]
+    products = [(rest[lag:] * rest[:-lag]).mean(axis=0) for lag in range(1, _FEW_STEPS + 1)]
+    return np.asarray(np.mean(products, axis=0) / rest.var(axis=0).clip(1e-12))
+
+
 def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> tuple[list[str], bool]:
     """The inputs that go up and down, but less between adjacent rows than far ones; and whether one is a sort key."""
     # A long reach shows a slow drift under much noise, but where classes come in a few runs it shows only the classes.
     few_runs = np.count_nonzero(np.diff(y[order])) < 5 * groups.count(y)
     lag = len(order) // (_FAR if few_runs else _VERY_FAR)
-    starts = _starts(order, 2 * lag)[::2]
+    starts = _starts(order, 2 * max(lag, _FEW_STEPS))[::2]
     steps = [0, 1, 2, lag, 2 * lag, _FEW_STEPS, 2 * _FEW_STEPS]
     rows = order[np.add.outer(steps, starts)]
     if (one_class := (y[rows] == y[rows[0]]).all(axis=0)).mean() > 0.5:  # A step between sorted classes is no drift.
@@ -151,14 +175,14 @@ def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> tuple[
     rises, falls = (np.mean(sign * moves > 0, axis=1) for sign in (1, -1))
     measured = np.array([column.field.kind == "number" and column is not time for column in space.columns])
     measured &= space.match_rates < 0.2
-    drifts = (
-        measured
-        & (near < (_SMOOTH - 3 / np.sqrt(rows.shape[1])) * far)
-        & (np.minimum(rises, falls) > np.maximum(0.1, (rises + falls) / 4))
-    )
+    drifts = near < (_SMOOTH - 3 / np.sqrt(rows.shape[1])) * far
     sort_keys = measured & (np.minimum(rises, falls) < 0.15 * (rises + falls))
     ticking = moves.std(axis=1) <= 0.5 * np.abs(moves.mean(axis=1))  # Even steps: it is a clock.
     if is_sorted := bool(time.field.kind != "date" and np.any(sort_keys & ~ticking)):
         # Sorted by a measure, which brings like rows together. Only a walk strays further with every step.
         drifts &= (near < 0.65 * soon) & (rises + falls > 0.7)
+    elif len(order) < _SHORT_ROWS and not _class_after_class(y[order]):
+        noisy = _autocorrelation(order, space, y) > max(_LEAST_CORRELATION, 4 / np.sqrt(_FEW_STEPS * len(order)))
+        drifts |= noisy & (np.count_nonzero(noisy & measured) > 1)  # One alone may follow a hidden sort key.
+    drifts &= measured & (np.minimum(rises, falls) > np.maximum(0.1, (rises + falls) / 4))
     return [space.columns[index].name for index in np.flatnonzero(drifts).tolist()], is_sorted

@@ -68,6 +68,13 @@ def squared_distances(queries: Floats, points: Floats) -> Floats:
     return np.asarray(distances)
 
 
+def to_others(points: Floats, queries: int) -> Floats:
+    """(queries, points): the squared distances from the first points to every other."""
+    distances = squared_distances(points[:queries], points)
+    np.fill_diagonal(distances, np.inf)
+    return distances
+
+
 def rewards_memory(
     groups: Integers, pairs: Pairs, known: Integers, y: Integers, space: Space, views: Sequence[Floats], least: float
 ) -> bool:
@@ -89,7 +96,7 @@ def rewards_memory(
     points, related = space.points(rows), _related(groups, rows, queries) | _related(known, rows, queries)
     views = [*views, _relevance(points, y[rows])]
     strangers = max(share_equal(y, _nearest(points * view, rows, queries, related)) for view in views)
-    gain, reach = _gain(y, pairs, strangers), grouped.mean() * len(pairs[0]) / len(one)
+    gain, reach = gain_over(y, pairs, strangers), grouped.mean() * len(pairs[0]) / len(one)
     return gain > least and bool(reach * gain > _LEAST_GAIN)
 
 
@@ -102,7 +109,9 @@ def own_neighbours_tell(groups: Integers, known: Integers, y: Integers, space: S
     queries = np.arange(min(len(rows), 2 * _QUERIES))
     points = space.points(rows) * view
     strangers = share_equal(y, _nearest(points, rows, queries, _related(groups, rows, queries)))
-    return _gain(y, _nearest(points, rows, queries, _related(known, rows, queries)), strangers) > _LEAST_NEIGHBOUR_GAIN
+    return (
+        gain_over(y, _nearest(points, rows, queries, _related(known, rows, queries)), strangers) > _LEAST_NEIGHBOUR_GAIN
+    )
 
 
 def _nearest(points: Floats, rows: Integers, queries: Integers, barred: Mask) -> Pairs:
@@ -119,7 +128,7 @@ def _relevance(points: Floats, y: Integers) -> Floats:
     return np.asarray(between, dtype=float)
 
 
-def _gain(y: Integers, pairs: Pairs, strangers: float) -> float:
+def gain_over(y: Integers, pairs: Pairs, strangers: float) -> float:
     """In kappa, how much more the pairs agree than the share `strangers`; 0 if luck can explain it."""
     if not agreement(y, pairs, strangers).exceeds(0):
         return 0
