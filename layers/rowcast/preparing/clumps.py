@@ -17,8 +17,6 @@ _MEASURED = 0.1  # The chance of equal values, below which a column's ties make 
 _CLUMPS, _LINKS = 16, 8
 _NEAR_KAPPA, _REGION_SHARE, _GAIN = 0.4, 0.15, 0.3
 _BEYOND_LINEAR = 0.05  # In accuracy. Among correlated columns, a plain rule also holds between near rows only.
-    0.05  # In accuracy. Where columns are closely correlated, a plain rule also holds between near rows only.
-)
 _CROWDED = 0.8  # The distance to the nearest row, as a share of that among rows that are spread evenly.
 
 
