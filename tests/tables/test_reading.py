@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from rowcast import InputError, limits
 from rowcast.tables.formats import delimited
+from rowcast.tables.parsing.numbers import spelled_number
 from rowcast.tables.reading import read_table
 from tests.samples import cells, customers, saved
 
@@ -87,6 +88,13 @@ def test_rows_that_are_not_data_are_left_out_and_listed(tmp_path, way):
 def test_regional_encodings_are_read(tmp_path, encoding, words):
     text = "name,size\n" + "".join(f"{word},{i}\n" for i, word in enumerate(words * 8))
     assert cells(read_table(saved(tmp_path, text.encode(encoding))))["name"][:3] == words
+
+
+@pytest.mark.parametrize("page", ["cp1252", "cp1250", "cp874"])
+@pytest.mark.parametrize(("cell", "unit"), [("£120", "£"), ("¥120", "¥"), ("120 m²", "m2"), ("120°C", "°c")])
+def test_a_western_sign_is_read_whichever_page_is_guessed(page, cell, unit):
+    number = spelled_number(cell.encode("cp1252").decode(page))
+    assert (number.value("."), number.unit) == (120, unit)
 
 
 def test_an_accent_after_megabytes_of_plain_letters_is_read(tmp_path):

@@ -20,7 +20,13 @@ _NUMBER = re.compile(
 )
 _NO_MONEY = re.compile(rf"^(?=.*[^ -])(?P<before>{_CURRENCY})? ?- ?(?P<after>{_CURRENCY})?$")  # Accounting's zero: $ -
 _NO_CENTS = re.compile(r"(?<=\d)[.,/]--?(?![-.\d])")  # 120,- is no minus.
-_MISREAD_POUND = re.compile(r"(?<!\w)Ł(?= ?[-(\d])")  # One byte is £ in Windows-1252 and Ł in Windows-1250.
+# A file whose only letters beyond ASCII are signs gives no clue to its code page, so each may be read as another's.
+_MISREAD_SIGNS = {
+    "£": re.compile(r"(?<!\w)[Łฃ](?= ?[-(\d])"),
+    "¥": re.compile(r"(?<!\w)[Ąฅ](?= ?[-(\d])"),
+    "²": re.compile(r"(?<=[a-z])[˛ฒ]"),
+    "°": re.compile(r"(?<=[\d ])ฐ"),
+}
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?")
 _PLAIN_LINES = re.compile(rf"(?:(?:{_PLAIN.pattern})?\n)*+")
 _SPELLED = {
@@ -70,9 +76,9 @@ def spelled_number(cell: Cell) -> Spelled | None:
     if _PLAIN.fullmatch(cell) and cell[-4:-3] != ".":
         value = float(cell)
         return Spelled(value, None if "." in cell else value)
+    for meant, misread in () if cell.isascii() else _MISREAD_SIGNS.items():
+        cell = misread.sub(meant, cell)
     text = tidy(cell).replace("\u2212", "-").replace("\u2013", "-").removeprefix("'")
-    if "Ł" in text:
-        text = _MISREAD_POUND.sub("£", text)
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
     if "-" in text:
