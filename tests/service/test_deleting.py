@@ -15,7 +15,7 @@ from rowcast.service import access
 from rowcast.service.errors import Conflict, NotFound
 from rowcast.service.intake import uploads
 from rowcast.service.running import exploring, jobs, steps
-from rowcast.service.storage import deleting, store
+from rowcast.service.storage import deleting, store, traces
 from tests.samples import customers
 from tests.service.bench import Bench
 from tests.stored.home_maker import HOME
@@ -129,6 +129,18 @@ def test_what_the_released_version_stored_is_deleted_as_wholly(home):
     assert bench.client.delete("/v1/models/orphaned").status_code == 404
     assert bench.traces_of("customers", "churned", "stayed", "orphaned") == []
     assert names_in_history(bench) == [FORGOTTEN] * 2
+
+
+@pytest.mark.parametrize("how", ["by name", "all at once"])
+def test_a_name_that_the_released_version_left_in_the_history_is_forgotten(payroll, how):
+    (run,) = payroll.service.history.runs(EVERY_RUN, 9)
+    payroll.service.history.add(run.model_copy(update={"id": "old", "table": "Merlin bonus.xlsx", "created": 1}))
+    if how == "by name":
+        assert payroll.client.delete("/v1/models/merlin-bonus").status_code == 404
+    else:
+        traces.forget_earlier_deletions(payroll.service)
+    assert names_in_history(payroll) == [FILE, FORGOTTEN]
+    assert payroll.traces_of("merlin") == []
 
 
 def test_a_job_of_format_1_no_longer_cites_the_deleted_table_in_its_suggestions(payroll):

@@ -13,7 +13,7 @@ from rowcast.aws.states import ENDED, Next, pause
 from rowcast.service.errors import NotFound
 from rowcast.service.health import reporting
 from rowcast.service.running import jobs, leases, steps
-from rowcast.service.storage import deleting, store
+from rowcast.service.storage import deleting, store, traces
 from rowcast.service.storage.records import Job
 
 _STARTS_WITHIN = 3600  # Seconds from an upload to its execution, however often the event must be delivered.
@@ -99,7 +99,8 @@ def sweep(service: Deployment) -> None:
     faults = []
     # The machines come first, as they cost money.
     parts = [partial(_stop_if_unwanted, service, machine.id) for machine in supervising.machines(service)]
-    chores = _close_abandoned, deleting.resume, jobs.sweep, _count_failing_models, reporting.tidy_up
+    chores = [_close_abandoned, deleting.resume, jobs.sweep, _count_failing_models, reporting.tidy_up]
+    chores.append(traces.forget_earlier_deletions)
     for part in (*parts, *(partial(chore, service) for chore in chores)):
         try:
             part()

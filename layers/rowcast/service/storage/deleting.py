@@ -44,6 +44,8 @@ def delete_model(service: Service, name: str) -> None:
     _remove_model(service, name)  # Also for an unknown name, under which an earlier Rowcast may have left files.
     records.erase_deleted()
     if not known:
+        files = traces.names_in_history(service)
+        traces.forget_names(service, {one for one in files if layout.model_name(layout.stem(one)) == name})
         raise models.not_found(name)
 
 

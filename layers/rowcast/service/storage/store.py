@@ -144,6 +144,11 @@ def living_job(records: Records, job_id: str) -> Job | None:
     return None if deleted_jobs(records).get(job_id) else jobs(records).get(job_id)
 
 
+def migrations(records: Records) -> Collection[Record]:
+    """The changes to stored data that are made only once, and have been."""
+    return Collection(records, "migrations", Record)
+
+
 def deleted_models(records: Records) -> Collection[Record]:
     """The tombstones of the names that are being deleted."""
     return Collection(records, "deleted/models", Record)

@@ -7,15 +7,16 @@ job is still there, and if not calls the same functions.
 from collections.abc import Collection
 from contextlib import suppress
 
-from rowcast.history.profiles import Run, digest
-from rowcast.history.store import shipped
+from rowcast.history.profiles import EVERY_RUN, Run, digest
+from rowcast.history.store import FORGOTTEN, shipped
 from rowcast.history.suggestions import Suggestions
 from rowcast.service.ports import Files, Records, Service
 from rowcast.service.running import notices
 from rowcast.service.storage import layout, store
-from rowcast.service.storage.records import Job
+from rowcast.service.storage.records import Job, Record
 
 OWN_TABLE = "one of your own tables"
+_ALL_RUNS = 1_000_000
 
 
 def take_back_if_deleted(service: Service, job: Job) -> None:
@@ -91,6 +92,17 @@ def forget_names(service: Service, filenames: set[str], run_ids: Collection[str]
         if job.suggestions and any(one.similar_table in filenames for one in job.suggestions.suggestions):  # Format 1.
             store.jobs(service.records).update(job.id, suggestions=without_own_names(job.suggestions))
     service.history.forget(unused, run_ids)
+
+
+def names_in_history(service: Service) -> set[str]:
+    return {run.table for run in service.history.runs(EVERY_RUN, _ALL_RUNS)} - {FORGOTTEN}
+
+
+def forget_earlier_deletions(service: Service) -> None:
+    """Release 0.1.0 kept the names of deleted files. Only for a history to which nothing but jobs add runs."""
+    if not (done := store.migrations(service.records)).get("history-names"):
+        forget_names(service, names_in_history(service))
+        done.add(Record(id="history-names"))
 
 
 def without_own_names(found: Suggestions) -> Suggestions:
