@@ -31,6 +31,11 @@ def test_a_list_has_ranks_marks_rows_that_lose_and_tells_its_profit(loan_model, 
     assert [one["row"] - 1 for one in loan_model.classify(NEW, top=150).records()] == order.tolist()
 
 
+def test_a_file_with_no_flag_says_so_and_expects_nothing(loan_model, tmp_path):
+    decision = loan_model.classify_file(saved(tmp_path, NEW), tmp_path / "scored.csv", cutoff=1).decision
+    assert "No row is flagged." in decision and "Expect" not in decision
+
+
 def test_a_list_longer_than_the_rows_has_them_all(plain_model):
     assert [one["rank"] for one in plain_model.classify(NEW[:3], top=10).records()] == [1, 2, 3]
 

@@ -36,6 +36,8 @@ class Expectation(BaseModel):
         return cls(rows=rows, cases=cases, profit=rule.profit(rows, cases / (rows or 1)), below_break_even=losing)
 
     def in_words(self, which: str, outcome: str) -> str:
+        if not self.rows:
+            return f"No row is {which}."
         profit = "" if self.profit is None else f", for an expected profit of {words.amount(self.profit)}"
         losing = f" Acting on {self.below_break_even:,} of them is expected to lose." if self.below_break_even else ""
         cases = counted(round(self.cases), "case")
