@@ -37,7 +37,7 @@ class Database:
         table: A table or view. Default: the only one.
         query: One SELECT statement, in place of a table.
 
-    >>> rowcast.Database("postgresql://ann:secret@localhost/shop", table="customers")
+    >>> rowcast.Database("postgresql://reader:secret@localhost/shop", table="customers")
     Database(table='customers', query=None)
     """
 
