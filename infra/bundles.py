@@ -33,7 +33,7 @@ PACKAGES = {
     "control": [*_BASE, "aws-xray-sdk"],
     "authorise": [*_BASE, "pyjwt[crypto]"],
     "api": [*_BASE, *_HTTP],
-    "classify": [*_BASE, *_HTTP, "onnxruntime", "tokenizers"],
+    "classify": [*_BASE, *_HTTP, "duckdb", "onnx", "onnxruntime", "tokenizers"],
 }
 _SERVICES = {
     "cognito-idp",
@@ -51,6 +51,8 @@ _NEVER_LINKED = {"huggingface-hub"}  # The tokenizers use it only to download.
 _NEVER_LOADED = [
     "bin",
     "numpy/**/tests",
+    "onnx/backend",
+    "onnx/reference",
     "onnxruntime/capi/libonnxruntime.so*",
     "onnxruntime/quantization",
     "onnxruntime/tools",

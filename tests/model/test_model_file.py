@@ -89,7 +89,7 @@ def test_predicting_imports_no_training_library(churn_model, tmp_path):
     churn_model.save(tmp_path / "m.rowcast")
     script = (
         "import sys, rowcast; model = rowcast.load(sys.argv[1]); model.predict(sys.argv[2]);"
-        "print({'sklearn', 'lightgbm', 'scipy', 'onnx', 'torch', 'pandas', 'pyarrow'} & set(sys.modules))"
+        "print({'sklearn', 'lightgbm', 'scipy', 'onnx', 'torch', 'pandas', 'pyarrow', 'duckdb'} & set(sys.modules))"
     )
     arguments = [tmp_path / "m.rowcast", saved(tmp_path, customers(20))]
     assert subprocess.check_output([sys.executable, "-c", script, *arguments], text=True) == "set()\n"

@@ -28,7 +28,12 @@ def days(delta):
     return delta / pd.Timedelta(days=1)
 
 
+def ratio(part, whole):
+    return part / whole if whole else np.nan
+
+
 X, KIND = [(0, "x")], [(0, "kind")]
+OF_A = {"operand": KIND[0], "category": "A"}
 
 
 @pytest.mark.parametrize("window", [None, 10])
@@ -40,25 +45,47 @@ X, KIND = [(0, "x")], [(0, "kind")]
         ({"statistic": "distinct", "operands": KIND}, lambda rows, _: rows.kind.nunique()),
         ({"statistic": "sum", "operands": X + X}, lambda rows, _: (rows.x * rows.x).sum()),
         ({"statistic": "mean", "operands": X}, lambda rows, _: rows.x.mean()),
-        ({"statistic": "mean", "operands": X, "above": 1}, lambda rows, _: (rows.x.dropna() > 1).mean()),
-        ({"statistic": "mean", "operands": KIND, "category": "A"}, lambda rows, _: (rows.kind == "a").mean()),
+        ({"statistic": "share", "where": {"operand": X[0], "above": 1}}, lambda rows, _: (rows.x > 1).mean()),
+        ({"statistic": "share", "where": OF_A}, lambda rows, _: (rows.kind == "a").mean()),
         ({"statistic": "min", "operands": X}, lambda rows, _: rows.x.min()),
         ({"statistic": "spread", "operands": X}, lambda rows, _: rows.x.std(ddof=0)),
+        ({"statistic": "months"}, lambda rows, _: rows["at"].dt.month.nunique()),
+        ({"statistic": "hour"}, lambda rows, _: rows["at"].dt.hour.mean()),
+        ({"statistic": "weekend"}, lambda rows, _: (rows["at"].dt.day_of_week > 4).mean()),
+        ({"statistic": "daily", "operands": X}, lambda rows, _: rows.groupby(rows["at"].dt.date).x.sum().mean()),
+        ({"statistic": "weighted", "operands": X + X}, lambda rows, _: ratio((rows.x**2).sum(), rows.x.sum())),
+        ({"statistic": "mean", "operands": X, "where": OF_A}, lambda rows, _: rows.x[rows.kind == "a"].mean()),
+        (
+            {"statistic": "share", "operands": X, "where": OF_A},
+            lambda rows, _: ratio(rows.x[rows.kind == "a"].sum(), rows.x.sum()),
+        ),
+        ({"statistic": "count", "where": {"operand": X[0], "below": 0}}, lambda rows, _: (rows.x < 0).sum()),
+        (
+            {"statistic": "sum", "operands": X, "where": {"operand": KIND[0], "same_as": "liked"}},
+            lambda rows, _: rows.x[rows.kind == rows.liked].sum(),
+        ),
+        (
+            {"statistic": "recency", "where": OF_A},
+            lambda rows, now: days(now - rows["at"][rows.kind == "a"].max()),
+        ),
+        ({"statistic": "longest_gap"}, lambda rows, _: days(rows["at"].sort_values().diff().max())),
         ({"statistic": "recency"}, lambda rows, now: days(now - rows["at"].max())),
         ({"statistic": "gap"}, lambda rows, _: days(rows["at"].drop_duplicates().sort_values().diff().mean())),
     ],
 )
 def test_figure_is_that_of_the_rows_strictly_before_the_as_of_time(summary, plainly, window):
-    window = None if summary["statistic"] in ("recency", "gap") else window
+    window = None if summary["statistic"] in ("recency", "gap", "longest_gap") else window
     random = np.random.default_rng(0)
     moments = pd.Series(pd.date_range("2024-01-01 01:00", periods=80, freq="12h"))
     main = pd.DataFrame({"k": random.integers(0, 7, 30), "as_of": random.choice(moments, 30)})
     events = pd.DataFrame({"k": random.integers(0, 6, 200), "at": random.choice(moments, 200)})
     events = events.assign(x=random.choice([np.nan, -1.5, 0.1, 2, 7], 200), kind=random.choice([*"abc", None], 200))
+    main["liked"] = random.choice([*"abz", None], 30)
     expected = []
-    for key, now in main.itertuples(index=False):
+    for key, now, liked in main.itertuples(index=False):
         age = days(now - events["at"])
-        expected.append(plainly(events[(events.k == key) & (age > 0) & (age <= (window or 999))], now))
+        rows = events[(events.k == key) & (age > 0) & (age <= (window or 999))]
+        expected.append(plainly(rows.assign(liked=liked), now))
     assert widened(main, events, window=window and window * DAY, **summary) == pytest.approx(
         expected, nan_ok=True, abs=1e-6
     )
@@ -75,6 +102,10 @@ def test_an_event_fades_by_half_in_each_half_life():
     events = [{"k": 1, "at": at, "x": 8} for at in ("2024-03-01 12:00", "2024-03-03 12:00")]
     main = [{"k": key, "as_of": "2024-03-05 12:00"} for key in (1, 2)]
     assert widened(main, events, statistic="fading", operands=X, window=2 * DAY) == pytest.approx([6, 0])
+    events[0]["x"] = -8
+    assert widened(main, events, statistic="fading", operands=X, window=2 * DAY) == pytest.approx([2, 0])
+    typical = widened(main, events, statistic="fading_typical", operands=X, window=2 * DAY)
+    assert typical == pytest.approx([np.sinh(np.arcsinh(8) / 3), np.nan], nan_ok=True)
 
 
 def test_keys_match_in_any_spelling_and_blanks_match_nothing():

@@ -1,4 +1,4 @@
 """Related tables: a recipe turns them into more columns of the main table, in training and in predicting alike.
 
-`preparing.related` writes the recipe. Following it needs numpy alone, so it runs wherever a model does.
+`preparing.related` writes the recipe. Following it needs numpy and DuckDB, which `timeline` loads on first use.
 """

@@ -27,7 +27,7 @@ def coverage_of(batch: Batch, join: int) -> Coverage | None:
     return Coverage(
         silence=HOUR * np.ceil(max(silence, float(np.quantile(waited, 0.95))) / HOUR),
         depth=DAY * np.floor(max(0, float(np.quantile(as_of, 0.1)) - times[0]) / DAY),
-        keys=len(np.unique(history.owners)),
+        keys=len(np.unique(history.timeline.codes)),
     )
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rowcast.columns.base import Field
 from rowcast.columns.spelling import settled
 from rowcast.related.keys import NONE, Keys, picked
 from rowcast.related.recipe import Operand, Recipe, key_columns
+from rowcast.related.timeline import Timeline
 from rowcast.tables.cells import written
 from rowcast.tables.columns import Column, Floats, Instants, Integers
 from rowcast.tables.parsing.dates import DAY
@@ -20,11 +20,12 @@ END_OF_DAY = DAY - 0.001
 
 
 class Indexed:
-    """A table that reads each of its key columns once."""
+    """A table that reads each of its columns once."""
 
     def __init__(self, table: Table) -> None:
         self.table = table
         self.keys: Callable[[str], Keys] = cache(self._keys)
+        self._numbers: dict[str, tuple[Field, Floats]] = {}
 
     def _keys(self, name: str) -> Keys:
         if len(columns := key_columns(name)) == 1:
@@ -36,10 +37,12 @@ class Indexed:
 
     def numbers(self, field: Field) -> Floats:
         """A column of numbers or dates, with NaN for what is none."""
-        position = self.table.position(field.name)
-        (field,) = settled([field], [position], self.table)
-        values = np.asarray(field.read(self.table.columns[position]).array, dtype=np.float64)
-        return np.where(np.abs(values) < 1e100, values, np.nan)
+        if field.name not in self._numbers or self._numbers[field.name][0] is not field:
+            position = self.table.position(field.name)
+            (reader,) = settled([field], [position], self.table)
+            values = np.asarray(reader.read(self.table.columns[position]).array, dtype=np.float64)
+            self._numbers[field.name] = field, np.where(np.abs(values) < 1e100, values, np.nan)
+        return self._numbers[field.name][1]
 
 
 class Events(NamedTuple):
@@ -117,10 +120,10 @@ class View:
                 last[keys.codes] = np.arange(len(keys.codes))
                 self._rows[index] = picked(last[:-1], wanted, NONE)
             else:
-                order = in_order(keys.codes, times, (keys.codes != NONE) & ~np.isnan(times))
-                places = pairs(keys.codes[order], times[order]).searchsorted(pairs(wanted, self.times), "right")
-                rows = picked(order, places - 1, NONE)
-                self._rows[index] = np.where(picked(keys.codes, rows, NONE) == wanted, rows, NONE)
+                timeline = Timeline.of(keys.codes, times, np.isin(keys.codes, wanted))
+                ends = timeline.ends(wanted, self.times, inclusive=True)
+                latest = np.where(ends > timeline.starts(wanted), ends - 1, NONE)
+                self._rows[index] = picked(timeline.rows, latest, NONE)
         return self._rows[index]
 
     def numbers(self, operand: Operand) -> Floats:
@@ -140,18 +143,6 @@ def known_from(table: Indexed, field: Field, whole_days: bool) -> Floats:
             return times
         cells = column.take(midnight).coded()
         midnight = midnight[np.array([":" not in written(cell) for cell in cells.values], dtype=bool)[cells.codes]]
+    times = times.copy()
     times[midnight] += END_OF_DAY
     return times
-
-
-def in_order(codes: Integers, times: Floats, chosen: NDArray[np.bool_]) -> Integers:
-    """The chosen rows by key, then by time, then as in their table."""
-    rows = np.flatnonzero(chosen)
-    return rows[np.lexsort((times[rows], codes[rows]))]
-
-
-def pairs(codes: Integers, times: Floats) -> NDArray[np.complexfloating[Any, Any]]:
-    """numpy orders complex numbers by their real part first, so one binary search finds a key and a time."""
-    both = np.empty(len(codes), dtype=np.complex128)
-    both.real, both.imag = codes, np.where(np.isnan(times), -np.inf, times)
-    return both

@@ -13,7 +13,7 @@ from rowcast.tables.cells import Cell, is_placeholder, key, tidy
 from rowcast.tables.columns import Coded, Column, Integers, Numeric
 from rowcast.tables.hashing import mixed
 
-NONE = -1  # In place of a key's code, or of a row. As an index, it reaches the blank that `picked` appends.
+NONE = -1  # In place of a key's code, or of a row.
 FIRST_TEXT = 2**62  # Whole numbers below this stand for themselves, and any other key is hashed to one above.
 _CASED_ID = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w-]{10,}")  # As Salesforce hands out: case tells them apart.
 
@@ -26,9 +26,9 @@ class Keys:
     @classmethod
     def of(cls, column: Column) -> "Keys":
         if (numbers := _whole_numbers(column)) is not None:
-            return cls._numbered(numbers)
+            return cls.numbered(numbers)
         coded = column.coded()
-        keys = cls._numbered(np.fromiter(map(_number_of, coded.values), np.int64, len(coded.values)))
+        keys = cls.numbered(np.fromiter(map(_number_of, coded.values), np.int64, len(coded.values)))
         return cls(keys.values, keys.codes[coded.codes])
 
     @classmethod
@@ -37,17 +37,17 @@ class Keys:
         hashes, blank = np.zeros(rows, dtype=np.uint64), np.zeros(rows, dtype=bool)
         for part in parts:
             hashes, blank = mixed(hashes, picked(part.values, part.codes, 0)), blank | (part.codes == NONE)
-        return cls._numbered(np.where(blank, NONE, FIRST_TEXT + (hashes >> np.uint64(2)).astype(np.int64)))
+        return cls.numbered(np.where(blank, NONE, FIRST_TEXT + (hashes >> np.uint64(2)).astype(np.int64)))
 
     @classmethod
-    def _numbered(cls, numbers: Integers) -> "Keys":
+    def numbered(cls, numbers: Integers) -> "Keys":
         values, codes = np.unique(numbers, return_inverse=True)
         blanks = int(len(values) > 0 and values[0] == NONE)
         return cls(values[blanks:], (codes - blanks).astype(np.int32))
 
     def places_in(self, other: "Keys") -> Integers:
         """For each different key, its code among the other's, or NONE."""
-        places = other.values.searchsorted(self.values)
+        places = np.minimum(other.values.searchsorted(self.values), len(other.values) - 1)
         return np.where(picked(other.values, places, NONE) == self.values, places, NONE).astype(np.int32)
 
     def codes_in(self, other: "Keys") -> Integers:
@@ -60,7 +60,11 @@ class Keys:
 
 def picked(values: NDArray[Any], rows: Integers, blank: float) -> NDArray[Any]:
     """`values[rows]`, with `blank` for NONE."""
-    return np.append(values, np.array(blank, dtype=values.dtype))[rows]
+    if not len(values):
+        return np.full(len(rows), blank, dtype=values.dtype)
+    found: NDArray[Any] = values[rows]
+    found[rows == NONE] = blank
+    return found
 
 
 def _whole_numbers(column: Column) -> Integers | None:

@@ -8,28 +8,16 @@ from rowcast.columns.base import AnyField
 
 MAIN = "main"
 AND = "\x1f"  # Between the columns of a key that has several.
-Statistic = Literal[
-    "value",
-    "count",
-    "count_trend",
-    "count_weekly",
-    "days",
-    "months",
-    "distinct",
-    "recency",
-    "age",
-    "gap",
-    "overdue",
-    "sum",
-    "mean",
-    "min",
-    "max",
-    "spread",
-    "last",
-    "trend",
-    "typical",
-    "fading",
-]
+OfTimes = Literal[
+    "count", "count_trend", "count_weekly", "days", "months", "hour", "weekend",
+    "recency", "age", "gap", "longest_gap", "irregularity", "overdue",
+]  # fmt: skip
+OfNumbers = Literal[
+    "sum", "sum_trend", "daily", "mean", "weighted", "typical", "fading_typical", "trend",
+    "min", "max", "spread", "first", "last",
+]  # fmt: skip
+# A share is of all events, and a part is of all time. With no operand, these and a fading sum count the events.
+Statistic = OfTimes | OfNumbers | Literal["share", "part", "fading", "distinct", "value"]
 
 
 def key_columns(key: str) -> list[str]:
@@ -63,6 +51,16 @@ class Operand(NamedTuple):
     column: str
 
 
+class Condition(BaseModel, frozen=True):
+    """Which events count. It has one of the four tests."""
+
+    operand: Operand
+    category: str | None = None
+    above: float | None = None
+    below: float | None = None
+    same_as: str | None = None  # A column of the main table.
+
+
 class Summary(BaseModel):
     """One added column."""
 
@@ -70,9 +68,12 @@ class Summary(BaseModel):
     join: int
     statistic: Statistic
     operands: list[Operand] = []  # Two are multiplied. A date counts as the days from it to the row's own time.
-    category: str | None = None  # Then a row counts as 1 if its operand is this, and otherwise as 0.
-    above: float | None = None  # Likewise, if its operand is more than this.
-    window: float | None = None  # Seconds before the as-of time. None for all earlier rows.
+    where: Condition | None = None
+    window: float | None = None  # Seconds before the as-of time, or a half-life. None for all earlier rows.
+
+    @property
+    def columns(self) -> list[Operand]:
+        return [*self.operands, *([self.where.operand] if self.where else [])]
 
 
 class Recipe(BaseModel):
@@ -93,7 +94,7 @@ class Recipe(BaseModel):
 
     def used(self) -> list[int]:
         """The joins that some summary needs."""
-        direct = {at for one in self.summaries for at in (one.join, *(operand.join for operand in one.operands))}
+        direct = {at for one in self.summaries for at in (one.join, *(operand.join for operand in one.columns))}
         return sorted({at for index in direct for at in self.lineage(index)})
 
     def main_columns(self) -> list[str]:
@@ -103,6 +104,7 @@ class Recipe(BaseModel):
             if self.joins[at].parent is None
             for name in key_columns(self.joins[at].parent_key)
         ]
+        keys += [one.where.same_as for one in self.summaries if one.where and one.where.same_as]
         dated = self.as_of is not None and any(map(self.is_dated, self.used()))
         return list(dict.fromkeys([*keys, *([self.as_of.name] if self.as_of and dated else [])]))
 
@@ -113,7 +115,7 @@ class Recipe(BaseModel):
             needed.setdefault(join.table, []).extend([*key_columns(join.key), *filter(None, [join.time])])
             if join.parent is not None:
                 needed[self.joins[join.parent].table].extend(key_columns(join.parent_key))
-        for operand in (operand for one in self.summaries for operand in one.operands):
+        for operand in (operand for one in self.summaries for operand in one.columns):
             needed[self.joins[operand.join].table].append(operand.column)
         return {table: list(dict.fromkeys(columns)) for table, columns in needed.items()}
 

@@ -1,16 +1,17 @@
 """Working out a recipe's columns for a batch of main rows."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import reduce
+from itertools import groupby
 
 import numpy as np
 
+from rowcast.related import figures
 from rowcast.related.history import History
-from rowcast.related.joining import END_OF_DAY, Indexed, Linked, View, known_from
+from rowcast.related.joining import Indexed, Linked, View, known_from
 from rowcast.related.keys import NONE, Keys, picked
-from rowcast.related.recipe import Operand, Summary
+from rowcast.related.recipe import Condition, Operand, Summary
 from rowcast.tables.columns import Coded, Column, Floats, Numeric
 from rowcast.tables.parsing.dates import DAY
 from rowcast.tables.table import Table, name_words
@@ -25,38 +26,75 @@ def is_planned(name: str) -> bool:
 
 class Batch:
     def __init__(self, linked: Linked, main: Indexed, is_dated: bool) -> None:
-        self.linked, self._main = linked, main.table
+        self.linked, self.main = linked, main
         as_of, rows = linked.recipe.as_of, main.table.rows
         times = main.numbers(as_of) if as_of and is_dated else np.full(rows, np.inf)
         self.view = View(linked, None, main, np.arange(rows), times)
         self._histories: dict[int, History] = {}
-        self._measured: tuple[object, Floats] = None, np.zeros(0)
 
     def history(self, join: int) -> History:
         if join not in self._histories:
-            self._histories[join] = History(self.view, join)
+            self._histories[join] = History.of(self.view, join)
         return self._histories[join]
 
     def widened(self, summaries: Sequence[Summary], columns: Sequence[Column]) -> Table:
         """The main table with these columns, which replace any of the same name."""
         names = [one.name for one in summaries]
-        main = self._main.only([at for at, name in enumerate(self._main.names) if name not in names])
+        main = self.main.table.only([at for at, name in enumerate(self.main.table.names) if name not in names])
         return replace(main, names=[*main.names, *names], columns=[*main.columns, *columns])
 
     def columns(self, summaries: Sequence[Summary]) -> list[Column]:
-        in_turn = sorted(summaries, key=lambda one: (one.join, one.operands, one.category or "", one.above is None))
-        made = {one.name: self._column(one) for one in in_turn}  # Thus each measure is read once.
+        made = {summary.name: column for summary, column in self.each(summaries)}
         return [made[one.name] for one in summaries]
 
-    def _column(self, summary: Summary) -> Column:
-        if self.linked.recipe.joins[summary.join].role == "lookup":
-            return self._value(self.view, summary.operands[0])
-        history = self.history(summary.join)
+    def each(self, summaries: Sequence[Summary]) -> Iterator[tuple[Summary, Column]]:
+        """In an order in which each condition is tested once, and each number read once under it."""
+        in_turn = sorted(summaries, key=lambda one: (one.join, str(one.where), one.operands))
+        for (join, where), alike in groupby(in_turn, key=lambda one: (one.join, one.where)):
+            if self.linked.recipe.joins[join].role == "lookup":
+                yield from ((one, self._value(self.view, one.operands[0])) for one in alike)
+                continue
+            reaches = {reach for one in summaries if one.join == join for reach in figures.reaches_of(one)}
+            (history := self.history(join)).locate(reaches)
+            if where:
+                (history := self._under(history, where)).locate(reaches)
+            for operands, same in groupby(alike, key=lambda one: one.operands):
+                factors = self._factors(history, operands)
+                yield from ((one, self._column(history, one, factors)) for one in same)
+
+    def _under(self, history: History, where: Condition) -> History:
+        events, operand = history.events, where.operand
+        if where.above is not None:
+            return history.where(events.numbers(operand) > where.above)
+        if where.below is not None:
+            return history.where(events.numbers(operand) < where.below)
+        keys = self.linked.table(operand.join).keys(operand.column)
+        if where.same_as is not None:
+            return history.matching(events.keys(operand), self.main.keys(where.same_as).codes_in(keys))
+        (code,) = Keys.of(Coded.of([where.category or ""])).codes_in(keys)
+        return history.where((events.keys(operand) == code) & (code != NONE))
+
+    def _factors(self, history: History, operands: list[Operand]) -> list[Floats]:
+        """Of each event. Categories have none."""
+        return [self._numbers(history.events, one, history.events.times) for one in operands if self.linked.field(one)]
+
+    def _column(self, history: History, summary: Summary, factors: list[Floats]) -> Column:
         if summary.statistic == "value":
             return self._value(history.events.take(history.last()), summary.operands[0])
         with np.errstate(all="ignore"):
-            values = self._of_measure(history, summary) if summary.operands else self._of_times(history, summary)
+            values = self._figure(history, summary, factors)
+            if summary.statistic == "share":
+                whole = self.history(summary.join)
+                values = values / self._figure(whole, summary, self._factors(whole, summary.operands))
         return Numeric(np.where(np.isnan(history.as_of) | np.isinf(values), np.nan, _tidied(values)))
+
+    def _figure(self, history: History, summary: Summary, factors: list[Floats]) -> Floats:
+        if summary.statistic == "distinct":
+            return history.distinct(history.events.keys(summary.operands[0]), summary.window)
+        if factors:
+            return figures.of_numbers(history, summary.statistic, summary.window, factors)
+        whole_days = self.linked.recipe.joins[summary.join].whole_days
+        return figures.of_times(history, summary.statistic, summary.window, whole_days)
 
     def _value(self, view: View, operand: Operand) -> Column:
         if self.linked.field(operand):
@@ -79,79 +117,6 @@ class Batch:
         known = picked(known_from(self.linked.table(operand.join), field, True), view.rows(operand.join), np.nan)
         has_come = known < now if now is self.view.times else known <= now
         return np.where(has_come | is_planned(operand.column), np.floor(now / DAY) - np.floor(values / DAY), np.nan)
-
-    def _of_times(self, history: History, summary: Summary) -> Floats:
-        window, times = summary.window, history.events.times
-        is_first = np.diff(history.owners, prepend=NONE) != 0
-        match summary.statistic:
-            case "count":
-                return history.count(window)
-            case "count_weekly" if window:
-                return (1 + history.count(window)) / (1 + history.count(7 * DAY + window) - history.count(7 * DAY))
-            case "count_trend":
-                return 2 * history.count(window) - history.count(window and 2 * window)
-            case "fading" if window:
-                days = np.floor(times / DAY)
-                return history.fading(1.0 * ((np.diff(days, prepend=0) != 0) | is_first), window)
-            case "days" | "months":
-                unit = "datetime64[D]" if summary.statistic == "days" else "datetime64[M]"
-                days = np.floor(times).astype("datetime64[s]").astype(unit).astype(np.int64)
-                return history.distinct(days - days.min(initial=0), window)
-        first, last = history.time_of(history.first()), history.time_of(history.last())
-        shift = END_OF_DAY * self.linked.recipe.joins[summary.join].whole_days
-        if summary.statistic in ("recency", "age"):
-            return np.asarray(history.as_of - (last if summary.statistic == "recency" else first) + shift) / DAY
-        later = (np.diff(times, prepend=-np.inf) > 0) & ~is_first
-        gap = (last - first) / history.reduce(np.add, later.astype(np.float64), None, 0)
-        return np.asarray(gap / DAY if summary.statistic == "gap" else (history.as_of - last + shift) / gap)
-
-    def _of_measure(self, history: History, summary: Summary) -> Floats:
-        window = summary.window
-        if summary.statistic == "distinct":
-            return history.distinct(history.events.keys(summary.operands[0]), window)
-        values = self._measure(history, summary)
-
-        def total(of: Floats, within: float | None) -> Floats:
-            return history.reduce(np.add, np.where(np.isnan(of), 0, of), within, 0)
-
-        def mean(of: Floats, within: float | None) -> Floats:
-            blank = np.isnan(of)
-            return total(of, within) / (total(1.0 - blank, within) if blank.any() else history.count(within))
-
-        match summary.statistic:
-            case "sum":
-                return total(values, window)
-            case "mean":
-                return mean(values, window)
-            case "typical":  # A mean that a few extreme values do not sway.
-                return np.sinh(mean(np.arcsinh(values), window))
-            case "fading" if window:
-                return history.fading(values, window)
-            case "min" | "max":
-                return history.reduce(np.fmin if summary.statistic == "min" else np.fmax, values, window, np.nan)
-            case "spread":
-                squares = mean(np.square(values), window)
-                variance = squares - np.square(mean(values, window))
-                return np.sqrt(np.where(variance < 1e-12 * squares, 0, variance))
-            case "trend":
-                return mean(values, window) - mean(values, window and 4 * window)
-        return picked(values, history.last(), np.nan)
-
-    def _measure(self, history: History, summary: Summary) -> Floats:
-        """One number for each event."""
-        events, what = history.events, (summary.join, summary.operands, summary.category, summary.above)
-        if self._measured[0] != what:
-            if summary.category is None:
-                values = reduce(np.multiply, (self._numbers(events, one, events.times) for one in summary.operands))
-                if summary.above is not None:
-                    values = np.where(np.isnan(values), np.nan, values > summary.above)
-            else:
-                (operand,) = summary.operands
-                keys = self.linked.table(operand.join).keys(operand.column)
-                codes = events.keys(operand)
-                values = (codes == Keys.of(Coded.of([summary.category])).codes_in(keys)[0]) * 1.0 * (codes != NONE)
-            self._measured = what, values
-        return self._measured[1]
 
 
 def _tidied(values: Floats) -> Floats:

@@ -9,7 +9,6 @@ from rowcast.errors import InputError, quoted
 from rowcast.files import PathLike
 from rowcast.history.store import LocalHistory
 from rowcast.model.model import Model, load
-from rowcast.preparing.related.steps import prepare_related
 from rowcast.preparing.stacking import one_source
 from rowcast.preparing.steps import without_gaps
 from rowcast.related.sources import Related, read_related
@@ -67,15 +66,17 @@ def compare(
 
 def _held_out(model: Model, table: Table, related: dict[str, Table] | None) -> HeldOut | None:
     """None unless this is the table that the model was trained on."""
+    from rowcast.training.backend import prepare_tables
+    from rowcast.training.pipeline import train_model
+
     settings = model.manifest.settings.model_copy(update={"target": model.report.target})
     related = related if model.manifest.recipe else None
     try:
-        prepared = prepare_related(table, related or {}, settings)
+        prepared = prepare_tables(table, related or {}, settings)
         prepared = without_gaps(prepared) if settings.chosen_method == "classic" else prepared
     except InputError:
         return None
     if prepared.identity.data_hash != model.manifest.data_hash:
         return None
-    from rowcast.training.pipeline import train_model
 
     return train_model(table, settings, LocalHistory(), related=related).held_out

@@ -14,12 +14,12 @@ from rowcast.columns.number import NumberField
 from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing import screening
 from rowcast.preparing.related import menus
-from rowcast.preparing.related.menus import Item
+from rowcast.preparing.related.menus import SPARE, Item, Windows
 from rowcast.preparing.related.profiles import Profile, bare, is_named_as_id, sampled
 from rowcast.related.history import History
 from rowcast.related.joining import View
 from rowcast.related.keys import NONE, Keys
-from rowcast.related.recipe import Operand, Summary, key_columns
+from rowcast.related.recipe import MAIN, Condition, Operand, Summary, key_columns
 from rowcast.related.summarising import Batch
 from rowcast.tables.columns import Coded
 from rowcast.tables.contacts import holds_contacts
@@ -27,6 +27,8 @@ from rowcast.tables.table import name_words
 
 _SKEW = 4  # A column is skewed if its upper half spans so many times the range of its lower half.
 _MOST_COLUMNS, _CATEGORIES, _FEW_CATEGORIES, _PRODUCTS = 30, 6, 30, 3
+_CROSSED = 6  # So many numbers are summarised under each condition.
+_NEARLY_ALL, _LEAST_SUBSET = 0.98, 0.05
 _QUANTITY = re.compile(r"quantity|qty|units|pieces|nights|hours|weight|menge|anzahl|cantidad")
 _RATE = re.compile(r"(unit)?price|cost|rate|fee|score|mark|grade|preis|precio|prix")
 
@@ -39,17 +41,25 @@ class Candidate(NamedTuple):
 class _Measure(NamedTuple):
     words: str
     operands: list[Operand]
-    category: str | None = None
-    above: float | None = None
     is_skewed: bool = False
+
+
+class _Subset(NamedTuple):
+    """The events that meet a condition."""
+
+    words: str
+    where: Condition
+    later: float  # Added to the ranks of its counts and shares.
+    numbers_later: float  # And to those of its numbers.
 
 
 @dataclass
 class _Columns:
     numbers: list[_Measure] = field(default_factory=list)
-    shares: list[list[_Measure]] = field(default_factory=list)  # By column, the commonest category first.
-    highs: list[_Measure] = field(default_factory=list)
+    weighted: list[_Measure] = field(default_factory=list)
+    subsets: list[_Subset] = field(default_factory=list)
     countable: list[_Measure] = field(default_factory=list)
+    categories: list[_Measure] = field(default_factory=list)
     values: list[_Measure] = field(default_factory=list)
 
 
@@ -76,22 +86,17 @@ class Proposer:
                 yield _made(index, noun, Item(place / 20, "value", None, "{} in {table}"), one)
             return
         windows = menus.windows_of(history)
-        yield from (_made(index, noun, item) for item in menus.of_rows(windows))
-        for measures, menu in (
-            (columns.numbers, menus.of_amount),
-            (columns.highs, menus.of_condition),
-            (columns.countable, menus.of_labels),
-        ):
+        yield from (_made(index, noun, item) for item in menus.of_rows(windows, not joins[index].whole_days))
+        for place, one in enumerate(columns.numbers):
+            yield from (_made(index, noun, item, one, place / 10) for item in menus.of_amount(windows, one.is_skewed))
+        for measures, menu in ((columns.weighted, menus.of_weighted), (columns.countable, menus.of_labels)):
             for place, one in enumerate(measures):
-                yield from (_made(index, noun, item, one, place / 10) for item in menu(windows, one.is_skewed))
-        for place, one in (each for shares in columns.shares for each in enumerate(shares)):
-            yield from (
-                _made(index, noun, item, one, 0.5 + windows.is_busy + place / 3)
-                for item in menus.of_condition(windows, False)
-            )
-            if history.is_dated and not place:
-                latest = _Measure(one.operands[0].column, one.operands)
-                yield _made(index, noun, Item(1.5, "value", None, "latest {} of {table}"), latest)
+                yield from (_made(index, noun, item, one, place / 10) for item in menu(windows))
+        if history.is_dated:
+            latest = Item(1.5 + 2 * windows.is_busy, "value", None, "latest {} of {table}")
+            yield from (_made(index, noun, latest, one) for one in columns.categories)
+        for subset in columns.subsets:
+            yield from _of_subset(index, f"{noun} with {subset.words}", subset, columns.numbers, windows)
 
     def _columns(self, view: View, indices: list[int], history: History | None) -> _Columns:
         found = _Columns()
@@ -113,16 +118,12 @@ class Proposer:
             [one for one in amounts if any(map(pattern.fullmatch, name_words(one.words)))]
             for pattern in (_QUANTITY, _RATE)
         )
-        products = [
-            _Measure(
-                f"{one.words} times {other.words}",
-                one.operands + other.operands,
-                is_skewed=one.is_skewed or other.is_skewed,
-            )
-            for one, other in product(quantities, rates)
-            if one is not other
+        pairs = [(one, other) for one, other in product(quantities, rates) if one is not other][:_PRODUCTS]
+        found.numbers[:0] = [
+            _Measure(f"{one.words} times {rate.words}", one.operands + rate.operands, one.is_skewed or rate.is_skewed)
+            for one, rate in pairs
         ]
-        found.numbers = products[:_PRODUCTS] + found.numbers
+        found.weighted = [_Measure(f"{rate.words} by {one.words}", one.operands + rate.operands) for one, rate in pairs]
         return found
 
     def _sort(self, found: _Columns, column: Typed, operand: Operand, is_id: bool, history: History | None) -> None:
@@ -135,41 +136,53 @@ class Proposer:
                 found.numbers.append(_Measure(f"days after {name}", [operand]))
         elif isinstance(column.field, NumberField) and not is_id:
             join.fields[name] = column.field
-            found.numbers.append(measure._replace(is_skewed=(above := _threshold(column.field)) is not None))
-            if above is not None:
-                found.highs.append(_Measure(f"{name} above {column.field.shown(above)}", [operand], above=above))
+            above = _threshold(column.field)
+            found.subsets += _extremes(column, operand, above, len(found.numbers) / 10)
+            found.numbers.append(measure._replace(is_skewed=above is not None))
             found.values.append(measure)
         else:
             found.values.append(measure)
-            if (
-                history
-                and column.field.kind != "text"
-                and column.column.different() < max(2, 0.999 * len(column.column))
-            ):
-                found.countable.append(measure)
-                found.shares.append(self._shares(column, operand, history))
+            repeats = column.column.different() < max(2, 0.999 * len(column.column))
+            if history and column.field.kind != "text" and repeats:
+                self._sort_labels(found, column, measure, history)
 
-    def _shares(self, column: Typed, operand: Operand, history: History) -> list[_Measure]:
+    def _sort_labels(self, found: _Columns, column: Typed, measure: _Measure, history: History) -> None:
+        (operand,), main = measure.operands, self._batch.main
+        for own in (main.table.names[at] for at in main.table.matches(column.name)):
+            if (MAIN, own) in self._unusable:
+                continue
+            keys = self._batch.linked.table(operand.join).keys(operand.column)
+            same = history.matching(history.events.keys(operand), main.keys(own).codes_in(keys)).count()
+            if same.sum() > _NEARLY_ALL * history.count().sum():
+                return  # It only repeats what the main row says.
+            if np.mean(same > 0) > 1 - _NEARLY_ALL:
+                found.subsets.append(_Subset(f"the same {own}", Condition(operand=operand, same_as=own), 0, 1))
+        found.countable.append(measure)
+        if subsets := self._by_category(column, operand, history):
+            found.subsets += subsets
+            found.categories += [measure] * (subsets[0].later < SPARE)
+
+    def _by_category(self, column: Typed, operand: Operand, history: History) -> list[_Subset]:
         """A category is named only if the rows of five owners have it, or, where owners are few, of five main rows."""
         if not isinstance(column.field, CategoryField) or holds_contacts(
             column.name, column.column, ~column.values.blank()
         ):
             return []
-        counts = column.field.counts
-        if len(counts) > _FEW_CATEGORIES and sum(counts[:_CATEGORIES]) < 0.3 * sum(counts):
-            return []
-        categories = column.field.categories[:_CATEGORIES]
-        places = sampled(np.arange(len(history.owners)), 100_000)
-        codes, owners = history.events.take(places).keys(operand), history.owners[places]
+        counts, categories = column.field.counts, column.field.categories[:_FEW_CATEGORIES]
+        is_scattered = len(counts) > _FEW_CATEGORIES and sum(counts[:_CATEGORIES]) < 0.3 * sum(counts)
+        places = sampled(np.arange(len(history.timeline.rows)), 100_000)
+        codes, owners = history.events.take(places).keys(operand), history.timeline.codes[places]
         wanted = Keys.of(Coded.of(categories)).codes_in(self._batch.linked.table(operand.join).keys(operand.column))
         least = LEAST_HOLDERS if len(np.unique(owners)) >= 2 * LEAST_HOLDERS else 1
-        return [
-            _Measure(f"{column.name} {category[:40]}", [operand], category)
-            for category, code in zip(categories, wanted.tolist(), strict=True)
-            if code != NONE
-            and np.sum(codes == code) >= LEAST_HOLDERS
-            and len(np.unique(owners[codes == code])) >= least
-        ]
+        subsets = []
+        for place, (category, code) in enumerate(zip(categories, wanted.tolist(), strict=True)):
+            if code != NONE and np.sum(codes == code) >= LEAST_HOLDERS and len(set(owners[codes == code])) >= least:
+                later = SPARE if is_scattered or place >= _CATEGORIES else 0.5 + is_named_as_id(column.name) + place / 3
+                where = Condition(operand=operand, category=category)
+                is_lopsided = not _LEAST_SUBSET < counts[place] / sum(counts) < 1 - _LEAST_SUBSET
+                numbers_later = later + (SPARE if is_lopsided else 1.5)
+                subsets.append(_Subset(f"{column.name} {category[:40]}", where, later, numbers_later))
+        return subsets
 
     def _noun(self, index: int) -> str:
         join = self._recipe.joins[index]
@@ -179,9 +192,31 @@ class Proposer:
         return f"{noun} by {' and '.join(key_columns(join.parent_key))}" if join.key else f"all {noun}"
 
 
-def _made(join: int, noun: str, item: Item, of: _Measure | None = None, later: float = 0) -> Candidate:
-    given = {"name": item.name(noun, of.words if of else ""), "join": join} | (of._asdict() if of else {})
-    return Candidate(item.rank + later, Summary.model_validate(item._asdict() | given))
+def _of_subset(join: int, noun: str, subset: _Subset, numbers: list[_Measure], windows: Windows) -> Iterator[Candidate]:
+    where = subset.where
+    later = windows.is_busy * (where.category is not None)
+    yield from (_made(join, noun, item, None, later + subset.later, where) for item in menus.of_condition(windows))
+    for place, one in enumerate(numbers[:_CROSSED]):
+        if where.operand not in one.operands:
+            rank = 2 * later + subset.numbers_later + place / 5
+            yield from (_made(join, noun, item, one, rank, where) for item in menus.of_amount_under_condition(windows))
+
+
+def _made(
+    join: int, noun: str, item: Item, of: _Measure | None = None, later: float = 0, where: Condition | None = None
+) -> Candidate:
+    given = {"name": item.name(noun, of.words if of else ""), "operands": of.operands if of else []}
+    return Candidate(item.rank + later, Summary.model_validate(item._asdict() | given | {"join": join, "where": where}))
+
+
+def _extremes(column: Typed, operand: Operand, above: float | None, later: float) -> Iterator[_Subset]:
+    """The rows with any discount at all or with a long delay, and the refunds among amounts that are mostly paid."""
+    assert isinstance(column.field, NumberField)
+    if above is not None:
+        where, is_any = Condition(operand=operand, above=above), above == column.field.quantiles[0]
+        yield _Subset(f"{column.name} above {column.field.shown(above)}", where, later + (not is_any) / 2, SPARE + 1)
+    if LEAST_HOLDERS <= np.sum(column.values.array < 0) < 0.2 * len(column.column):
+        yield _Subset(f"{column.name} below 0", Condition(operand=operand, below=0), later + 1, SPARE + 1)
 
 
 def _threshold(number: NumberField) -> float | None:

@@ -13,29 +13,27 @@ from rowcast.model.report import JoinUse
 from rowcast.preparing.examples import Prepared
 from rowcast.preparing.keys import is_shared
 from rowcast.preparing.related.candidates import Proposer
+from rowcast.preparing.related.choosing import Choice, Search
 from rowcast.preparing.related.joins import Joiner, as_setting
-from rowcast.preparing.related.profiles import Profile, bare, sampled
+from rowcast.preparing.related.profiles import Profile, bare
 from rowcast.preparing.steps import prepare
 from rowcast.related import freshness
 from rowcast.related.joining import Linked
 from rowcast.related.keys import NONE
-from rowcast.related.recipe import AND, MAIN, Recipe, Summary
+from rowcast.related.recipe import AND, MAIN, Recipe
 from rowcast.related.sources import stem
 from rowcast.related.summarising import Batch
 from rowcast.settings import Settings
-from rowcast.tables.columns import Column, Numeric
 from rowcast.tables.table import Table, name_key, name_words
 
 _AS_OF = re.compile(
     r"(as ?of|as at|snapshot|cut ?off|prediction|scoring|reference|observation|stichtag)( ?(date|time|day|at))?"
 )
-_LEAST_COLUMNS, _MOST_COLUMNS = 24, 130
-_ALIKE = 0.98  # The rank correlation from which a summary adds nothing to an earlier one.
 _LEAST_OWNERS = 20
 
 
-def prepare_related(table: Table, related: Mapping[str, Table], settings: Settings) -> Prepared:
-    """As `prepare`, which it is if there are no related tables."""
+def prepare_related(table: Table, related: Mapping[str, Table], settings: Settings, search: Search) -> Prepared:
+    """As `prepare`, which it is if there are no related tables. `search` finds further summaries that help."""
     if not related:
         if given := [name for name in ("as_of", "join") if getattr(settings, name)]:
             raise InputError(Setting(given[0]), " is for related tables. Add them with ", Setting("related"), ".")
@@ -64,29 +62,42 @@ def prepare_related(table: Table, related: Mapping[str, Table], settings: Settin
         if not recipe.is_dated(index) or tables[join.table].is_unique(join.key)
         for at in tables[join.table].table.matches(target)
     ]
-    recipe.summaries, columns = _chosen(batch, Proposer(batch, tables, {*excluded.values(), *answers}), table, settings)
+    proposer = Proposer(batch, tables, {*excluded.values(), *answers, *_withheld(table, target, settings)})
+    choice = Choice(batch, proposer, is_classic=settings.chosen_method == "classic")
+    group = settings.group or (None if settings.independent_rows else _owner(main, recipe, settings))
+    settings = settings.model_copy(
+        update={"target": target, "group": group, "exclude": [one for one in settings.exclude if one not in excluded]}
+    )
+    prepared = _prepared(choice, list(tables), settings)
+    if choice.extend(search, prepared.examples, settings.exclude):
+        prepared = _prepared(choice, list(tables), settings)
+    recipe.summaries = choice.summaries
     warnings += [*freshness.warnings_on(batch), *_undated(recipe)]
     for index, join in enumerate(recipe.joins):
         join.coverage = freshness.coverage_of(batch, index) if join.role == "events" else None
+    joins = [_described(batch, index) for index in range(len(recipe.joins))]
+    return replace(prepared, recipe=recipe, joins=joins, warnings=[*dict.fromkeys(warnings), *prepared.warnings])
 
-    wide, nouns = batch.widened(recipe.summaries, columns), [name_key(name) for name in tables]
+
+def _withheld(table: Table, target: str, settings: Settings) -> list[tuple[str, str]]:
+    """The main table's columns that no summary may read."""
+    return [(MAIN, table.names[at]) for name in (target, *settings.exclude) for at in table.matches(name)]
+
+
+def _prepared(choice: Choice, tables: Sequence[str], settings: Settings) -> Prepared:
+    wide, nouns = choice.widened(), list(map(name_key, tables))
 
     def applies(name: str) -> bool:
         """A summary that an earlier training made, and this one does not, is no mistake in a setting."""
-        return bool(wide.matches(name)) or not any(
-            f" {noun} " in f" {name_key(name).replace(',', '')} " for noun in nouns
-        )
+        words = f" {name_key(name).replace(',', '')} "
+        return bool(wide.matches(name)) or not any(f" {noun} " in words for noun in nouns)
 
     changes = {
-        "target": target,
-        "exclude": [name for name in settings.exclude if name not in excluded and applies(name)],
+        "exclude": list(filter(applies, settings.exclude)),
         "types": {name: kind for name, kind in settings.types.items() if applies(name)},
-        "group": settings.group or (None if settings.independent_rows else _owner(main, recipe, settings)),
     }
-    figures = [one.name for one in recipe.summaries if one.statistic != "value"]
-    prepared = prepare(wide, settings.model_copy(update=changes), figures)
-    joins = [_described(batch, index) for index in range(len(recipe.joins))]
-    return replace(prepared, recipe=recipe, joins=joins, warnings=[*dict.fromkeys(warnings), *prepared.warnings])
+    figures = [one.name for one in choice.summaries if one.statistic != "value"]
+    return prepare(wide, settings.model_copy(update=changes), figures)
 
 
 def _unjoined(recipe: Recipe, names: Sequence[str]) -> list[str]:
@@ -130,39 +141,6 @@ def _column(name: str, tables: Mapping[str, Profile]) -> tuple[str, str] | None:
         if name.startswith(f"{own}.") and (found := profile.table.matches(name[len(own) + 1 :])):
             return own, profile.table.names[found[0]]
     return None
-
-
-def _chosen(batch: Batch, proposer: Proposer, main: Table, settings: Settings) -> tuple[list[Summary], list[Column]]:
-    """As many as the rows can bear, less those that are constant or say what an earlier one does.
-
-    Which of them help is left to the learners and to feature selection, which never see the rows that are scored.
-    """
-    found = [one for index in range(len(batch.linked.recipe.joins)) for one in proposer.candidates(index)]
-    room = int(np.clip(np.sqrt(main.rows), _LEAST_COLUMNS, _MOST_COLUMNS))
-    room += sum(one.summary.statistic == "value" and one.rank < 2 for one in found) // 2
-    named: dict[str, Summary] = {}
-    for rank, summary in sorted(found, key=lambda one: one.rank):
-        if len(named) >= 1.5 * _LEAST_COLUMNS and rank > np.log10(main.rows) - 1:
-            break
-        if main.matches(summary.name):
-            summary.name += " (related)"
-        named.setdefault(name_key(summary.name), summary)
-    summaries, rows = list(named.values())[: 2 * room], sampled(np.arange(main.rows), 3000)
-    kept: list[tuple[Summary, Column]] = []
-    ranks = np.zeros((0, len(rows)))
-    for summary, column in zip(summaries, batch.columns(summaries), strict=True):
-        if len(kept) == room or column.different() < 2:
-            continue
-        if settings.chosen_method == "classic" and "" in column.coded().values:
-            continue  # That method would drop every row that has no such figure.
-        if isinstance(column, Numeric):
-            own = np.searchsorted(np.sort(column.values[rows]), column.values[rows]).astype(np.float64)
-            own = (own - own.mean()) / (np.linalg.norm(own - own.mean()) or 1)
-            if summary.statistic != "value" and np.abs(ranks @ own).max(initial=0) > _ALIKE:
-                continue
-            ranks = np.vstack([ranks, own])
-        kept.append((summary, column))
-    return [summary for summary, _ in kept], [column for _, column in kept]
 
 
 def _undated(recipe: Recipe) -> Iterator[str]:

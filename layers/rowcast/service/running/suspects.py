@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-from rowcast.preparing.related.steps import prepare_related
 from rowcast.service.catalogue import held_out
 from rowcast.service.catalogue.warm import read_model
 from rowcast.service.intake import related, sources
@@ -11,6 +10,7 @@ from rowcast.service.running import jobs
 from rowcast.service.running.stepping import Progress
 from rowcast.service.storage import layout
 from rowcast.service.storage.records import Job
+from rowcast.training.backend import prepare_tables
 from rowcast.training.held_out import HeldOutRows, for_every_row
 
 
@@ -18,7 +18,7 @@ def write_held_out(service: Service, job: Job, training_id: str, path: Path) -> 
     training, progress = jobs.get(service, training_id), Progress(service, job, "classifying")
     model = read_model(service.files, job.model, training.id, job.scoring.rule)
     table = sources.read(service, training)
-    prepared = prepare_related(table, related.tables_of(service.files, training, table), training.settings)
+    prepared = prepare_tables(table, related.tables_of(service.files, training, table), training.settings)
     answers = for_every_row(held_out.read(service.files, training.id), prepared, model, service.history, progress)
     rows, key = HeldOutRows(answers, model), layout.job_file(job.id, f"result.{job.scoring.format}")
     with service.files.write(key) as file:
