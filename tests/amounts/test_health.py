@@ -13,12 +13,13 @@ from tests.amounts.rents import claims, flats, in_dollars, with_ids
 from tests.local.server import upload
 from tests.service.bench import Bench
 
+pytestmark = pytest.mark.usefixtures("quick_plans")
 MODEL = "/v1/models/rents"
 MAY = with_ids(flats(300, seed=5))
 
 
 @pytest.fixture(scope="module")
-def trained_home(tmp_path_factory):
+def trained_home(tmp_path_factory, quick_plans):
     bench = Bench(path := tmp_path_factory.mktemp("rents"))
     bench.train(in_dollars(flats()), "rents.csv", budget=None)
     yield path

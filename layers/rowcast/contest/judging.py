@@ -11,6 +11,7 @@ from rowcast.contest.pairing import Side, paired
 from rowcast.contest.verdict import Contest, Objection, Rivals
 from rowcast.errors import InputError, listed
 from rowcast.model.amounts.report import AmountReport
+from rowcast.model.amounts.scale import Scale
 from rowcast.model.drift import LEAST_ROWS
 from rowcast.model.model import Model
 from rowcast.model.overlap import Overlap
@@ -56,21 +57,19 @@ def judge(old: Entrant, new: Entrant, table: Table, held_out: HeldOut | None = N
         view, is_sure = _view(old, replace(table, names=names, columns=columns))
     except InputError as error:
         return reports.by_reports(rivals, f"{old.name} cannot read these rows. {error}")
-    contest = _scored(view, new.model, held_out or _fair_answers(new, table))
+    contest = _scored(view, new.model, table, held_out or _fair_answers(new, table))
     if not is_sure and contest.rows:
         contest.summary += f" It is not known which rows {old.name} learned from; any of those here would flatter it."
-    objections = rows.objections(view, new.model)
-    if (ranges := old.model.manifest.ranges) and rivals.old.better_than_guessing:
-        objections += amounts.other_unit(view, ranges.scale)
-    return reports.settled(rivals, contest, objections)
+    return reports.settled(rivals, contest, [*amounts.objections(view), *rows.objections(view, new.model)])
 
 
 def _view(entrant: Entrant, table: Table) -> tuple[rows.OldView, bool]:
     """And whether it is known which rows the model has learned from."""
     model = entrant.model
     _, values = model.read(table)
-    y = model.manifest.target.read(table.columns[table.position(model.report.target)]).array
-    probabilities, hashes = model.predictor.probabilities(values), hashing.of_rows(values)
+    y = model.manifest.truth_in(table, table.position(model.report.target)).array
+    finished, hashes = model.predictor.probabilities(values), hashing.of_rows(values)
+    probabilities = finished.copy()
     unseen, labelled = _unseen(model, hashes), y >= 0 if model.classes else np.isfinite(y)
     if (unseen is None or np.sum(unseen & labelled) < LEAST_ROWS) and (schooling := entrant.schooling()):
         learned = hashing.of_rows(model.read(schooling.table)[1])
@@ -82,7 +81,8 @@ def _view(entrant: Entrant, table: Table) -> tuple[rows.OldView, bool]:
             probabilities[place >= 0] = scored.answers[place[place >= 0]]
             unseen |= place >= 0
     known = np.ones(table.rows, dtype=bool) if unseen is None else unseen
-    return rows.OldView(model, entrant.name, model.widened(table), values, probabilities, y, known), unseen is not None
+    view = rows.OldView(model, entrant.name, model.widened(table), values, probabilities, finished, y, known)
+    return view, unseen is not None
 
 
 def _unseen(model: Model, hashes: Hashes) -> Mask | None:
@@ -108,11 +108,11 @@ def _fair_answers(entrant: Entrant, table: Table) -> HeldOut:
     return HeldOut(view.probabilities[fair], y, np.arange(len(fair)), np.ones(len(fair)), source_rows=fair)
 
 
-def _scored(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
+def _scored(view: rows.OldView, new: Model, table: Table, held_out: HeldOut) -> Contest:
     """Among the classes that both know."""
     assert held_out.source_rows is not None
     if not isinstance(target := view.model.manifest.target, CategoryField):
-        return _scored_amounts(view, new, held_out)
+        return _scored_amounts(view, new, table, held_out)
     in_old = np.array([target.code_of(label) for label in new.classes])
     shared = np.flatnonzero(in_old >= 0)
     kept = np.flatnonzero(view.unseen[held_out.source_rows] & (in_old[held_out.y] >= 0))
@@ -130,14 +130,21 @@ def _scored(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
     return paired(side(view.model, before, in_old[shared]), side(new, scored.answers, shared), view.name)
 
 
-def _scored_amounts(view: rows.OldView, new: Model, held_out: HeldOut) -> Contest:
+def _scored_amounts(view: rows.OldView, new: Model, table: Table, held_out: HeldOut) -> Contest:
     before, after = view.model.manifest.ranges, new.manifest.ranges
     assert before and after and held_out.source_rows is not None and isinstance(new.report, AmountReport)
     kept = np.flatnonzero(view.unseen[held_out.source_rows])
     if len(kept) < LEAST_ROWS:
         return _too_few(len(kept))
-    old = before.scale.amounts(view.probabilities[held_out.source_rows[kept], 0])
-    return amounts.paired(old, held_out.take(kept), after.scale, new.report.unit, view.name)
+    scored, places = held_out.take(kept), held_out.source_rows[kept]
+    finished = new.predictor.probabilities([given.take(places) for given in new.read(table)[1]])
+
+    def side(scale: Scale, *answers: Floats) -> amounts.Side:
+        return amounts.Side(*(after.scale.standardised(scale.amounts(one[:, 0])) - scored.y for one in answers))
+
+    old = side(before.scale, view.probabilities[places], view.finished[places])
+    own = side(after.scale, scored.answers, finished)
+    return amounts.paired(old, own, scored, after.scale, new.report.unit, view.name)
 
 
 def _too_few(count: int) -> Contest:

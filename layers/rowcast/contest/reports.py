@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from rowcast.contest.verdict import Contest, Objection, Rivals
+from rowcast.contest.verdict import AmountFigures, Contest, Objection, Rivals
 from rowcast.errors import listed, quoted
 from rowcast.model.amounts.report import AmountReport, AnyReport
 from rowcast.model.report import Report
@@ -11,6 +11,7 @@ from rowcast.tables.cells import key
 from rowcast.tables.table import name_key
 
 _LEAST_ROWS = 0.5  # Of the old model's.
+_LEAD_KEPT = 0.25  # Of the old model's, on the same rows.
 _LEAP, _RISE = 0.4, 0.25  # A share of the old log loss that is too good to be true; a column's gain in importance.
 
 
@@ -37,12 +38,18 @@ def settled(rivals: Rivals, contest: Contest, of_rows: list[Objection]) -> Conte
         contest = contest.model_copy(update={"verdict": "cannot_tell", "summary": summary})
     if contest.verdict == "worse":
         found.append(Objection(cause="worse", reason=contest.summary))
-    elif old.better_than_guessing and not new.better_than_guessing:
+    elif old.better_than_guessing and not new.better_than_guessing and not _keeps_the_lead(contest):
         found.append(Objection(cause="useless", reason=f"It is no better than guessing, and {other} is."))
     elif not contest.rows and not mended_leaks(rivals):
         found += _far_worse(rivals)
     found += [Objection(cause="callers", reason=reason) for reason in _breaks_callers(rivals)]
     return contest.model_copy(update={"objections": found})
+
+
+def _keeps_the_lead(contest: Contest) -> bool:
+    """A few large amounts can make one month's lead over guessing too unsure to claim, for the old model as well."""
+    old, new = contest.old, contest.new
+    return isinstance(old, AmountFigures) and isinstance(new, AmountFigures) and new.r2 > _LEAD_KEPT * old.r2 > 0
 
 
 def suspects(report: AnyReport) -> list[str]:
@@ -121,6 +128,8 @@ def _breaks_callers(rivals: Rivals) -> Iterator[str]:
         yield f"It reads {quoted(one.name)} as a {one.kind}, and callers of {other} send a {kinds[name_key(one.name)]}."
     if changed[3:]:
         yield f"The kind of {listed([one.name for one in changed[3:]])} has changed too."
+    if isinstance(old, AmountReport) and isinstance(new, AmountReport) and new.unit.differs_from(old.unit):
+        yield f"It answers in {quoted(new.unit.symbol)}, and callers of {other} get {quoted(old.unit.symbol)}."
     if not (isinstance(old, Report) and isinstance(new, Report)):
         return
     if gone := [label for label in old.classes if label not in new.classes]:

@@ -34,7 +34,8 @@ class OldView:
     name: str
     table: Table
     values: list[Values]
-    probabilities: Floats
+    probabilities: Floats  # Held-out ones where it has learned from a row and those are known.
+    finished: Floats  # The model's own, for every row.
     y: Targets  # Negative where the outcome is none of its classes; or the amount, and NaN where there is none.
     unseen: Mask
 
@@ -46,7 +47,7 @@ class OldView:
 def objections(view: OldView, new: Model) -> list[Objection]:
     if not view.model.report.better_than_guessing:
         return []
-    of_classes = (list(_flipped(view)) or _unripe(view)) if view.model.classes else []
+    of_classes = (list(_flipped(view)) or _still_usual(view)) if view.model.classes else []
     return [*of_classes, *_other_values(view, new)]
 
 
@@ -74,25 +75,31 @@ def _flipped(view: OldView) -> Iterator[Objection]:
         )
 
 
-def _unripe(view: OldView) -> Iterator[Objection]:
-    """The latest rows all read as the default outcome, since nothing has had the time to happen to them."""
-    labelled = np.flatnonzero(view.y >= 0)
-    if len(labelled) < LEAST_ROWS:
-        return
+def _still_usual(view: OldView) -> Iterator[Objection]:
     target = view.model.manifest.target
     assert isinstance(target, CategoryField)
-    for usual in {int(np.bincount(view.y[labelled]).argmax()), int(np.argmax(target.counts))}:
-        happened, due = view.y != usual, 1 - view.probabilities[:, usual]
-        for which, order in _latest_first(view, labelled):
-            if rows := _barren_start(happened[order], due[order]):
-                start = order[:rows]
-                yield Objection(
-                    cause="unripe",
-                    reason=f"{which.format(f'{rows:,}')} nearly all say {quoted(view.model.classes[usual])}: "
-                    f"{happened[start].sum():,} do not, where {view.name} expects about {due[start].sum():,.0f}. "
-                    "Their outcomes may not be in yet. Leave those blank, or wait for them.",
-                )
-                return
+    for usual in {int(np.bincount(view.y[view.labelled], minlength=1).argmax()), int(np.argmax(target.counts))}:
+        if found := unripe(view, quoted(target.categories[usual]), view.y != usual, 1 - view.probabilities[:, usual]):
+            yield from found
+            return
+
+
+def unripe(view: OldView, usual: str, happened: Mask, due: Floats) -> list[Objection]:
+    """The latest rows all read as the `usual` outcome, since nothing has had the time to happen to them.
+
+    `due` is each row's chance of any other outcome.
+    """
+    labelled = np.flatnonzero(view.labelled)
+    for which, order in _latest_first(view, labelled) if len(labelled) >= LEAST_ROWS else ():
+        if rows := _barren_start(happened[order], due[order]):
+            start = order[:rows]
+            reason = (
+                f"{which.format(f'{rows:,}')} nearly all say {usual}: {happened[start].sum():,} do not, where "
+                f"{view.name} expects about {due[start].sum():,.0f}. Their outcomes may not be in yet. Leave those "
+                "blank, or wait for them."
+            )
+            return [Objection(cause="unripe", reason=reason)]
+    return []
 
 
 def _latest_first(view: OldView, rows: Integers) -> Iterator[tuple[str, Integers]]:

@@ -27,6 +27,7 @@ class Figures(BaseModel):
 class AmountFigures(BaseModel):
     mae: float
     rmse: float
+    r2: float
 
 
 class Gain(BaseModel):

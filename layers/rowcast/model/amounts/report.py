@@ -8,7 +8,8 @@ from pydantic import BaseModel
 from rowcast.columns.number import NumberField
 from rowcast.errors import InputError, quoted
 from rowcast.model.report import Report, ReportBase
-from rowcast.tables.parsing.numbers import is_money
+from rowcast.tables.parsing import units
+from rowcast.tables.parsing.numbers import is_money, same_money
 
 
 class Unit(BaseModel):
@@ -30,11 +31,23 @@ class Unit(BaseModel):
             return cls.model_validate({"before": symbol + " " * symbol.isalpha(), **marks})
         return cls.model_validate({"after": f" {symbol}".rstrip(), **marks})
 
+    @property
+    def symbol(self) -> str:
+        return (self.before + self.after).strip()
+
+    def differs_from(self, other: "Unit") -> bool:
+        """A unit that is no longer written, or is spelled another way, is the same one."""
+        own, theirs = self.symbol, other.symbol
+        if not own or not theirs or same_money(own.casefold(), theirs.casefold()):
+            return False
+        factor = units.converted(1, own, theirs)
+        return factor is None or not math.isclose(factor, 1)
+
     def written(self, amount: float, error: float | None = None) -> str:
         """To the second digit of the `error`, which by default is the amount itself."""
         size = abs(self.factor * (error or amount))
         decimals = 1 - math.floor(math.log10(size)) if size else 0
-        decimals += decimals == 1 and is_money((self.before + self.after).strip())
+        decimals += decimals == 1 and is_money(self.symbol)
         rounded = round(self.factor * amount, decimals)
         digits = f"{abs(rounded):,.{max(0, decimals)}f}".translate({ord(","): self.thousands, ord("."): self.decimal})
         return f"{'-' * (rounded < 0)}{self.before}{digits}{self.after}"
