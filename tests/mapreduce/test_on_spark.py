@@ -7,6 +7,7 @@ import operator
 import shutil
 import sys
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
@@ -24,6 +25,7 @@ from rowcast.model.whole_file import FileClassifier
 from rowcast.settings import Settings
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Table
+from tests.amounts.rents import flats, in_dollars
 from tests.samples import cells, customers, saved
 
 pytest.importorskip("pyspark")
@@ -128,6 +130,21 @@ def test_the_command_classifies_messy_csv_parts_as_one_machine_does(command, chu
     status, _, error = command("predict", tmp_path / "model", parts, "-o", tmp_path / "out")
     assert (status, error) == (2, '"out" already exists. Name a new folder for the result.\n')
     assert list((tmp_path / "out").glob("part-*"))
+
+
+def test_an_amount_is_learned_and_its_files_are_scored_as_on_one_machine(command, tmp_path):
+    table, path = saved(tmp_path, in_dollars(flats(600))), tmp_path / "model"
+    status, out, _ = command("train", table, "-o", path)
+    assert status == 0 and "Usually within $" in out
+    model, fresh, parts = rowcast.load(path), flats(300, seed=1), tmp_path / "parts"
+    fresh["rent"] = fresh.rent.round() + np.where(fresh.index < 150, 0.125, 0.5)  # Only b.csv proves its decimal mark.
+    parts.mkdir()
+    for name, rows in (("a.csv", fresh[:150]), ("b.csv", fresh[150:])):
+        saved(parts, rows.to_csv(index=False, sep=";", decimal=","), name)
+    status, out, _ = command("predict", path, parts, "-o", tmp_path / "out", "--json")
+    summary, values = json.loads(out)["summary"], model.predict(fresh)
+    assert (summary["score"]["status"], summary["total"]) == ("healthy", pytest.approx(sum(values), rel=1e-4))
+    assert summary["score"]["mae"] == pytest.approx((fresh.rent - values).abs().mean(), rel=1e-3)
 
 
 def test_parquet_columns_come_back_untouched(spark, churn_model, tmp_path):

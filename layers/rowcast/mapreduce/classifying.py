@@ -64,7 +64,9 @@ class Classifier:
 
 def spelling_of(cluster: Cluster, model: Model) -> dict[str, SpellingClues]:
     """What the whole table shows of its decimal marks and date orders, so that all splits are read alike."""
-    fields = [field for field in model.fields if field.may_differ(cluster.header.origin)]
+    header, target = cluster.header, model.manifest.target
+    read = [*model.fields, target] if len(header.matches(target.name)) == 1 else model.fields
+    fields = [field for field in read if field.may_differ(header.origin)]
     told = cluster.reduce(partial(_told_by, fields), _merged) if fields else {}
     return {name: clues for name, (_, clues) in told.items()}
 
