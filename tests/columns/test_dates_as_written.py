@@ -5,7 +5,9 @@ import datetime
 import numpy as np
 import pytest
 
+from rowcast import InputError
 from rowcast.tables.columns import Coded
+from rowcast.tables.parsing.dates import spelled_date
 
 
 def days(first, last):
@@ -83,3 +85,32 @@ def test_an_amount_taken_for_serial_dates_keeps_its_order(field_of):
 @pytest.mark.parametrize("cell", ["23/11/2024", "11/23/2024 09:30", "03.11.2024", "2024-11-03", "09:30", "01:02:03"])
 def test_the_typical_value_is_spelled_as_in_the_sheet(field_of, cell):
     assert field_of([cell] * 5).control()["written_typical"] == cell
+
+
+@pytest.mark.parametrize(
+    ("cell", "usual"),
+    [
+        ("10JUL2022:16:42:30", "2022-07-10 16:42:30"),
+        ("2022-07-10-16.42.30.000000", "2022-07-10 16:42:30"),
+        ("20/07/2022 04:42:30 p. m.", "2022-07-20 16:42:30"),
+        ("Q3 2022", "2022-07-01"),
+        ("2022M07", "2022-07-01"),
+        ("2022-W27", "2022-07-04"),
+        ("3 days 03:25:00", "75:25:00"),
+        ("PT3H5S", "3:00:05"),
+    ],
+)
+def test_dates_as_other_programs_export_them(cell, usual):
+    assert spelled_date(cell).day_first == spelled_date(usual).day_first
+
+
+def test_dates_of_which_half_have_become_serial_numbers(field_of):
+    dates = days(2022, 2024)
+    serials = [float((day - datetime.date(1899, 12, 30)).days) for day in dates]
+    field = field_of([*serials[:100], *map(str, dates[100:])])
+    assert (field.kind, field.read(Coded.of([serials[0], str(dates[0])])).data.std()) == ("date", 0)
+
+
+def test_dates_whose_day_and_month_a_spreadsheet_has_swapped_are_refused(field_of):
+    with pytest.raises(InputError, match="swapped day and month"):
+        field_of([day.strftime("%d/%m/%Y" if day.day > 12 else "%Y-%d-%m") for day in days(2022, 2024)])

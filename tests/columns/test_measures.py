@@ -97,3 +97,40 @@ def test_steps_and_codes_stay_categories(field_of, steps):
 @pytest.mark.parametrize("cell", ["$1,250.50", "-4.500,50 €", "CHF 12'000", "12,5%", "3.5 kg", "1999"])
 def test_the_typical_value_is_spelled_as_in_the_sheet(field_of, cell):
     assert field_of([cell] * 5).control()["written_typical"] == cell
+
+
+@pytest.mark.parametrize(
+    ("usual", "cell", "number"),
+    [
+        ("{}", "11 3/4", 11.75),
+        ("{}", "11¾", 11.75),
+        ("{}", "1/2", 0.5),
+        ("{}", "4/2", np.nan),
+        ("{} in", '1-1/2"', 1.5),
+        ("{}", "295¹", 295),
+        ("{}", "295*", 295),
+        ("{}", "295 (est.)", 295),
+        ("{}", "approx. 295", 295),
+        ("%{}", "%12.5", 0.125),
+        ("{} ₴", "7 ₴", 7),
+        ("RM{}.50", "RM 1,400", 1400),
+        ("S/ {}.50", "S/ 400", 400),
+        ("£{} per annum", "£30,000", 30_000),
+        ("${}/yr", "$40 per month", 480),
+        ("{} out of 5", "4 out of 5", 4),
+        ("{} days ago", "9 days ago", 9),
+        ("{}.00 Dr", "12.00 Cr", -12),
+        ("₹{} Lakh", "₹1.2 Cr", 120),
+        ("£{}", "78p", 0.78),
+        ("${}K", "$1.5MM", 1.5e6),
+    ],
+)
+def test_numbers_as_reports_and_price_lists_write_them(field_of, usual, cell, number):
+    field = field_of([usual.format(size) for size in range(1, 30)])
+    assert read(field, cell) == pytest.approx([number], nan_ok=True)
+    assert read(field, field.as_in_sheet(12)) == [12]
+
+
+@pytest.mark.parametrize("cells", [["RM {}"], ["{} High Street", "{} Mill Lane"], ["E{}.10"], ["{} (Sales)"]])
+def test_codes_and_addresses_are_no_numbers(field_of, cells):
+    assert field_of([cell.format(size) for size in range(10, 40) for cell in cells] * 5).kind != "number"

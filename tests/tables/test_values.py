@@ -69,7 +69,7 @@ def test_a_letter_beside_other_letters_is_no_multiple():
 
 def test_a_word_among_numbers_is_reported_and_quoted_only_if_several_rows_have_it():
     assert '"refused"' in typed([*map(str, range(80)), *["Refused"] * 5]).warning
-    column = typed([*map(str, range(40)), "about 12"])
+    column = typed([*map(str, range(40)), "maybe 12"])
     assert np.isnan(column.values.data[-1])
     assert column.warning == 'Column "column" has 1 cell that could not be read as a number.'
 

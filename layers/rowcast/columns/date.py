@@ -35,6 +35,7 @@ _AMOUNT = re.compile(
 _CLOCK = re.compile(r"\d{1,4}:\d\d(:\d\d(?:[.,]\d+)?)?")
 _MARK = re.compile(r"\d\d?([-/.])\d\d?\1\d\d|(?:\d\d?[- ])?[^\W\d_]{3}")
 _FAR = 3  # So many times beyond training's lengths of time, a clock is taken to have other parts than it seems.
+_SWAP_EVIDENCE = 9  # Different days of the month, none past the 12th, that are no accident.
 _UNITS = {"Y": 365 * dates.DAY, "M": 28 * dates.DAY, "D": dates.DAY, "h": 3600, "m": 60, "s": 0}  # As numpy has them.
 
 
@@ -54,7 +55,8 @@ class DateField(QuantityField):
     @classmethod
     def detects(cls, sample: Sample) -> bool:
         """A spreadsheet's serial numbers look like any amount, so the less the name says, the later they must be."""
-        if sample.share(sample.dates) >= 0.8:
+        serials = [one and not one.unit and 10_000 < one.value(".") < 60_000 for one in sample.numbers]
+        if sample.share(sample.dates) >= max(0.2, 0.8 - sample.share(serials)):  # Some may have lost their format.
             return True
         if not (values := [one.value(".") for one in sample.quantities]) or _written_as_amounts(sample):
             return False
@@ -114,9 +116,25 @@ class DateField(QuantityField):
             one.value(self.date_order) if one else self._from_number(numbers.plain_number(cell))
             for one, cell in zip(spelled, coded.values, strict=True)
         ]
-        if self.is_clock:
+        if not self.is_clock:
+            self._check_not_swapped(spelled, values, coded)
+        else:
             values = list(map(self._on_clock, values, coded.values))
         return self.spread(values, coded)
+
+    def _check_not_swapped(self, spelled: Sequence[dates.Spelled | None], values: list[float], coded: Coded) -> None:
+        """Opening 03/11 and 25/11 in a month-first spreadsheet makes 11 March of one, and leaves the other as text."""
+        texts = [cell for one, cell in zip(spelled, coded.values, strict=True) if one and one.shows]
+        if len(texts) < _SWAP_EVIDENCE or any(one and one.ambiguous for one in spelled):
+            return
+        stored = (value for one, value in zip(spelled, values, strict=True) if not (one and one.shows))
+        days = {dates.moment_of(value).day for value in stored if not math.isnan(value)}
+        if len(days) >= _SWAP_EVIDENCE and max(days) <= 12:
+            raise InputError(
+                f"Column {quoted(self.name)} has dates up to the 12th of a month, but later ones such as "
+                f"{quoted(texts[0])} are text, so a spreadsheet has swapped day and month in the others. Use the "
+                "original export, or import it again with the right order of day and month."
+            )
 
     def _from_number(self, number: float | None) -> float:
         if number is None or not (number or self.is_clock):  # Programs write 0 for no date.

@@ -75,7 +75,7 @@ class NumberField(QuantityField):
         if is_shared or numbers.is_money(sample.symbol) or units.meanings(sample.symbol):
             self.unit, self.symbol = sample.unit, sample.symbol
             example = next(compress(sample.cells, has_it), "")
-            self.symbol_first = not tidy(example).lstrip("(-+<> ")[:1].isdigit()
+            self.symbol_first = tidy(example).lstrip("(-+<> ").casefold().startswith(self.symbol.casefold())
 
     def describe(self, ordered: Floats) -> None:
         some = ordered[:: max(1, len(ordered) // 100)]
@@ -217,13 +217,17 @@ class NumberField(QuantityField):
         return Values(values, None if read.unreadable is None else unreadable)
 
     def _by_cell(self, coded: Coded) -> Values:
-        spelled = [spelled_measure(cell) for cell in coded.values]
+        spelled = [spelled_measure(cell) or self._after_symbol(cell) for cell in coded.values]
         contrary = next((i for i, one in enumerate(spelled) if one and one.shows not in (None, self.decimal)), None)
         doubtful = None if contrary is None else next((i for i, s in enumerate(spelled) if s and s.ambiguous), None)
         if contrary is not None and doubtful is not None:
             remedy = f"Write {quoted(self.decimal)} before the decimals."
             raise spelling.mixed_error(self.name, coded.values[contrary], coded.values[doubtful], remedy)
         return self.spread(list(map(self._number, spelled, coded.values)), coded)
+
+    def _after_symbol(self, cell: Cell) -> numbers.Spelled | None:
+        """RM 400 could be a room, but not in a column of RM 12.50."""
+        return spelled_measure(tidy(cell).removeprefix(self.symbol).lstrip(". ")) if self.symbol_first else None
 
     def _number(self, spelled: numbers.Spelled | None, cell: Cell) -> float:
         if spelled is None:
@@ -234,7 +238,8 @@ class NumberField(QuantityField):
             own = self.symbol or self.unit or units.in_name(self.name)
             if (converted := units.converted(value, spelled.symbol, own)) is not None:
                 return converted
-            if self.unit and not numbers.same_money(spelled.unit, self.unit):
+            is_price = self.unit.startswith("/") and numbers.is_money(spelled.symbol)  # $40, among $35/month.
+            if self.unit and not (is_price or numbers.same_money(spelled.unit, self.unit)):
                 return math.nan
         if "%" not in (spelled.unit, self.unit):
             return value

@@ -69,7 +69,7 @@ class Sample:
             symbols[number.symbol if number else ""] += count
             rows[number.unit if number else ""] += count
         unit = max(rows.keys() - {""}, key=lambda unit: (rows[unit], unit))
-        if unit == "%" and 2 * rows[unit] <= rows.total():
+        if (unit == "%" or " " in unit) and 2 * rows[unit] <= rows.total():
             return ""
         symbol = next(symbol for symbol, _ in symbols.most_common() if numbers.unit_key(symbol) == unit)
         named = units.in_name(self.name) if rows[""] else ""

@@ -49,7 +49,14 @@ _RESPELLINGS = [  # Rarer forms, each into a usual one.
         (r"^(\d{4})(\d\d)(\d\d)[t _](\d\d):?(\d\d):?(\d\d)", r"\1-\2-\3 \4:\5:\6"),  # 20240131T093000
         (r"^(\d+) ?[年년] ?(\d+) ?[月월] ?(\d+) ?[日일]", r"\1-\2-\3"),
         (r"(?<=[-/.]\d{4})(?::| - )(?=\d\d?:)", " "),
-        (r" uhr$", ""),
+        (r"(?<=[a-z]{3}\d{4}):|(?<=^\d{4}-\d\d-\d\d)-", " "),  # 31jan2024:09:30:00, 2024-01-31-09.30.00
+        (r" uhr$|(?<=[ap]\.) (?=m\.$)", ""),
+        (r"^(\d{1,3}) days?,? (\d\d?):", lambda match: f"{24 * int(match[1]) + int(match[2])}:"),
+        (r"^pt(?=\d)(?:(\d+)h)?(?:(\d\d?)m)?(?:(\d\d?)s)?$", lambda match: "{}:{:0>2}:{:0>2}".format(*match.groups(0))),
+        (r"^q([1-4])[ /-]?(\d{4})$", r"\2q\1"),
+        (r"^(\d{4})[ /-]?q([1-4])$", lambda match: f"{match[1]}-{3 * int(match[2]) - 2:02}"),  # Its first month.
+        (r"^(\d{4})m(\d\d)$", r"\1-\2"),
+        (r"^(\d{4})-?w(\d\d)$", lambda match: _monday(int(match[1]), int(match[2]))),
         (r"^([0-5]?\d):(\d\d[.,]\d+)$", lambda match: f"0:{match[1]:0>2}:{match[2]}"),  # A stopwatch's 1:02.45.
         (r"(?<=\d\d),? (\d\d?)\.(\d\d)\.(\d\d)", r" \1:\2:\3"),  # 09.30.00, after a date.
         (r"(?<=\d\d),? (\d\d?)[.h](\d\d)\b(?!\.)", r" \1:\2"),
@@ -208,6 +215,13 @@ def _named_month_day(text: str, years: ShortYears) -> int | None:
         return _day(int(numbers[0]), _MONTHS[words[0]], 1) if len(numbers[0]) == 4 else None
     day, year = reversed(numbers) if len(numbers[0]) == 4 else numbers
     return _day(years.full(year), _MONTHS[words[0]], int(day))
+
+
+def _monday(year: int, week: int) -> str:
+    try:
+        return datetime.date.fromisocalendar(year, week, 1).isoformat()
+    except ValueError:
+        return ""
 
 
 def _day(year: int, month: int, day: int) -> int | None:

@@ -9,14 +9,18 @@ from rowcast.tables.cells import Cell, tidy
 
 Decimal = Literal[".", ","]
 
+_SIGNS = "$¢£¥฿\u20a0-\u20c0"  # The range is Unicode's block of currency symbols, with € and ₹.
 _CURRENCY = (
-    r"[A-Z]{0,2}[$€£¥₹₩₽₺₪฿₫₱₦]|Rs\.?|kr\.?|Rp\.?|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|BRL|ZAR"
+    rf"[A-Z]{{0,2}}[{_SIGNS}]|Rs\.?|kr\.?|Rp\.?|USD|EUR|GBP|CHF|JPY|CNY|CAD|AUD|NZD|INR|SEK|NOK|DKK|PLN|BRL|ZAR"
     "|MXN|SGD|HKD|AED|SAR|CZK|HUF|RON|TRY|KRW|IDR|MYR|THB|ILS|NGN|KES"
 )
+# Any short word is a currency before digits that have cents or thousands, as no code has: RM 1,250 and S/ 12.50.
+_LOCAL_CURRENCY = r"(?:[A-Z][A-Za-z]{1,2}\.?|S/|[A-Z](?= ))(?= ?-?(?:\d{1,3}[,.' ]\d{3}|\d+[.,]\d\d\)?$))"
 _NUMBER = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{_CURRENCY})? ?(?P<late_open>\()?(?P<late_sign>[-+])?"
+    rf"(?P<open>\()?(?P<sign>[-+])? ?(?P<currency>{_CURRENCY}|{_LOCAL_CURRENCY})? ?"
+    r"(?P<late_open>\()?(?P<late_sign>[-+])?"
     r"(?P<digits>\d[\d.,]*(?:[ ']\d{3}[\d.,]*)*|[.,]\d+)(?P<exponent>[eE][-+]?\d+)?(?P<minus>-)?(?P<early_close>\))?"
-    r" ?(?P<unit>(?:[^\W\d_]|[%$€£¥₹₽₺°/]){1,10}[23.]?)?(?P<close>\))?"
+    rf" ?(?P<unit>(?:[^\W\d_]|[%{_SIGNS}°/]){{1,10}}(?:(?<!/)[23]|\.)?)?(?P<close>\))?"
 )
 _NO_MONEY = re.compile(rf"^(?=.*[^ -])(?P<before>{_CURRENCY})? ?- ?(?P<after>{_CURRENCY})?$")  # Accounting's zero: $ -
 _NO_CENTS = re.compile(r"(?<=\d)[.,/]--?(?![-.\d])")  # 120,- is no minus.
@@ -27,6 +31,7 @@ _MISREAD_SIGNS = {
     "²": re.compile(r"(?<=[a-z])[˛ฒ]"),
     "°": re.compile(r"(?<=[\d ])ฐ"),
 }
+_FOOTNOTE = re.compile(r"(?<=[\d%])(?<!^10)[*†‡¹²³\u2070-\u2079]+\s*$")
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?")
 _PLAIN_LINES = re.compile(rf"(?:(?:{_PLAIN.pattern})?\n)*+")
 _SPELLED = {
@@ -78,7 +83,9 @@ def spelled_number(cell: Cell) -> Spelled | None:
         return Spelled(value, None if "." in cell else value)
     for meant, misread in () if cell.isascii() else _MISREAD_SIGNS.items():
         cell = misread.sub(meant, cell)
-    text = tidy(cell).replace("\u2212", "-").replace("\u2013", "-").removeprefix("'")
+    text = tidy(_FOOTNOTE.sub("", cell)).replace("\u2212", "-").replace("\u2013", "-").removeprefix("'")
+    if text.startswith("%"):  # As in Turkish.
+        text = f"{text[1:]}%"
     if text.startswith('="') and text.endswith('"'):
         text = text[2:-1]
     if "-" in text:
@@ -122,6 +129,8 @@ def unit_key(symbol: str) -> str:
 
 def _power(unit: str, is_money: bool, attached: bool) -> int | None:
     """Of ten, for 2.5k and $3 million. Without a currency, 5m is a length, 300 K a temperature and 3B a room."""
+    if unit.casefold() in ("mm", "mn"):
+        return 6 if is_money else None
     sure = is_money or len(unit) > 1 or (attached and unit in ("k", "K", "M"))
     return _POWERS.get(unit.casefold()) if sure else None
 

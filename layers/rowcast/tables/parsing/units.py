@@ -11,6 +11,12 @@ from rowcast.tables.cells import tidy
 
 TABLE = Path(__file__).with_name("units.csv")
 BASES = ("meter", "gram", "second", "kelvin", "ampere", "mole", "bit")
+_MONEY: tuple[dict[str, int], ...] = (  # Words that scale an amount only beside another of their set.
+    {"dr": 1, "cr": -1},
+    {"lakh": 1, "lakhs": 1, "lac": 1, "lacs": 1, "cr": 100, "crore": 100, "crores": 100},
+    {"£": 100, "p": 1},
+    {"$": 100, "¢": 1},
+)
 _IN_NAME = re.compile(r"[(\[](?:in )?([^()\[\]]{1,12})[)\]]$|[ _]([^\W\d_]{1,12})$")
 
 
@@ -26,6 +32,9 @@ def converted(value: float, symbol: str, to: str) -> float | None:
     >>> converted(450, "g", "kg"), converted(90, "m", "h"), converted(3, "kg", "cm")
     (0.45, 1.5, None)
     """
+    for sizes in _MONEY:
+        if symbol.casefold() in sizes and to.casefold() in sizes:
+            return float(f"{value * sizes[symbol.casefold()] / sizes[to.casefold()]:.12g}")
     pairs = [(one, other) for one in meanings(symbol) for other in meanings(to) if one.powers == other.powers]
     if not pairs:
         return None
@@ -45,7 +54,7 @@ def meanings(symbol: str) -> list[Unit]:
     if slash:
         return [
             Unit(a.size / b.size, 0, tuple(p - q for p, q in zip(a.powers, b.powers, strict=True)))
-            for a in meanings(above)
+            for a in (meanings(above) if above else [Unit(1, 0, (0,) * len(BASES))])  # $40/month
             for b in meanings(below)
         ]
     if symbol[-1:] in ("2", "3") and symbol[:-1].isalpha():
