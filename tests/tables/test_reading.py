@@ -50,6 +50,8 @@ LEFT_OUT = {
     "total": (CLEAN + "Total,192,\n", [14]),
     "subtotal": (CLEAN.replace(ROWS[3], "Subtotal,34.5,\n" + ROWS[3]), [5]),
     "footnotes": (CLEAN + "\nSource: the till\n* before tax,,\n", [15, 16]),
+    "header again, renamed": (CLEAN.replace(ROWS[3], "town,price,sold?\n" + ROWS[3]), [5]),
+    "count under the labels": (CLEAN + ",,6\n", [14]),
     "header again": (CLEAN.replace(ROWS[3], HEADER + "\n" + ROWS[3]), [5]),
 }
 
@@ -95,6 +97,12 @@ def test_regional_encodings_are_read(tmp_path, encoding, words):
 def test_a_western_sign_is_read_whichever_page_is_guessed(page, cell, unit):
     number = spelled_number(cell.encode("cp1252").decode(page))
     assert (number.value("."), number.unit) == (120, unit)
+
+
+@pytest.mark.parametrize("header", ["town,sold,price", "price,town,sold"])
+def test_a_second_export_with_its_columns_in_another_order_is_refused(tmp_path, header):
+    with pytest.raises(InputError, match=r"Line 14 .* another order"):
+        read_table(saved(tmp_path, CLEAN + CLEAN.replace(HEADER, header)))
 
 
 def test_an_accent_after_megabytes_of_plain_letters_is_read(tmp_path):

@@ -144,6 +144,14 @@ def test_reworded_copies_of_a_text_stay_together():
     assert share_parted(with_first(table, ticket=[" ".join(random.permutation(one)) for one in versions])) < 0.05
 
 
+def test_rows_of_formulas_filled_down_past_the_data_are_not_learned():
+    table = noise(100, 3)
+    spare = pd.DataFrame({"x0": [np.nan] * 50, "x1": 0, "x2": np.nan, "label": "no"})
+    found = prepared(pd.concat([table, spare]))
+    assert (found.examples.rows, found.left_out[0].count) == (100, 50)
+    assert prepared(pd.concat([spare, table, spare])).examples.rows == 200
+
+
 def honest_tables():
     random, table = np.random.default_rng(0), noise(600, 4)
     rule = table.assign(label=np.where(table.x0 * table.x1 > 0, "yes", "no"))

@@ -12,9 +12,10 @@ from rowcast.columns.text import holds_sentences
 from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS, names_an_owner
 from rowcast.tables.cells import has_no_value, key
 from rowcast.tables.columns import Coded, Floats, Integers, Mask
-from rowcast.tables.table import name_words
+from rowcast.tables.table import Table, name_words
 
 _SLIPS = 0.02  # The share of rows that may break a rule, as some do in any table that people keep.
+_LEAST_SPARE_ROWS = 5
 _NO_ACCIDENT = 1e-5
 
 
@@ -33,6 +34,27 @@ def useless(column: Typed) -> str | None:
 def is_misread(column: Typed) -> bool:
     """Whether it has filled cells, and yet none that its kind can read."""
     return bool(column.values.missing().all()) and not all(map(has_no_value, column.column.coded().values))
+
+
+def spare_rows(table: Table, target: int) -> int:
+    """How many rows at the end hold only what formulas make of nothing. They would all be easy to get right.
+
+    They are identical, mostly blank or zero, and blank in a column that the rows above nearly always fill.
+    """
+    if table.rows <= 2 * _LEAST_SPARE_ROWS:
+        return 0
+    ends = [
+        set(one.coded().cells()) for one in table.take(np.arange(table.rows - _LEAST_SPARE_ROWS, table.rows)).columns
+    ]
+    if any(len(cells) > 1 for cells in ends):
+        return 0
+    last = [cells.pop() for cells in ends]
+    if has_no_value(last[target]) or 2 * sum(key(cell) in ("", "0") for cell in last) < len(last) - 1:
+        return 0
+    columns = [column.coded() for column in table.columns]
+    above = 1 + max(np.flatnonzero(one.codes != one.codes[-1]).max(initial=-1) for one in columns)
+    blanks = (one.codes[:above] == one.codes[-1] for one, cell in zip(columns, last, strict=True) if has_no_value(cell))
+    return int(table.rows - above) if above and any(blank.mean() <= _SLIPS for blank in blanks) else 0
 
 
 def judge_row_id(column: Typed, nameless: bool) -> Literal["sure", "likely"] | None:

@@ -19,6 +19,7 @@ from rowcast.preparing.examples import Examples, Prepared
 from rowcast.preparing.groups import count
 from rowcast.preparing.privacy import as_input
 from rowcast.preparing.roles import assign_roles
+from rowcast.preparing.screening import spare_rows
 from rowcast.preparing.target import LEAST_ROWS, class_named, read_target
 from rowcast.preparing.weights import find_weighting
 from rowcast.settings import Settings
@@ -40,9 +41,11 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
         )
     if not table.rows:
         raise InputError(f"{table.origin.name} has no rows. Add some.")
+    position = len(table.names) - 1 if settings.target is None else table.position(settings.target)
+    if spare := spare_rows(table, position):
+        table = table.take(np.arange(table.rows - spare))
     kinds = {table.names[table.position(name)]: kind for name, kind in settings.types.items()}
     kinds = dict.fromkeys(figures, "number") | kinds
-    position = len(table.names) - 1 if settings.target is None else table.position(settings.target)
     said = kinds.get(table.names[position])
     amounts = read_amounts(table, position, said, settings)
     target, y = amounts.in_bands() if amounts else read_target(table, position, said == "category")
@@ -62,6 +65,8 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
     profile = scan_table(table).profile
     audited = _audited(table, named["audit"], kinds, settings)
     left_out = left_out_lines(table.origin)
+    if spare:
+        left_out.append(LeftOutRows(reason="nothing but formulas that were filled down past the data", count=spare))
     source_rows = np.flatnonzero(y >= 0)
     if unlabelled := table.rows - len(source_rows):
         left_out.append(LeftOutRows(reason=f"no value in {quoted(target.name)}", count=unlabelled))

@@ -19,6 +19,7 @@ from rowcast.tables.table import Origin, Table, name_key, unique_names
 TAIL_ROWS = 20  # Notes below the table are looked for among so many rows.
 _BATCH_CELLS = 200_000
 _LEAST_BATCH_ROWS = 500  # Or a wide table's time would go into making and joining short columns.
+_NAMES_SOUGHT = 30  # With which a second export's header may start.
 _RAGGED_LISTED, _RAGGED_COUNTED = 20, 1000
 _BYTE_ORDER_MARK = "\ufeff"
 _IN_QUOTES = re.compile(r"b?'(.+)'", re.DOTALL)  # As Weka writes labels, and Python those that it read from Weka.
@@ -53,7 +54,9 @@ class Layout:
     @cached_property
     def special_start(self) -> re.Pattern[str]:
         """Matches the first filled cell of every row that `tables` might leave out, other than a note."""
-        starts = [line[at].strip().strip(_BYTE_ORDER_MARK) for line in self.header.lines for at in filled(line)[:1]]
+        firsts = [line[at] for line in self.header.lines for at in filled(line)[:1]]
+        others = [line[at] for line in self.header.lines[:1] for at in filled(line)[1:_NAMES_SOUGHT]]
+        starts = [name.strip().strip(_BYTE_ORDER_MARK) for name in (*firsts, *others)]
         names = "|".join("[ _-]+".join(map(re.escape, re.split("[ _-]+", start))) for start in starts)
         return re.compile(
             rf'{notes.JUST_TOTAL.pattern}|^{_BYTE_ORDER_MARK}?[\s"]*({names}|{notes.RULE})?[\s"]*$', re.IGNORECASE
@@ -127,13 +130,32 @@ class Layout:
         is_special = self.special_start.match(written(cells[positions[0]]))
         if is_special and notes.is_rule(cells):
             reason = notes.RULE_REASON
-        elif is_special and _spelling(cells) in self._header_spellings:
+        elif is_special and self._is_header_again(row):
             reason = "the header again"
         elif notes.is_misfit_total(cells, self.body, width):
             reason = notes.TOTAL_REASON
         else:
             return False
         self.origin.left_out.append((row.line, reason))
+        return True
+
+    def _is_header_again(self, row: Row) -> bool:
+        """A second export may have renamed a column. If it has moved one, the rows below would be read wrongly."""
+        spelling = _spelling(row.cells)
+        if spelling in self._header_spellings or not self._header_spellings:
+            return bool(self._header_spellings)
+        names = self._header_spellings[0]
+        shared = [at for at, name in enumerate(names) if name and name in spelling]
+        # A ticked box repeats its column's name, but no number or date does.
+        if 2 * len(shared) <= len(names) or not (
+            self.body.measured.intersection(shared) or sorted(names) == sorted(spelling)
+        ):
+            return False
+        if any(spelling[at : at + 1] != [names[at]] for at in shared):
+            raise InputError(
+                f"Line {row.line} of {self.origin.name} has the header again with the columns in another order, so "
+                "the rows below it would be misread. Put them in one order, or keep the two tables in separate files."
+            )
         return True
 
     def _doubt(self, cells: Sequence[Cell], apart: bool, after_doubt: bool) -> bool | None:

@@ -59,7 +59,7 @@ def is_note(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
     others = [other for other in body.seen[first] if other != key(text)]
     is_marked = bool(_MARKED.match(text)) and 5 * sum(bool(_MARKED.match(other)) for other in others) <= len(others)
     if not body.is_open(first):
-        return is_marked or apart or cut_short or (first in body.measured and len(positions) == 1)
+        return is_marked or apart or cut_short or (len(positions) == 1 and (first in body.measured) != is_value(text))
     usual_words = median([len(other.split()) for other in others] or [1])
     if usual_words > _WORDS_IN_A_NAME:  # Among sentences, only its separators can give a note away.
         return cut_short and apart
