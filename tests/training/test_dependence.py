@@ -164,6 +164,10 @@ def honest_tables():
     size = table.iloc[:, :4] / 10 + 2 * random.normal(size=(600, 1))
     yield "measures that all follow size", size.assign(label=size.x0 > size.x1)
     yield "short, and sorted by an input", rule[:90].sort_values("x0")
+    towns = np.sort(random.integers(0, 30, 600))
+    effects = random.normal(size=(30, 4))[towns]
+    local = (table.iloc[:, :4] + effects).assign(label=effects[:, 0] + table.x0 / 2 > 0)
+    yield "sorted by a category", with_first(local, town=[f"Town {'abcdef'[i % 6]}{'ghijk'[i % 5]}" for i in towns])
     openings = sentences(8)
     texts = [" ".join(openings[row % 8] + rest[:4]) for row, rest in enumerate(sentences(600))]
     yield "texts from a few templates", with_first(table, ticket=texts).assign(label=np.arange(600) % 2)

@@ -47,13 +47,14 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
             persistence = agreement(y, _apart(order, 1))
             if len(order) < _LEAST_ROWS or not persistence.exceeds(_LEAST_KAPPA):
                 continue
-            drifting, is_sorted = _drifting(order, time, space, y)
+            is_short = len(order) < _SHORT_ROWS and not _sorted_by_category(order, time, space)
+            drifting, is_sorted = _drifting(order, time, space, y, is_short)
             by_class = time.field.kind != "date" and _class_after_class(y[order])
             # After a slow drift even rows of other blocks give the label away, so the test below would miss it.
             is_plain = len(drifting) > 1 and not (index or is_sorted or by_class)
             is_plain &= chance_of_equal(y[order[len(order) // 2 :]]) < 0.99  # Or the file is all but sorted by label.
             if is_plain and persistence.kappa <= _SLOW_KAPPA:
-                is_plain = len(order) < _SHORT_ROWS and _flatters(y, order, space, drifting)
+                is_plain = is_short and _flatters(y, order, space, drifting)
             if any(column is time for column in space.columns) and (drifting or _wanders(y, order, time)):
                 drifting.append(time.name)
             if drifting:
@@ -61,6 +62,12 @@ def find_series(space: Space, clocks: Sequence[Typed], y: Integers, known: Integ
                 if is_plain or own_neighbours_tell(blocks, known, y, space, space.view(drifting)):
                     return Series(time, drifting, blocks, not by_class)
     return None
+
+
+def _sorted_by_category(order: Integers, time: Typed, space: Space) -> bool:
+    """Then the rows of one town or make are alike and come together, which is no drift."""
+    varied = (array for array, rate in zip(space.arrays, space.match_rates, strict=True) if rate < 0.2)
+    return time.field.kind != "date" and any(share_equal(array, _apart(order, 1)) > 0.6 for array in varied)
 
 
 def _flatters(y: Integers, order: Integers, space: Space, drifting: list[str]) -> bool:
@@ -157,7 +164,7 @@ def _autocorrelation(order: Integers, space: Space, y: Integers) -> Floats:
     return np.asarray(np.mean(products, axis=0) / rest.var(axis=0).clip(1e-12))
 
 
-def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> tuple[list[str], bool]:
+def _drifting(order: Integers, time: Typed, space: Space, y: Integers, is_short: bool) -> tuple[list[str], bool]:
     """The inputs that go up and down, but less between adjacent rows than far ones; and whether one is a sort key."""
     # A long reach shows a slow drift under much noise, but where classes come in a few runs it shows only the classes.
     few_runs = np.count_nonzero(np.diff(y[order])) < 5 * groups.count(y)
@@ -181,7 +188,7 @@ def _drifting(order: Integers, time: Typed, space: Space, y: Integers) -> tuple[
     if is_sorted := bool(time.field.kind != "date" and np.any(sort_keys & ~ticking)):
         # Sorted by a measure, which brings like rows together. Only a walk strays further with every step.
         drifts &= (near < 0.65 * soon) & (rises + falls > 0.7)
-    elif len(order) < _SHORT_ROWS and not _class_after_class(y[order]):
+    elif is_short and not _class_after_class(y[order]):
         noisy = _autocorrelation(order, space, y) > max(_LEAST_CORRELATION, 4 / np.sqrt(_FEW_STEPS * len(order)))
         drifts |= noisy & (np.count_nonzero(noisy & measured) > 1)  # One alone may follow a hidden sort key.
     drifts &= measured & (np.minimum(rises, falls) > np.maximum(0.1, (rises + falls) / 4))
