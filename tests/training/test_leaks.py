@@ -57,6 +57,13 @@ def test_the_first_sentence_gives_the_score_with_and_without_a_possible_leak(col
     assert f"{round(100 * other.accuracy)} without" in report.headline.split(". ")[0]
 
 
+def test_an_amount_that_equals_another_for_one_outcome_is_a_possible_leak():
+    due = RANDOM.lognormal(6, 1, ROWS).round(2)
+    table = churn(due=due, paid=np.where(LEFT, due * RANDOM.random(ROWS), due).round(2))
+    [other] = rowcast.train(table, **FAST).report.alternatives
+    assert (sorted(other.columns), other.in_headline) == (["due", "paid"], True)
+
+
 def test_ordinary_measurements_that_classify_well_are_no_suspects():
     report = rowcast.train(PENGUINS).report
     assert not report.alternatives

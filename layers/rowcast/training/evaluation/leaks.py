@@ -15,7 +15,7 @@ from rowcast.tables.columns import Coded, Integers, Mask
 from rowcast.tables.values import Values
 from rowcast.training.fitting.folds import sample_rows
 
-_LEAST_ROWS, _SAMPLE_ROWS, _COLUMNS, _DATES = 30, 3000, 100, 5
+_LEAST_ROWS, _SAMPLE_ROWS, _COLUMNS, _DATES, _AMOUNTS = 30, 3000, 100, 5, 8
 # The disorder below which one column nearly decides the class. Kinds of things often differ plainly in one measure.
 _DECISIVE, _DECISIVE_OF_MANY = 0.15, 0.05
 _LEANED_ON = 0.1  # The least importance, together, of columns that are worth a doubt.
@@ -31,7 +31,7 @@ def suspects(examples: Examples, uses: list[ColumnUse], is_nearly_perfect: bool)
     position = {field.name: index for index, field in enumerate(examples.fields)}
     tried = [use.name for use in uses[:_COLUMNS]]
     sample = examples.only([position[name] for name in tried]).take(sample_rows(examples.strata, _SAMPLE_ROWS, 0))
-    found = {*_decisive(sample), *_markers(sample), *_late_dates(sample)}
+    found = {*_decisive(sample), *_markers(sample), *_late_dates(sample), *_equal_amounts(sample)}
     if sum(use.importance for use in uses if use.name in found) < _LEANED_ON:
         found = set()
     if not found and is_nearly_perfect:
@@ -113,6 +113,18 @@ def _late_dates(sample: Examples) -> Iterator[str]:
     for (one, moments), (other, others) in combinations([date for date in dates if date[0] not in alone], 2):
         if _has_pure_end(moments - others, sample.strata):
             yield one if np.nanmean(moments - others) > 0 else other
+
+
+def _equal_amounts(sample: Examples) -> Iterator[str]:
+    """Pairs that are equal, or differ, for most of one class and for no other: what was paid and what was due."""
+    y, totals = sample.strata, np.bincount(sample.strata)
+    given = zip(sample.fields, sample.values, strict=True)
+    amounts = [(one.name, values.array) for one, values in given if one.kind == "number" and one.variety > _FEW_VALUES]
+    for (one, values), (other, others) in combinations(amounts[:_AMOUNTS], 2):
+        for rows in ((values == others) & (values != 0), (values < others) | (values > others)):
+            label = only_class(rows, y, totals)
+            if label is not None and rows.sum() >= _MARKED_BY_DATE * totals[label]:
+                yield from (one, other)
 
 
 def _has_pure_end(moments: np.ndarray, y: Integers) -> bool:
