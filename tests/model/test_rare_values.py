@@ -40,6 +40,10 @@ def staff():
     table["note"] = [f"review {i % 70} was {['good', 'poor', 'late'][i % 3]}" for i in range(ROWS)]
     table.loc[[3, 9], "note"] = "spoke to Quillfeather", "Quillfeather rang back"
     table.loc[20:29, "note"] = [f"ring 555-0142 {i} times or write to desk@example.com" for i in range(10)]
+    table["entered by"] = [["web", "import", "till", "clerk@example.com"][i % 4] for i in range(ROWS)]
+    table["copied to"] = [
+        ";".join(random.permutation(["sales", "hr", "it", "boss@example.com"])[:2]) for _ in range(ROWS)
+    ]
     return table
 
 
@@ -64,6 +68,12 @@ def test_no_rare_word_number_or_date_can_be_read(staff, settings):
     shown = re.findall(r"\d{4}-\d\d-\d\d", manifest)
     assert shown
     assert all(date.endswith("-01") for date in shown)
+
+
+@pytest.mark.parametrize("comments", [["12 Thistlewood", "9 Thistlewood"], ["Thistlewood is ill", *["fine"] * 20]])
+def test_a_comment_in_a_nearly_empty_column_cannot_be_read(comments):
+    table = customers(120).assign(comment=pd.Series(comments))
+    assert "thistlewood" not in readable(rowcast.train(table, "churned").to_bytes())
 
 
 def test_contact_details_are_no_input(model):

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import ClassVar, Literal, Self
 
 import numpy as np
@@ -16,12 +17,14 @@ from rowcast.features.numeric import NumericFeature, Ordinal, Part
 from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key, label_key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, code_type
+from rowcast.tables.contacts import has_contact
 from rowcast.tables.hashing import short_hash
 from rowcast.tables.parsing import numbers, ordinals
 from rowcast.tables.scanner import BOOLEANS, GENDERS
 from rowcast.tables.values import BLANK, UNKNOWN, Values
 
 _MANY = 6  # From here, a category also enters by target encoding.
+_LONG_ROWS = 100
 _FEW_TO_NAME = 10  # Up to here, rare categories are choices from a list, and single no one out.
 _MOST_AVERAGED = 12
 _MOST_COLUMNS, _MOST_BINS, _MOST_OFFERED = 60, 12, 1000
@@ -82,25 +85,30 @@ class CategoryField(Field):
         )
 
     def anonymised(self, hash_rare: bool = False) -> Self:
-        """Rare categories become as unknown as new ones. One that a single row holds is never even hashed."""
-        named = sum(count >= LEAST_HOLDERS for count in self.counts)
+        """Rare categories and contact details become as unknown as new ones. A single row's is never even hashed."""
         digits = bool(self.ranks) and all(_is_digits(key(name)) for name in self.categories)
         is_scale = self.ranks and None not in self.ranks and not digits
         few = len(self.counts) <= min(_FEW_TO_NAME, max(LEAST_HOLDERS, sum(self.counts) / 2))
-        if named == len(self.counts) or is_scale or few:
+        # What one row of a long table holds is a comment or a name, however few other values the column has.
+        is_long = sum(self.counts) >= _LONG_ROWS * self.filled
+        least = 1 if is_scale else 1 + is_long if few else LEAST_HOLDERS
+        counted = list(zip(self.categories, self.counts, strict=True))
+        named = [rows >= least and not has_contact(name) for name, rows in counted]
+        if all(named):
             return self
-        rare = zip(self.categories[named:], self.counts[named:], strict=True) if hash_rare else ()
+        categories, counts = list(compress(self.categories, named)), list(compress(self.counts, named))
+        rare = [(name, rows) for name, rows in counted if 1 < rows < least] if hash_rare else []
         return type(self)(
             name=self.name,
             filled=self.filled,
-            typical=self.typical if named else "",
-            categories=self.categories[:named],
-            counts=self.counts[:named],
-            ranks=self.ranks[:named] if self.ranks and not digits else None,
+            typical=categories[0] if categories else "",
+            categories=categories,
+            counts=counts,
+            ranks=list(compress(self.ranks, named)) if self.ranks and not digits else None,
             case_matters=self.case_matters,
             yes_or_no=self.yes_or_no,
-            unnamed=(len(self.counts) - named, sum(self.counts[named:])),
-            hashed={short_hash(self._key(name)): count for name, count in rare if count > 1},
+            unnamed=(named.count(False), sum(self.counts) - sum(counts)),
+            hashed={short_hash(self._key(name)): rows for name, rows in rare if not has_contact(name)},
             by_digits=digits,
         )
 

@@ -16,6 +16,7 @@ from rowcast.features.numeric import Part
 from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import Cell, has_no_value, is_placeholder, label_key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Mask
+from rowcast.tables.contacts import has_contact
 from rowcast.tables.values import BLANK, UNKNOWN, Bag, Values
 
 # Not within brackets: "Social media (Facebook, Instagram)" is one choice.
@@ -61,6 +62,7 @@ class ChoicesField(Field):
                 rows[text] += count
         usual = {label_key(choice): choice for choice, _ in reversed(spellings.most_common())}
         named = [(usual[text], count) for text, count in rows.most_common(_MOST_CHOICES) if count >= LEAST_HOLDERS]
+        named = [(choice, count) for choice, count in named if not has_contact(choice)]
         return cls(
             name=sample.name,
             separator=separator,

@@ -71,8 +71,8 @@ class NumberField(QuantityField):
     def _learn_unit(self, sample: Sample) -> None:
         """A word that few rows have after their number, and that is no known unit, may be somebody's name."""
         has_it = [bool(one and one.unit == sample.unit) for one in sample.numbers]
-        is_shared = sample.share(has_it) >= min(LEAST_HOLDERS / sum(sample.counts), 1 / 3)
-        if is_shared or numbers.is_money(sample.symbol) or units.meanings(sample.symbol):
+        is_shared = sum(compress(sample.counts, has_it)) >= LEAST_HOLDERS
+        if is_shared or sample.symbol == "%" or numbers.is_money(sample.symbol) or units.meanings(sample.symbol):
             self.unit, self.symbol = sample.unit, sample.symbol
             example = next(compress(sample.cells, has_it), "")
             self.symbol_first = tidy(example).lstrip("(-+<> ").casefold().startswith(self.symbol.casefold())

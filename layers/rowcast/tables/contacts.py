@@ -28,6 +28,13 @@ def without_contacts(text: str) -> str:
     return _IN_TEXT.sub(" ", text)
 
 
+def has_contact(text: str) -> bool:
+    """Whether a category is or includes an email, or digits that are written as only a phone number is."""
+    return any(
+        "@" in found or (_DIALLED.fullmatch(found) and not spelled_date(found)) for found in _IN_TEXT.findall(text)
+    )
+
+
 def holds_contacts(name: str, column: Column, filled: np.ndarray) -> bool:
     """Whether most `filled` cells are emails or phone numbers. Bare digits count only under a name that says so."""
     rows = np.flatnonzero(filled)
