@@ -152,6 +152,20 @@ def test_rows_of_formulas_filled_down_past_the_data_are_not_learned():
     assert prepared(pd.concat([spare, table, spare])).examples.rows == 200
 
 
+def of_options(popularity):
+    """Each thing has eight coarse details and a random label. The index says which thing a row is of."""
+    random = np.random.default_rng(0)
+    things = pd.DataFrame(random.choice(list("abc"), (len(popularity), 8))).add_prefix("option ")
+    things["label"] = random.choice(["yes", "no"], len(things))
+    rows = things.loc[random.choice(len(things), 600, p=popularity / popularity.sum())]
+    return with_first(rows, amount=random.normal(size=600))
+
+
+@pytest.mark.parametrize("popularity", [np.ones(40), np.random.default_rng(0).exponential(size=150)])
+def test_customers_with_only_coarse_details_stay_together(popularity):
+    assert share_parted(of_options(popularity)) == 0
+
+
 def honest_tables():
     random, table = np.random.default_rng(0), noise(600, 4)
     rule = table.assign(label=np.where(table.x0 * table.x1 > 0, "yes", "no"))
@@ -176,6 +190,10 @@ def honest_tables():
     yield "phone models", with_first(sales, device=[f"Nova {product}" for product in products])
     price, weight = random.normal(size=(2, 40))[:, products]
     yield "products and their attributes", with_first(sales, product=products + 100, price=price, weight=weight)
+    managers = random.integers(0, 150, 600)
+    team = {"manager id": random.permutation(9000)[managers], "floor": managers % 7, "wing": managers // 7 % 9}
+    yield "an id and its attributes", with_first(table, **team).assign(label=(managers % 2) ^ (table.x0 > 0.6))
+    yield "kinds made of a few options", of_options(1 / np.arange(3, 53))
     days = pd.Timestamp("2021-01-01") + pd.to_timedelta(random.integers(0, 800, 600), unit="D")
     yield "a season", with_first(table, day=days).assign(label=days.month.isin([6, 7, 8, 12]))
     hours = random.integers(0, 24, 600)

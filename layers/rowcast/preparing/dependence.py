@@ -13,7 +13,7 @@ from rowcast.preparing import groups, series
 from rowcast.preparing.agreement import agreement, agreement_within
 from rowcast.preparing.clumps import find_clumps
 from rowcast.preparing.fingerprints import find_edited_copies, find_fingerprint
-from rowcast.preparing.keys import is_shared, key_inside, named_groups
+from rowcast.preparing.keys import ends_in_id, is_shared, key_inside, named_groups
 from rowcast.preparing.near_copies import find_near_copies
 from rowcast.preparing.reworded import find_reworded
 from rowcast.preparing.roles import Roles
@@ -46,7 +46,13 @@ class Dependence:
     warnings: list[str] = field(default_factory=list)
     categories: list[Typed] = field(default_factory=list)  # Inputs that might have been keys.
     fingerprint: list[str] = field(default_factory=list)
+    has_kinds: bool = False  # Whether some inputs together sort the rows into kinds that recur.
     time: Typed | None = None  # Of a series.
+
+    @property
+    def explains_likeness(self) -> bool:
+        """Whether rows are alike for a reason that will hold for new rows too."""
+        return self.has_kinds or bool(self.categories)
 
     def join(self, others: Integers) -> bool:
         """Whether the groups could be joined without chaining much of the table into one."""
@@ -104,7 +110,7 @@ def find_dependence(
     found.keys += [column.name for column, same in keys if found.join(same)]
     clocks = [time] if time and settings.time else [*_clocks(roles, time)[:_CLOCKS], series.file_order(len(y))]
     _cut_into_blocks(found, space, clocks, y, _BLOCKS_FOR_DEEP if settings.chosen_method == "deep" else _BLOCKS)
-    if not (found.findings or found.categories) and (clumps := find_clumps(space, y, found.groups)) is not None:
+    if not (found.findings or found.explains_likeness) and (clumps := find_clumps(space, y, found.groups)) is not None:
         found.groups = clumps
         what = "The rows lie in tight clumps, as repeated measurements or a shuffled series do."
         found.findings.append(Finding(what, []))
@@ -137,13 +143,15 @@ def _join_lookalikes(found: Dependence, space: Space, roles: Roles, y: Integers)
             found.findings.append(finding)
         return True
 
-    if fingerprint := find_fingerprint(space, y, known()):
+    fingerprint = find_fingerprint(space, y, known())
+    found.has_kinds = bool(fingerprint and fingerprint.marks_kinds)
+    if fingerprint and not fingerprint.marks_kinds:
         what = f"Rows with the same {listed(fingerprint.columns)} seem to be about the same customer or thing."
         if join(fingerprint.groups, Finding(what, fingerprint.columns)):
             found.fingerprint = fingerprint.columns
     finding = Finding("Many rows are near-copies of others, and seem to be about the same thing.", [])
     for find in (find_edited_copies, find_near_copies):
-        if not found.categories and (near := find(space, y, known())) is not None:
+        if not found.explains_likeness and (near := find(space, y, known())) is not None:
             join(near, finding)
     for text in [column for column in roles.inputs if holds_sentences(column)][:_TEXTS_TRIED]:
         if (versions := find_reworded(text, y, known())) is not None:
@@ -159,7 +167,8 @@ def _category_behind(same: Integers, inputs: Sequence[Typed], y: Integers) -> Ty
     if len(y) <= _CATEGORY_ROWS * count and agreement(y, pairs).kappa > _CATEGORY_KAPPA:
         return None
     for column in inputs:
-        if (column.field.cardinality or is_shared(column)) and agreement(column.values.array, pairs).kappa > 0.95:
+        names_things = column.field.cardinality or is_shared(column) or ends_in_id(column.name)
+        if names_things and agreement(column.values.array, pairs).kappa > 0.95:
             values = groups.key_groups(column.values)
             if agreement_within(values, same).kappa > 0.9:
                 return column

@@ -12,7 +12,7 @@ import numpy as np
 from rowcast.preparing import groups
 from rowcast.preparing.agreement import agreement, chance_of_equal
 from rowcast.preparing.space import Space, rewards_memory
-from rowcast.tables.columns import Integers
+from rowcast.tables.columns import Floats, Integers
 from rowcast.tables.hashing import of_columns
 
 _STARTS, _STEPS = 3, 8
@@ -21,24 +21,29 @@ _RARE = 0.05  # The chance of matching, below which a match means something.
 _LEAST_GROUPS, _LARGEST_GROUP, _LEAST_SHARE = 20, 100, 0.04
 _LEAST_KAPPA = 0.2
 _EDITED_SHARE = 0.6
+_COARSE, _MOSTLY_ONE = 0.2, 0.6  # Chances of matching: in a column with a handful of values, and with a usual one.
+_ACCIDENTS = 0.5  # The other rows that a row may match by chance.
+_UNEVEN, _COMMON = 1.6, 0.03  # A typical row's group, over the mean group and over the table.
 _ALONE_KAPPA, _ALONE_ROWS = 0.6, 12  # A single column must show more: it may be a price list, or a numbered category.
 
 
 class Fingerprint(NamedTuple):
     columns: list[str]
     groups: Integers
+    marks_kinds: bool  # Rather than single things. New rows will then be of the same kinds.
 
 
 def find_fingerprint(space: Space, y: Integers, known: Integers) -> Fingerprint | None:
     """The one that joins most rows, beyond the `known` groups."""
     found = []
-    for columns in dict.fromkeys(_grown(start, space, y) for start in _starts(space, y)):
+    for columns in dict.fromkeys([*(_grown(start, space, y) for start in _starts(space, y)), _coarse(space)]):
         if not columns:
             continue
-        same = _without_crowds(groups.numbered(of_columns([space.arrays[column] for column in columns])))
-        if _identifies(columns, same, space, y, known):
-            found.append(Fingerprint([space.columns[column].name for column in columns], same))
-    return min(found, key=lambda one: groups.count(one.groups), default=None)
+        alike = groups.numbered(of_columns([space.arrays[column] for column in columns]))
+        if _identifies(columns, same := _without_crowds(alike), space, y, known):
+            names = [space.columns[column].name for column in columns]
+            found.append(Fingerprint(names, same, _are_kinds(alike, space.match_rates[list(columns)])))
+    return min(found, key=lambda one: (one.marks_kinds, groups.count(one.groups)), default=None)
 
 
 def find_edited_copies(space: Space, y: Integers, known: Integers) -> Integers | None:
@@ -71,9 +76,25 @@ def _starts(space: Space, y: Integers) -> list[int]:
     return list(dict.fromkeys([*telling[:_STARTS], *repeating[:_STARTS]]))
 
 
+def _coarse(space: Space) -> tuple[int, ...]:
+    """No search can start from a detail that a third of the rows share. All such together may still be telling."""
+    columns = np.flatnonzero((space.match_rates > _COARSE) & (space.match_rates < _MOSTLY_ONE))
+    return tuple(columns.tolist()) if space.match_rates[columns].prod() * space.rows < _ACCIDENTS else ()
+
+
 def _without_crowds(same: Integers) -> Integers:
     """A combination that very many rows share, such as all zeros, is nobody's own."""
     return groups.separated(same, np.bincount(same)[same] > min(_LARGEST_GROUP, len(same) / 10))
+
+
+def _are_kinds(alike: Integers, match_rates: Floats) -> bool:
+    """A few options that go together, as a product's do, give some very common combinations and many rare ones.
+
+    Customers have a finer detail among theirs, or a small part of the table each, or about equal parts.
+    """
+    sizes = np.bincount(alike)
+    typical = sizes[alike].mean()
+    return bool(match_rates.min() > _COARSE and typical > max(_UNEVEN * sizes.mean(), _COMMON * len(alike)))
 
 
 def _grown(start: int, space: Space, y: Integers) -> tuple[int, ...]:

@@ -55,7 +55,7 @@ def judge_key(column: Typed, others: Sequence[Typed], y: Integers) -> Verdict | 
     if not _LEAST_KEYS <= len(sizes) < 0.95 * sizes.sum():
         return None
     labels = agreement_within(same, y)
-    is_id = bool(ID_WORDS.intersection(words[-1:])) or (len(words) == 1 and words[0].endswith(("id", "nr", "nummer")))
+    is_id = ends_in_id(column.name) or (len(words) == 1 and words[0].endswith(("id", "nr", "nummer")))
     if (owner and (is_id or len(words) > 1 or len(sizes) >= max(30, len(y) / 50))) or (is_id and words[0] in ID_WORDS):
         return "named"
     if not labels.exceeds(0.15) and not (numbered or field.is_quantity or _is_coded(field)):
@@ -92,6 +92,10 @@ def plain_key(cell: Cell) -> str:
     text = key(cell)
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
     return "".join(f"{token.lstrip('0')}." if token.isdigit() else token for token in _TOKEN.findall(letters)) or text
+
+
+def ends_in_id(name: str) -> bool:
+    return bool(ID_WORDS.intersection(name_words(name)[-1:]))
 
 
 def is_shared(column: Typed) -> bool:
