@@ -4,6 +4,7 @@ import argparse
 import os
 import subprocess
 import tempfile
+import threading
 import time
 from pathlib import Path
 
@@ -21,11 +22,10 @@ from tests.related import postgres
 _TRAIN = "import rowcast.training.api as api", "api.train(sys.argv[1], related=[sys.argv[2]], as_of='as_of')"
 
 
-def sets(folder: Path, names: list[str], peer: Path | None, limit: float) -> None:
+def sets(folder: Path, names: list[str], peer: Path | None, cap: float) -> None:
     train, ratios = rowcast.train, []
-    print(
-        "| set | log loss | over simple summaries | seconds | featuretools: log loss | seconds |\n" + "| --- " * 6 + "|"
-    )
+    print("| set | log loss | over simple summaries | seconds | featuretools: log loss | seconds | times ours |")
+    print("| --- " * 7 + "|")
     for one in pd.read_csv(folder / "MANIFEST.csv").itertuples():
         if names and one.name not in names:
             continue
@@ -40,19 +40,27 @@ def sets(folder: Path, names: list[str], peer: Path | None, limit: float) -> Non
         given = answers.to_numpy()[np.arange(len(new)), answers.columns.get_indexer(new[one.label].astype(str))]
         loss = -np.log(given.clip(1e-6)).mean()
         ratios.append(loss / one.log_loss_simple_summaries)
-        theirs = _peer(peer, folder / one.name, limit) if peer else "- | -"
+        theirs = _peer(peer, folder / one.name, seconds, cap) if peer else "- | - | -"
         print(f"| {one.name} | {loss:.4f} | {ratios[-1]:.3f} | {seconds:.1f} | {theirs} |", flush=True)
     print(f"The geometric mean of the ratios is {np.exp(np.mean(np.log(ratios))):.3f}.")
 
 
-def _peer(python: Path, folder: Path, limit: float) -> str:
+def _peer(python: Path, folder: Path, ours: float, cap: float) -> str:
+    """It is stopped if its training takes `cap` times ours. Its imports and its test rows are not timed."""
     command = [python, "-I", Path(__file__).with_name("related_peer.py"), folder]
-    try:
-        printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True, timeout=limit).stdout
-    except subprocess.TimeoutExpired:
-        return f"- | not done in {limit:.0f}"
-    seconds, loss = map(float, printed.split()[-2:])
-    return f"{loss:.4f} | {seconds:.1f}"
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+        process.stdout.readline()
+        timer = threading.Timer(cap * ours, process.kill)
+        timer.start()
+        seconds = process.stdout.readline()
+        was_stopped = not seconds and process.wait() < 0
+        timer.cancel()
+        loss = process.stdout.readline()
+    if was_stopped:
+        return f"- | more than {cap * ours:.0f} | more than {cap:g}"
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return f"{float(loss):.4f} | {float(seconds):.1f} | {float(seconds) / ours:.1f}"
 
 
 def growth(rows: int) -> None:
@@ -114,8 +122,8 @@ def main() -> None:
     part.add_argument("folder", type=Path, help="with a MANIFEST.csv, and a folder for each set")
     part.add_argument("names", nargs="*", help="default: all")
     part.add_argument("--featuretools", type=Path, metavar="PYTHON", help="one that has featuretools and lightgbm")
-    part.add_argument("--limit", type=float, default=300, help="seconds after which featuretools is given up")
-    part.set_defaults(run=lambda given: sets(given.folder, given.names, given.featuretools, given.limit))
+    part.add_argument("--cap", type=float, default=6, help="featuretools is stopped at so many times our seconds")
+    part.set_defaults(run=lambda given: sets(given.folder, given.names, given.featuretools, given.cap))
     for run, rows in ((growth, 10_000_000), (database, 1_000_000)):
         part = parts.add_parser(run.__name__)
         part.add_argument("--rows", type=int, default=rows)

@@ -1,12 +1,14 @@
 """featuretools with a schema written for each set, then LightGBM. It is run by a Python that has both.
 
-Prints the seconds to summarise the training rows and fit, then the test rows' log loss.
+It prints a line as training starts, then the seconds that it took to read, summarise and fit, and then the test rows'
+log loss. So a caller that wants only the time can stop it early.
 """
 
-import sys
+import argparse
 import time
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 import featuretools as ft
 import lightgbm
@@ -14,34 +16,40 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 
-# The key that the main table and the events share; each table of events with its time; and each lookup with its key,
-# the table that refers to it, and that table's column.
+
+class Schema(NamedTuple):
+    key: str  # That the main table and the events share.
+    events: dict[str, str]  # Each table's time column.
+    lookups: list[tuple[str, str, str, str]]  # A table and its key; the table that refers to it, and its column.
+    window: str | None = None  # How far back events count, where only the latest matter.
+
+
 SCHEMAS = {
-    "oulad": (
+    "oulad": Schema(
         "enrolment_id",
         {"submissions": "submitted_date"},
         [("assessments", "id_assessment", "submissions", "id_assessment")],
     ),
-    "online_retail": (
-        "CustomerID",
-        {"order_lines": "InvoiceDate"},
-        [("products", "StockCode", "order_lines", "StockCode")],
+    "online_retail": Schema(
+        "CustomerID", {"order_lines": "InvoiceDate"}, [("products", "StockCode", "order_lines", "StockCode")]
     ),
-    "complete_journey": (
+    "complete_journey": Schema(
         "household_id",
         {"baskets": "timestamp", "coupon_redemptions": "redemption_date"},
         [("demographics", "household_id", "main", "household_id")],
     ),
-    "nycflights": (
+    "nycflights": Schema(
         "origin",
         {"departures": "departed_at", "weather": "time_hour"},
         [("planes", "tailnum", "main", "tailnum"), ("airports", "faa", "main", "dest")],
+        window="3 hours",
     ),
 }
+PRIMITIVES = ["count", "sum", "mean", "min", "max", "std", "last", "num_unique", "time_since_last"]
 
 
 def entity_set(folder: Path, main: pd.DataFrame) -> ft.EntitySet:
-    key, events, lookups = SCHEMAS[folder.name]
+    key, events, lookups, _ = SCHEMAS[folder.name]
     frames = {name: pd.read_csv(folder / f"{name}.csv.gz", parse_dates=[at]) for name, at in events.items()}
     frames["main"] = main
     owners = pd.concat([frame[key] for frame in frames.values()]).drop_duplicates().to_frame()
@@ -55,27 +63,26 @@ def entity_set(folder: Path, main: pd.DataFrame) -> ft.EntitySet:
     return found
 
 
-def main() -> None:
-    warnings.simplefilter("ignore")
-    folder = Path(sys.argv[1])
-    table = pd.read_csv(folder / "main.csv.gz", parse_dates=["as_of"])
+def run(folder: Path, rows: int | None) -> None:
+    table = pd.read_csv(folder / "main.csv.gz", parse_dates=["as_of"], nrows=rows)
     labels = table.pop(table.columns[-1]).astype(str)
     train, test = train_test_split(table.index, test_size=0.3, stratify=labels, random_state=0)
     cutoffs = pd.DataFrame({"instance_id": table.index, "time": table.as_of})
-    options = {"include_cutoff_time": False}
+    options = {"include_cutoff_time": False, "training_window": SCHEMAS[folder.name].window}
+    print("started", flush=True)
     start = time.perf_counter()
     parts = {part: getattr(table.as_of.dt, part) for part in ("hour", "weekday", "dayofyear")}
     entities = entity_set(folder, table.assign(**parts))
-    x, features = ft.dfs(
+    features = ft.dfs(
         entityset=entities,
         target_dataframe_name="main",
-        cutoff_time=cutoffs.loc[train],
-        agg_primitives=["count", "sum", "mean", "min", "max", "std", "last", "num_unique", "time_since_last"],
+        agg_primitives=PRIMITIVES,
         trans_primitives=[],
         drop_contains=["(main"],  # Summaries of the main table's other rows would include later ones.
         max_depth=3,
-        **options,
+        features_only=True,
     )
+    x = ft.calculate_feature_matrix(features, entities, cutoff_time=cutoffs.loc[train], **options)
     x = x.select_dtypes(["number", "bool", "category"])
     inner, stopping = train_test_split(x.index, test_size=0.15, random_state=0)
 
@@ -90,11 +97,15 @@ def main() -> None:
     model.fit(
         plain(x.loc[inner]), labels[inner], eval_set=watched, callbacks=[lightgbm.early_stopping(50, verbose=False)]
     )
-    seconds = time.perf_counter() - start
+    print(time.perf_counter() - start, flush=True)
     new = ft.calculate_feature_matrix(features, entities, cutoff_time=cutoffs.loc[test], **options)
     given = model.predict_proba(plain(new))[np.arange(len(new)), model.classes_.searchsorted(labels[new.index])]
-    print(seconds, -np.log(given.clip(1e-6)).mean())
+    print(-np.log(given.clip(1e-6)).mean(), flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    warnings.simplefilter("ignore")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--rows", type=int, help="of the main table, for a quick check")
+    run(**vars(parser.parse_args()))

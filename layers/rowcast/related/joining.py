@@ -41,7 +41,8 @@ class Indexed:
             position = self.table.position(field.name)
             (reader,) = settled([field], [position], self.table)
             values = np.asarray(reader.read(self.table.columns[position]).array, dtype=np.float64)
-            self._numbers[field.name] = field, np.where(np.abs(values) < 1e100, values, np.nan)
+            absurd = np.abs(values) >= 1e100
+            self._numbers[field.name] = field, np.where(absurd, np.nan, values) if absurd.any() else values
         return self._numbers[field.name][1]
 
 

@@ -19,6 +19,7 @@ _LADDER = [HOUR * hours for hours in (1, 3, 8)] + [DAY * days for days in (1, 3,
 SPARE = 4
 _WINDOWS = 4
 _MOST_EVENTS = 2000  # In a window, on average. Beyond that its figures hardly differ between rows, and cost the most.
+_NORMAL = 3, 7  # Times the longest window of a busy table, over which it shows what is normal at present.
 _LEAST_SHARE = 0.15  # Of the rows that have any event, those that must have one in a window.
 _USUAL_SHARE, _USUAL_EVENTS = 0.6, 3  # Likewise in the usual window, and its events on average.
 _RECENCY, _SHARE, _LATEST = "days since the latest of {table}", "share of {table}", "latest {} of {table}"
@@ -104,7 +105,7 @@ def of_rows(windows: Windows, has_hours: bool) -> Iterator[Item]:
     yield Item(1.5, "gap", None, "days between {table}")
     yield Item(2.5, "irregularity", None, "unevenness of the gaps between {table}")
     yield Item(3, "longest_gap", None, "most days between {table}")
-    yield Item(1.5, "weekend", None, "share of {table} at weekends")
+    yield Item(2, "weekend", None, "share of {table} at weekends")
     if has_hours:
         yield Item(1.5, "hour", None, "usual hour of {table}")
     yield from (Item(2.5, "days", window, "days with {table}") for window in recent if window > DAY)
@@ -115,7 +116,7 @@ def of_amount(windows: Windows, is_skewed: bool) -> Iterator[Item]:
     recent, total = windows.recent, 3 * windows.is_regular
 
     def mean(rank: float, window: float | None) -> Iterator[Item]:
-        yield Item(rank + 1.5 * is_skewed, "mean", window, _MEAN)
+        yield Item(rank + (1.5 + windows.is_busy) * is_skewed, "mean", window, _MEAN)
         if is_skewed:
             yield Item(rank, "typical", window, _TYPICAL)
 
@@ -123,13 +124,14 @@ def of_amount(windows: Windows, is_skewed: bool) -> Iterator[Item]:
         rank = 0.5 if windows.is_regular else 3 if windows.is_busy else 1.5
         yield Item(rank, "last", None, _LATEST)
     for place, (rank, window) in enumerate(reversed(list(windows.each(2, 3)))):
-        yield from mean(place / 5 + windows.is_regular if windows.is_busy else rank, window)
+        yield from mean(place / 5 + windows.is_regular if windows.is_busy else rank if place else 2, window)
         yield Item(total + rank, "sum", window, _TOTAL)
     for rank, window in windows.each(2.5 - windows.is_regular, SPARE):
         yield Item(rank, "trend", window, "change in {} of {table}")
         yield Item(SPARE + total, "sum_trend", window, "change in total {} of {table}")
     if windows.is_busy:
-        yield from mean(1 + 2 * windows.is_regular, 7 * recent[-1])  # What is normal at present.
+        for times in _NORMAL:
+            yield from mean(0.5 + 2 * windows.is_regular, times * recent[-1])
     else:
         yield from mean(0, None)
         yield Item(total + 1, "sum", None, _TOTAL)
@@ -143,8 +145,8 @@ def of_amount(windows: Windows, is_skewed: bool) -> Iterator[Item]:
     longest = recent[-1] if windows.is_busy else None
     for span in dict.fromkeys([longest, *recent]):
         later = SPARE * (span != longest)
-        yield Item(later or 2, "max", span, "highest {} of {table}")
-        yield Item(later or 2, "min", span, "lowest {} of {table}")
+        yield Item(later or 2 + windows.is_busy, "max", span, "highest {} of {table}")
+        yield Item(later or 2 + windows.is_busy, "min", span, "lowest {} of {table}")
         yield Item(later or 3, "spread", span, "spread of {} of {table}")
 
 
