@@ -157,3 +157,43 @@ def test_recipe_names_no_category_that_few_owners_have_and_no_excluded_column():
     recipe = prepared(customers, {"exclude": "orders.total"}, orders=orders).recipe
     assert "channel web" in recipe.model_dump_json() and "Ann" not in recipe.model_dump_json()
     assert "total" not in recipe.tables()["orders"]
+
+
+def test_both_sides_of_a_payment_and_both_teams_of_a_match_are_joined():
+    random, (customers, orders) = np.random.default_rng(0), shop(60)
+    users = np.array([f"user-{number}" for number in range(60)])
+    payments = pd.DataFrame({side: random.choice(users, len(orders)) for side in ("sender", "receiver")})
+    main = customers.drop(columns="customer_id")
+    found = prepared(
+        pd.concat([pd.DataFrame({"user": users}), main], axis=1), payments=payments.assign(at=orders.ordered)
+    )
+    assert {"number of payments as sender", "number of payments as receiver"} <= set(names(found))
+
+    teams = pd.DataFrame({side: random.choice(users[:20], 60) for side in ("home", "away")})
+    results = pd.DataFrame({"team": random.choice(users[:20], len(orders)), "played": orders.ordered})
+    found = joins(pd.concat([teams, main], axis=1), results=results)
+    assert found.keys() == {"results.team=main.home@played", "results.team=main.away@played"}
+
+
+@pytest.mark.parametrize(("begun", "is_believed"), [("created_at", True), ("ticket date", True), ("order date", False)])
+def test_row_counts_from_its_creation_and_its_cells_only_once_it_is_complete(begun, is_believed):
+    customers, orders = shop()
+    tickets = orders.rename(columns={"ordered": begun}).assign(closed=orders.ordered + pd.Timedelta(days=40))
+    found = prepared(customers, tickets=tickets)
+    assert [join.time for join in found.joins] == ["closed", begun][: 1 + is_believed]
+    early = [one for one in found.recipe.summaries if one.join == 1]
+    assert bool(early) == is_believed and not any(one.columns for one in early)
+    again = prepared(customers, {"join": [join.setting for join in found.joins]}, tickets=tickets)
+    assert again.recipe == found.recipe
+
+
+def test_rows_are_compared_with_a_lookups_column_but_never_with_a_copy_of_the_label():
+    random, (customers, orders) = np.random.default_rng(0), shop()
+    offers = pd.DataFrame({"offer": list("abcdefgh"), "channel": ["web", "shop"] * 4})
+    main = customers.assign(
+        offer=random.choice(offers.offer, 200), state=customers.lapsed.map({"yes": "off", "no": "on"})
+    )
+    orders["state"] = random.choice(["on", "off"], len(orders))
+    recipe = prepared(main, {"target": "lapsed"}, orders=orders, offers=offers).recipe
+    assert {one.where.same_as[1] for one in recipe.summaries if one.where and one.where.same_as} == {"channel"}
+    assert "state" not in recipe.main_columns() and "channel" in recipe.tables()["offers"]

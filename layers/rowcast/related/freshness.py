@@ -41,7 +41,8 @@ def warnings_on(batch: Batch) -> Iterator[str]:
         if not batch.linked.table(index).table.rows:
             yield f"{name} has no rows, so every row is answered as having none there."
             continue
-        if join.time and (undated := int(np.isnan(batch.linked.times(index)).sum())):
+        alike = [batch.linked.times(at) for at in recipe.used() if recipe.joins[at].table == join.table]
+        if join.time and (undated := int(np.all([np.isnan(times) for times in alike], axis=0).sum())):
             yield f"Left out {counted(undated, 'row')} of {name}, with no date in {quoted(join.time)}."
         if (
             join.key

@@ -58,7 +58,7 @@ class Condition(BaseModel, frozen=True):
     category: str | None = None
     above: float | None = None
     below: float | None = None
-    same_as: str | None = None  # A column of the main table.
+    same_as: tuple[int | None, str] | None = None  # A column of one of the main table's lookups, or of itself.
 
 
 class Summary(BaseModel):
@@ -73,7 +73,11 @@ class Summary(BaseModel):
 
     @property
     def columns(self) -> list[Operand]:
-        return [*self.operands, *([self.where.operand] if self.where else [])]
+        """All that it reads of related tables."""
+        if not self.where:
+            return self.operands
+        join, name = self.where.same_as or (None, "")
+        return [*self.operands, self.where.operand, *([] if join is None else [Operand(join, name)])]
 
 
 class Recipe(BaseModel):
@@ -104,7 +108,8 @@ class Recipe(BaseModel):
             if self.joins[at].parent is None
             for name in key_columns(self.joins[at].parent_key)
         ]
-        keys += [one.where.same_as for one in self.summaries if one.where and one.where.same_as]
+        compared = [one.where.same_as for one in self.summaries if one.where and one.where.same_as]
+        keys += [name for join, name in compared if join is None]
         dated = self.as_of is not None and any(map(self.is_dated, self.used()))
         return list(dict.fromkeys([*keys, *([self.as_of.name] if self.as_of and dated else [])]))
 

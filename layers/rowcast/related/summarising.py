@@ -57,12 +57,13 @@ class Batch:
             reaches = {reach for one in summaries if one.join == join for reach in figures.reaches_of(one)}
             (history := self.history(join)).locate(reaches)
             if where:
-                (history := self._under(history, where)).locate(reaches)
+                (history := self.under(history, where)).locate(reaches)
             for operands, same in groupby(alike, key=lambda one: one.operands):
                 factors = self._factors(history, operands)
                 yield from ((one, self._column(history, one, factors)) for one in same)
 
-    def _under(self, history: History, where: Condition) -> History:
+    def under(self, history: History, where: Condition) -> History:
+        """Of the events that meet the condition."""
         events, operand = history.events, where.operand
         if where.above is not None:
             return history.where(events.numbers(operand) > where.above)
@@ -70,7 +71,9 @@ class Batch:
             return history.where(events.numbers(operand) < where.below)
         keys = self.linked.table(operand.join).keys(operand.column)
         if where.same_as is not None:
-            return history.matching(events.keys(operand), self.main.keys(where.same_as).codes_in(keys))
+            join, name = where.same_as
+            own = (self.main if join is None else self.linked.table(join)).keys(name)
+            return history.matching(events.keys(operand), picked(own.codes_in(keys), self.view.rows(join), NONE))
         (code,) = Keys.of(Coded.of([where.category or ""])).codes_in(keys)
         return history.where((events.keys(operand) == code) & (code != NONE))
 

@@ -19,14 +19,14 @@ from rowcast.preparing.related.profiles import Profile, bare, is_named_as_id, sa
 from rowcast.related.history import History
 from rowcast.related.joining import View
 from rowcast.related.keys import NONE, Keys
-from rowcast.related.recipe import MAIN, Condition, Operand, Summary, key_columns
+from rowcast.related.recipe import MAIN, Condition, Join, Operand, Summary, key_columns
 from rowcast.related.summarising import Batch
 from rowcast.tables.columns import Coded
 from rowcast.tables.contacts import holds_contacts
-from rowcast.tables.table import name_words
+from rowcast.tables.table import Table, name_words
 
 _SKEW = 4  # A column is skewed if its upper half spans so many times the range of its lower half.
-_MOST_COLUMNS, _CATEGORIES, _FEW_CATEGORIES, _PRODUCTS = 30, 6, 30, 3
+_MOST_COLUMNS, _CATEGORIES, _FEW_CATEGORIES, _PRODUCTS = 300, 6, 30, 3
 _CROSSED = 6  # So many numbers are summarised under each condition.
 _NEARLY_ALL, _LEAST_SUBSET = 0.98, 0.05
 _QUANTITY = re.compile(r"quantity|qty|units|pieces|nights|hours|weight|menge|anzahl|cantidad")
@@ -79,7 +79,8 @@ class Proposer:
     def _of_events(self, index: int, history: History) -> Iterator[Candidate]:
         joins, noun = self._recipe.joins, self._noun(index)
         lookups = [at for at, one in enumerate(joins) if one.role == "lookup" and self._recipe.anchor(at) == index]
-        columns, most = self._columns(history.events, [index, *lookups], history), history.count().max()
+        most, only_exist = history.count().max(), self._is_dated_early(joins[index])
+        columns = _Columns() if only_exist else self._columns(history.events, [index, *lookups], history)
         if most <= 1:
             yield from (_made(index, noun, one) for one in menus.of_single_rows(history.is_dated) if most)
             for place, one in enumerate(columns.values):
@@ -88,10 +89,11 @@ class Proposer:
         windows = menus.windows_of(history)
         yield from (_made(index, noun, item) for item in menus.of_rows(windows, not joins[index].whole_days))
         for place, one in enumerate(columns.numbers):
-            yield from (_made(index, noun, item, one, place / 10) for item in menus.of_amount(windows, one.is_skewed))
+            items = menus.of_amount(windows, one.is_skewed)
+            yield from (_made(index, noun, item, one, _later(place)) for item in items)
         for measures, menu in ((columns.weighted, menus.of_weighted), (columns.countable, menus.of_labels)):
             for place, one in enumerate(measures):
-                yield from (_made(index, noun, item, one, place / 10) for item in menu(windows))
+                yield from (_made(index, noun, item, one, _later(place)) for item in menu(windows))
         if history.is_dated:
             latest = Item(1.5 + 2 * windows.is_busy, "value", None, "latest {} of {table}")
             yield from (_made(index, noun, latest, one) for one in columns.categories)
@@ -109,7 +111,7 @@ class Proposer:
             names = [name for name in names if (join.table, name) not in self._unusable]
             if not names or not (rows != NONE).any():
                 continue
-            for column in table.typed(rows[rows != NONE], names)[: _MOST_COLUMNS * (1 if history else 10)]:
+            for column in table.typed(rows[rows != NONE], names)[:_MOST_COLUMNS]:
                 if not screening.useless(column):
                     operand = Operand(index, column.name)
                     self._sort(found, column, operand, is_named_as_id(column.name) or column.name in keys, history)
@@ -137,7 +139,7 @@ class Proposer:
         elif isinstance(column.field, NumberField) and not is_id:
             join.fields[name] = column.field
             above = _threshold(column.field)
-            found.subsets += _extremes(column, operand, above, len(found.numbers) / 10)
+            found.subsets += _extremes(column, operand, above, _later(len(found.numbers)))
             found.numbers.append(measure._replace(is_skewed=above is not None))
             found.values.append(measure)
         else:
@@ -147,20 +149,28 @@ class Proposer:
                 self._sort_labels(found, column, measure, history)
 
     def _sort_labels(self, found: _Columns, column: Typed, measure: _Measure, history: History) -> None:
-        (operand,), main = measure.operands, self._batch.main
-        for own in (main.table.names[at] for at in main.table.matches(column.name)):
-            if (MAIN, own) in self._unusable:
-                continue
-            keys = self._batch.linked.table(operand.join).keys(operand.column)
-            same = history.matching(history.events.keys(operand), main.keys(own).codes_in(keys)).count()
+        (operand,) = measure.operands
+        for join, own in self._namesakes(column.name):
+            where = Condition(operand=operand, same_as=(join, own))
+            same = self._batch.under(history, where).count()
             if same.sum() > _NEARLY_ALL * history.count().sum():
                 return  # It only repeats what the main row says.
             if np.mean(same > 0) > 1 - _NEARLY_ALL:
-                found.subsets.append(_Subset(f"the same {own}", Condition(operand=operand, same_as=own), 0, 1))
+                found.subsets.append(_Subset(f"the same {own}", where, 0, 1))
         found.countable.append(measure)
         if subsets := self._by_category(column, operand, history):
             found.subsets += subsets
             found.categories += [measure] * (subsets[0].later < SPARE)
+
+    def _namesakes(self, name: str) -> Iterator[tuple[int | None, str]]:
+        """The columns of that name which a main row has, itself or by a lookup, as an offer has a category."""
+        tables: dict[int | None, tuple[str, Table]] = {None: (MAIN, self._batch.main.table)}
+        for at, join in enumerate(self._recipe.joins):
+            if join.role == "lookup" and self._recipe.anchor(at) is None:
+                tables[at] = join.table, self._tables[join.table].table
+        for index, (own, table) in tables.items():
+            names = (table.names[at] for at in table.matches(name))
+            yield from ((index, one) for one in names if (own, one) not in self._unusable)
 
     def _by_category(self, column: Typed, operand: Operand, history: History) -> list[_Subset]:
         """A category is named only if the rows of five owners have it, or, where owners are few, of five main rows."""
@@ -184,12 +194,27 @@ class Proposer:
                 subsets.append(_Subset(f"{column.name} {category[:40]}", where, later, numbers_later))
         return subsets
 
+    def _is_dated_early(self, join: Join) -> bool:
+        """Whether another join waits for the same rows to be complete. Until then, only that they exist is known."""
+        complete = self._tables[join.table].time_column(is_lookup=False)
+        return join.time != complete and any(
+            (one.table, one.key, one.time) == (join.table, join.key, complete) for one in self._recipe.joins
+        )
+
     def _noun(self, index: int) -> str:
+        """The table's name, with what tells this join of it from the others."""
         join = self._recipe.joins[index]
-        noun = join.table.replace("_", " ")
-        if sum(one.table == join.table for one in self._recipe.joins) == 1:
-            return noun
-        return f"{noun} by {' and '.join(key_columns(join.parent_key))}" if join.key else f"all {noun}"
+        noun, alike = join.table.replace("_", " "), [one for one in self._recipe.joins if one.table == join.table]
+        if any(one.parent_key != join.parent_key for one in alike):
+            noun = f"{noun} by {' and '.join(key_columns(join.parent_key))}" if join.key else f"all {noun}"
+        if any(one.parent_key == join.parent_key and one.key != join.key for one in alike):
+            noun = f"{noun} as {' and '.join(key_columns(join.key))}"
+        return f"{noun} dated by {join.time}" if self._is_dated_early(join) else noun
+
+
+def _later(place: int) -> float:
+    """Earlier columns go first, but in a wide table the last one's mean still goes before the first one's trend."""
+    return float(np.tanh(place / 15)) * 1.5
 
 
 def _of_subset(join: int, noun: str, subset: _Subset, numbers: list[_Measure], windows: Windows) -> Iterator[Candidate]:

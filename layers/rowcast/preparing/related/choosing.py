@@ -48,6 +48,22 @@ class Choice:
     def widened(self) -> Table:
         return self._batch.widened(self.summaries, self._columns)
 
+    def drop_comparisons(self, refused: Collection[str]) -> bool:
+        """A column that is no input, as a copy of the label is not, must not get in by "the same status" either.
+
+        Returns whether any summary was dropped.
+        """
+        barred: set[tuple[int | None, str]] = {(None, name) for name in refused}
+        barred |= {one.operands[0] for one in self.summaries if one.statistic == "value" and one.name in refused}
+
+        def is_fair(summary: Summary) -> bool:
+            return not summary.where or summary.where.same_as not in barred
+
+        before, self._spare = len(self._columns), list(filter(is_fair, self._spare))
+        self._columns = [column for one, column in zip(self.summaries, self._columns, strict=True) if is_fair(one)]
+        self.summaries = list(filter(is_fair, self.summaries))
+        return len(self._columns) < before
+
     def extend(self, search: Search, examples: Examples, excluded: Collection[str]) -> bool:
         """Whether the search added any."""
         barred = set(map(name_key, excluded))

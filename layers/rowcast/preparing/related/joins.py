@@ -1,6 +1,5 @@
 """Finding how tables join, from their values and names, where the user has not said."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -8,14 +7,13 @@ import numpy as np
 
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Setting
-from rowcast.preparing.keys import ID_WORDS, NUMBER_WORDS
+from rowcast.preparing.related.matching import are_roles, decides, judge
 from rowcast.preparing.related.profiles import Profile, bare, has_whole_days, is_named_as_id
-from rowcast.related.keys import FIRST_TEXT, NONE, Keys
+from rowcast.related.keys import NONE
 from rowcast.related.recipe import AND, MAIN, Join, Recipe, key_columns
-from rowcast.tables.table import name_key, name_words
+from rowcast.tables.table import name_key
 
 _DEPTH, _JOINS_A_TABLE = 3, 3
-_LONG_ROWS = 500_000  # In a longer table, reading a column of ids is only worth it if its name is promising.
 _BUSY = 2000  # Rows for each key, from which a second key has a state of its own, such as a congested airport.
 _FEW_KEYS = 5  # So few are learned as categories, and looking them up adds nothing.
 _ROWS_OF_A_PART = 5  # With so many rows for each value, a column may be only a part of the key.
@@ -57,6 +55,9 @@ class Joiner:
             waiting.remove(name)
             for link in self._in_full(name, best):
                 self._add(name, link)
+            table = self._tables[name]
+            if best.parent is None and not table.is_unique(best.key) and (created := table.creation_column()):
+                self._add(name, best._replace(time=created))
         for name in waiting:
             if self._is_series(self._tables[name]):
                 self._add(name, _Link(None, "", ""))
@@ -96,7 +97,7 @@ class Joiner:
             return [best, *further]
         for key in (key for key in table.possible_keys if key != best.key):
             for own in (parent.table.names[at] for at in parent.table.matches(key)):
-                if own in (best.parent_key, *self._unusable) or _decides(table.keys(best.key), table.keys(key)):
+                if own in (best.parent_key, *self._unusable) or decides(table.keys(best.key), table.keys(key)):
                     continue
                 pair = best._replace(parent_key=best.parent_key + AND + own, key=best.key + AND + key)
                 if np.mean(parent.keys(pair.parent_key).codes_in(table.keys(pair.key)) != NONE) >= 0.5:
@@ -108,26 +109,27 @@ class Joiner:
 
     def _further(self, name: str, best: _Link) -> list[_Link]:
         """A flight has two airports, and earlier departures from its airport as well as by its plane."""
-        table, keys = self._tables[name], self._main.keys(best.parent_key) if best.parent is None else None
-        if keys is None:
+        if best.parent is not None:
             return []
-        others = [one for one in self._links[name, None] if one.parent_key != best.parent_key]
-        if table.is_unique(best.key):
-            others = [one for one in others if one.key == best.key and one.is_sure and self._is_role_of(one, best)]
-            others = [one for one in others if len(self._main.keys(one.parent_key).values) > _FEW_KEYS]
-        elif table.dates and len(keys.values) < 0.9 * len(keys.codes):
-            others = [one for one in others if one.key != best.key and name_key(one.key) == name_key(one.parent_key)]
-            others = [one for one in others if np.mean(table.keys(one.key).counts()) >= _BUSY]
-            if others:  # Then the whole table has a state too.
-                return [*sorted(others, key=lambda one: -one.score)[: _JOINS_A_TABLE - 1], _Link(None, "", "")]
-        else:
+        table, keys = self._tables[name], self._main.keys(best.parent_key)
+        others = sorted((one for one in self._links[name, None] if one != best), key=lambda one: -one.score)
+        if roles := [one for one in others if self._is_role(table, one, best)]:
+            return roles[: _JOINS_A_TABLE - 1]
+        if table.is_unique(best.key) or not table.dates or len(keys.values) >= 0.9 * len(keys.codes):
             return []
-        return sorted(others, key=lambda one: -one.score)[: _JOINS_A_TABLE - 1]
+        others = [one for one in others if one.key != best.key and one.parent_key != best.parent_key]
+        others = [one for one in others if name_key(one.key) == name_key(one.parent_key)]
+        busy = [one for one in others if np.mean(table.keys(one.key).counts()) >= _BUSY]
+        return [*busy[: _JOINS_A_TABLE - 1], _Link(None, "", "")] if busy else []  # Then the whole table has a state.
 
-    def _is_role_of(self, one: _Link, best: _Link) -> bool:
-        """Any column of small numbers lies among a table's ids, so with those the names must agree."""
-        is_text = self._main.keys(one.parent_key).values[-1] >= FIRST_TEXT
-        return bool(is_text or _meaning(one.parent_key) & _meaning(best.parent_key))
+    def _is_role(self, table: Profile, one: _Link, best: _Link) -> bool:
+        """The same join but for one side's column: a match's away team, or a payment's receiver."""
+        if (best.is_sure and not one.is_sure) or len(self._main.keys(one.parent_key).values) <= _FEW_KEYS:
+            return False
+        if one.key == best.key:
+            return are_roles(self._main, one.parent_key, best.parent_key)
+        is_other_side = one.parent_key == best.parent_key and not table.is_unique(best.key)
+        return is_other_side and are_roles(table, one.key, best.key)
 
     def _links_of(self, name: str) -> Iterator[_Link]:
         for parent in (None, *range(len(self.recipe.joins))):
@@ -141,7 +143,7 @@ class Joiner:
         taken = self._unusable if index is None else [one.key for one in self.recipe.joins if one.table == parent.name]
         for parent_key in (name for name in parent.possible_keys if name not in taken):
             for key in table.possible_keys:
-                if judged := _judge(parent, parent_key, table, key):
+                if judged := judge(parent, parent_key, table, key):
                     link = _Link(index, parent_key, key, *judged)
                     if (index is None or link.is_sure) and self._role(table, link):
                         yield link
@@ -156,7 +158,7 @@ class Joiner:
         if not above:
             return "events"
         parent = self._profile(link.parent)
-        if above[0] == link.parent and _decides(
+        if above[0] == link.parent and decides(
             parent.keys(link.parent_key), parent.keys(self.recipe.joins[above[0]].key)
         ):
             return "events"
@@ -236,63 +238,3 @@ def _miswritten(text: str, tables: Mapping[str, Profile]) -> InputError:
         Setting("join", [f"{next(iter(tables), 'orders')}.customer={MAIN}.id"]),
         ".",
     )
-
-
-def _judge(parent: Profile, parent_key: str, table: Profile, key: str) -> tuple[bool, float] | None:
-    """Whether two columns are surely one key, and how strongly; None if they are not."""
-    is_its_id = is_named_as_id(key) or key == table.table.names[0]
-    agreement = _name_agreement(parent.name, parent_key, table.name, key, is_its_id)
-    if not agreement and any(_is_long_id(*side) for side in ((parent, parent_key), (table, key))):
-        return None
-    theirs, ours = parent.keys(parent_key), table.keys(key)
-    places = theirs.places_in(ours)
-    if not (shared := int(np.sum(places != NONE))):
-        return None
-    found = theirs.counts()[places != NONE].sum() / theirs.counts().sum()
-    covered = ours.counts()[places[places != NONE]].sum() / ours.counts().sum()
-    contained = max(found, covered)
-    is_text = bool(theirs.values[places != NONE][shared // 2] >= FIRST_TEXT)
-    are_ids = is_named_as_id(key) + is_named_as_id(parent_key)
-    is_unique = table.is_unique(key) or len(theirs.values) >= 0.97 * theirs.counts().sum()
-    # Whole numbers that fill their range would overlap by accident.
-    is_sparse = all(len(one.values) < 0.3 * (float(one.values[-1]) - float(one.values[0])) for one in (ours, theirs))
-    is_telling = is_text or (is_sparse and shared >= 10 and (are_ids > 0 or is_unique))
-    if agreement:
-        if contained < 0.05 or not (is_telling or are_ids or is_unique or shared >= 20):
-            return None
-        is_sure = (is_telling or are_ids > 0) and (is_unique or shared >= 10)
-    elif is_telling and contained >= 0.5 and shared >= (3 if is_unique else 10):
-        is_sure = is_unique or shared >= 30
-    elif contained >= 0.9 and is_unique and shared >= 10 and (are_ids == 2 or shared >= 0.5 * len(ours.values) >= 15):
-        # Every table may number its own rows from 1. A column that refers to another's has only values of that.
-        return False, 4 * covered + 2 * found + are_ids - 4 * (not _meaning(key) and not _meaning(parent_key))
-    else:
-        return None
-    return bool(is_sure), 3 * agreement + 2 * is_unique + are_ids + 2 * found + 2 * contained + 2 * math.log10(shared)
-
-
-def _name_agreement(parent: str, parent_key: str, table: str, key: str, is_its_id: bool) -> float:
-    """A bare "id" means its own table's: customers.id is customer_id, and is not orders.id."""
-    theirs, ours = _meaning(parent_key) or _meaning(parent), _meaning(key) or _meaning(table)
-    if theirs == ours or (name_key(key) == name_key(parent_key) and _meaning(key)):
-        return 1
-    are_ids = is_named_as_id(parent_key) and is_named_as_id(key)
-    return 0.5 if (theirs & ours and are_ids) or (is_its_id and theirs == _meaning(table)) else 0
-
-
-def _meaning(name: str) -> frozenset[str]:
-    words = set(name_words(name)) - ID_WORDS - NUMBER_WORDS - {"code"}
-    stems = (word.removesuffix("id") if len(word) > 5 else word for word in words)
-    return frozenset(stem[:-3] + "y" if stem.endswith("ies") else stem.removesuffix("s") for stem in stems)
-
-
-def _is_long_id(table: Profile, key: str) -> bool:
-    sample = table.sample.columns[table.table.position(key)]
-    return table.table.rows > _LONG_ROWS and table.kinds[key] != "number" and sample.different() > 0.999 * len(sample)
-
-
-def _decides(keys: Keys, owners: Keys) -> bool:
-    """Whether the rows with one key nearly always have one owner, as an invoice's have."""
-    owner_of = np.zeros(len(keys.values) + 1, dtype=owners.codes.dtype)
-    owner_of[keys.codes] = owners.codes
-    return bool(np.mean((owner_of[keys.codes] == owners.codes) | (keys.codes == NONE)) > 0.98)

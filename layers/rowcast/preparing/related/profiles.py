@@ -17,6 +17,7 @@ from rowcast.tables.table import Table, name_words
 
 _SAMPLE_ROWS = 5000
 _WELL_FILLED = 0.75
+_CREATED, _WHEN = {"created", "creation", "opened", "open"}, {"at", "on", "date", "time", "datetime", "timestamp"}
 _BIRTH = re.compile(r"birth.*|born|dob")
 
 
@@ -26,7 +27,7 @@ def sampled(rows: Integers, most: int = _SAMPLE_ROWS) -> Integers:
 
 def is_named_as_id(name: str) -> bool:
     words = name_words(name)
-    ends = {*words[:1], *words[-1:]}
+    ends = {*words[:1], *words[-1:], *({"id"} & set(words))}
     numbered = bool(
         (NUMBER_WORDS | {"code", "sku", "upc", "ean", "gtin", "isbn", "barcode", "zip", "postcode"}).intersection(
             words[-1:]
@@ -99,6 +100,18 @@ class Profile(Indexed):
         times = np.array([one.field.read(self.sample.columns[self.table.position(one.name)]).array for one in filled])
         complete = times[:, ~np.isnan(times).any(axis=0)]
         return filled[int(np.argmax(complete.sum(axis=1)))].name
+
+    def creation_column(self) -> str | None:
+        """The date from which a row is known to exist, where a later one tells when it was complete.
+
+        Only a bare name is believed. An earlier date may be another thing's, as the order's is in a table of returns.
+        """
+        noun = name_words(self.name.removesuffix("s"))
+        for name in self.dates:
+            words = [word for word in name_words(name) if word not in _WHEN]
+            if words and {*words} <= {*_CREATED, *noun} and (words[-1] in _CREATED or words == noun):
+                return None if name == self.time_column(is_lookup=False) else name
+        return None
 
 
 def _is_unix_time(name: str, column: Column) -> bool:

@@ -69,6 +69,8 @@ def prepare_related(table: Table, related: Mapping[str, Table], settings: Settin
         update={"target": target, "group": group, "exclude": [one for one in settings.exclude if one not in excluded]}
     )
     prepared = _prepared(choice, list(tables), settings)
+    if choice.drop_comparisons({one.name for one in prepared.excluded} - set(prepared.keys)):
+        prepared = _prepared(choice, list(tables), settings)
     if choice.extend(search, prepared.examples, settings.exclude):
         prepared = _prepared(choice, list(tables), settings)
     recipe.summaries = choice.summaries
