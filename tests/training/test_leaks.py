@@ -64,6 +64,13 @@ def test_an_amount_that_equals_another_for_one_outcome_is_a_possible_leak():
     assert (sorted(other.columns), other.in_headline) == (["due", "paid"], True)
 
 
+def test_the_first_sentence_says_that_a_name_which_decides_the_answer_may_not_come_again():
+    who = np.random.default_rng(0).integers(0, 80, ROWS)
+    names = [f"{'abcdefghij'[one % 10]}{'klmnopqr'[one // 10]}son" for one in who]
+    report = rowcast.train(churn(payee=names).assign(label=LEFT[who])).report
+    assert "or new rows will have other values in it, expect the second" in report.headline
+
+
 def test_ordinary_measurements_that_classify_well_are_no_suspects():
     report = rowcast.train(PENGUINS).report
     assert not report.alternatives

@@ -48,12 +48,13 @@ def doubts_of(roles: Roles, dependence: Dependence, settings: Settings) -> list[
     return doubts
 
 
-def without_columns(names: list[str], settings: Settings) -> Doubt:
-    """For columns that give the answer away, which a true rule does just as a leak does."""
+def without_columns(names: list[str], settings: Settings, others: Sequence[Doubt] = ()) -> Doubt:
+    """For columns that give the answer away, which a true rule does just as a leak does, and so does a key."""
     one = len(names) == 1
+    as_key = ", or new rows will have other values in it" * any(doubt.removed == names for doubt in others)
     return Doubt(
         assumed=f"{listed(names)} nearly {'gives' if one else 'give'} the answer away.",
-        otherwise=f"If {'it is' if one else 'they are'} only known after the outcome",
+        otherwise=f"If {'it is' if one else 'they are'} only known after the outcome{as_key}",
         action=f"Train without {'it' if one else 'them'}",
         columns=names,
         settings={"exclude": [*settings.exclude, *names]},

@@ -107,7 +107,7 @@ def _class_report(
         if claimed
         else []
     )
-    doubts = [without_columns(suspects, settings), *prepared.doubts] if suspects else prepared.doubts
+    doubts = [without_columns(suspects, settings, prepared.doubts), *prepared.doubts] if suspects else prepared.doubts
     alternatives = score_doubts(doubts, prepared.examples, metrics, ranking, refit) if refit else []
     # Suspects are cleared only by a full fit that does as well without them.
     harmless = refit and not settings.budget and not any(one.in_headline for one in alternatives)
