@@ -197,3 +197,10 @@ def test_rows_are_compared_with_a_lookups_column_but_never_with_a_copy_of_the_la
     recipe = prepared(main, {"target": "lapsed"}, orders=orders, offers=offers).recipe
     assert {one.where.same_as[1] for one in recipe.summaries if one.where and one.where.same_as} == {"channel"}
     assert "state" not in recipe.main_columns() and "channel" in recipe.tables()["offers"]
+
+
+def test_order_of_a_related_tables_columns_changes_nothing():
+    customers, orders = shop(100)
+    orders["items"] = orders.order_id % 7
+    one, other = (prepared(customers, orders=table) for table in (orders, orders[orders.columns[::-1]]))
+    assert one.identity == other.identity

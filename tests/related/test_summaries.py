@@ -87,7 +87,7 @@ def test_figure_is_that_of_the_rows_strictly_before_the_as_of_time(summary, plai
         rows = events[(events.k == key) & (age > 0) & (age <= (window or 999))]
         expected.append(plainly(rows.assign(liked=liked), now))
     assert widened(main, events, window=window and window * DAY, **summary) == pytest.approx(
-        expected, nan_ok=True, abs=1e-6
+        expected, nan_ok=True, abs=1e-6, rel=1e-4
     )
 
 
@@ -105,7 +105,7 @@ def test_an_event_fades_by_half_in_each_half_life():
     events[0]["x"] = -8
     assert widened(main, events, statistic="fading", operands=X, window=2 * DAY) == pytest.approx([2, 0])
     typical = widened(main, events, statistic="fading_typical", operands=X, window=2 * DAY)
-    assert typical == pytest.approx([np.sinh(np.arcsinh(8) / 3), np.nan], nan_ok=True)
+    assert typical == pytest.approx([np.sinh(np.arcsinh(8) / 3), np.nan], nan_ok=True, rel=1e-4)
 
 
 def test_keys_match_in_any_spelling_and_blanks_match_nothing():

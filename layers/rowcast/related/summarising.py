@@ -16,6 +16,7 @@ from rowcast.tables.columns import Coded, Column, Floats, Numeric
 from rowcast.tables.parsing.dates import DAY
 from rowcast.tables.table import Table, name_words
 
+_DIGITS = 5
 _PLANNED = re.compile(r"due|deadline|expir.*|schedul.*|planned|expected|estimated|promised")
 
 
@@ -101,7 +102,7 @@ class Batch:
 
     def _value(self, view: View, operand: Operand) -> Column:
         if self.linked.field(operand):
-            return Numeric(_tidied(self._numbers(view, operand, self.view.times)))
+            return Numeric(self._numbers(view, operand, self.view.times))
         rows = view.rows(operand.join)
         found, places = np.unique(rows[rows != NONE], return_inverse=True)
         cells = self.linked.table(operand.join).column(operand.column).take(found).coded()
@@ -123,6 +124,7 @@ class Batch:
 
 
 def _tidied(values: Floats) -> Floats:
-    """Without the rounding errors of a sum, which reasons would show. Large numbers have none to speak of."""
+    """To the cent or to five digits, whichever is finer, since reasons and the form show them."""
     with np.errstate(all="ignore"):
-        return np.where((np.abs(values) < 1e9) & (np.abs(values) > 1e-3), values.round(7), values)
+        scale = 10 ** np.maximum(2, _DIGITS - 1 - np.floor(np.log10(np.abs(values))))
+        return np.where((np.abs(values) < 1e12) & (np.abs(values) > 1e-12), np.rint(values * scale) / scale, values)

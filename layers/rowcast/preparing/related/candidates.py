@@ -23,7 +23,7 @@ from rowcast.related.recipe import MAIN, Condition, Join, Operand, Summary, key_
 from rowcast.related.summarising import Batch
 from rowcast.tables.columns import Coded
 from rowcast.tables.contacts import holds_contacts
-from rowcast.tables.table import Table, name_words
+from rowcast.tables.table import Table, name_key, name_words
 
 _SKEW = 4  # A column is skewed if its upper half spans so many times the range of its lower half.
 _MOST_COLUMNS, _CATEGORIES, _FEW_CATEGORIES, _PRODUCTS = 300, 6, 30, 3
@@ -108,7 +108,7 @@ class Proposer:
             own_keys = {name for one in self._recipe.joins if one.table == join.table for name in key_columns(one.key)}
             keys = {join.key, *(one.parent_key for one in self._recipe.joins if one.parent == index)}
             names = [name for name in table.table.names if name not in own_keys and name != join.time]
-            names = [name for name in names if (join.table, name) not in self._unusable]
+            names = sorted((name for name in names if (join.table, name) not in self._unusable), key=name_key)
             if not names or not (rows != NONE).any():
                 continue
             for column in table.typed(rows[rows != NONE], names)[:_MOST_COLUMNS]:

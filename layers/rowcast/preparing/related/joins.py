@@ -55,8 +55,8 @@ class Joiner:
             waiting.remove(name)
             for link in self._in_full(name, best):
                 self._add(name, link)
-            table = self._tables[name]
-            if best.parent is None and not table.is_unique(best.key) and (created := table.creation_column()):
+            created = self._tables[name].creation_column()
+            if created and best.parent is None and not self._tables[name].is_unique(best.key):
                 self._add(name, best._replace(time=created))
         for name in waiting:
             if self._is_series(self._tables[name]):
