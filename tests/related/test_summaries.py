@@ -61,7 +61,7 @@ OF_A = {"operand": KIND[0], "category": "A"}
         ),
         ({"statistic": "count", "where": {"operand": X[0], "below": 0}}, lambda rows, _: (rows.x < 0).sum()),
         (
-            {"statistic": "sum", "operands": X, "where": {"operand": KIND[0], "same_as": "liked"}},
+            {"statistic": "sum", "operands": X, "where": {"operand": KIND[0], "same_as": (None, "liked")}},
             lambda rows, _: rows.x[rows.kind == rows.liked].sum(),
         ),
         (
