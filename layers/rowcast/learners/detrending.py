@@ -3,18 +3,34 @@
 import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import scipy.linalg
 
 from rowcast.features.base import Matrix
-from rowcast.learners.base import Fold, Learner, Stage
+from rowcast.learners.base import CROWD, Fold, Learner, Stage
 from rowcast.learners.graph import Graph
-from rowcast.tables.columns import Floats
+from rowcast.tables.columns import Floats, Integers, Mask
 
 _CLEARLY = 3  # Standard errors.
 _MOST_RATIO = 3  # Between the slopes of the two halves.
-_LEAST_ROWS = 5
+_MOST_ROWS, _MOST_TERMS, _ROWS_A_TERM = 5000, 60, 4
+_HARMONICS = np.arange(1, 4)
+_RANK_TOLERANCE = 1e-5
+_MOVES_WITH_TIME = 0.6  # A correlation. That of the season with two years is 0.5.
+_OWN_SLOPES_GAIN = 0.1  # Of the squared error that one slope for all leaves.
+
+
+class Slopes(NamedTuple):
+    """For each of the matrix's `times`, a slope for all rows, and what a category's own column adds to it."""
+
+    times: Integers
+    shared: Matrix  # (times,)
+    own: Matrix  # (columns, times)
+
+    def rise(self, x: Matrix) -> Matrix:
+        return np.asarray((x[:, self.times] * (x @ self.own + self.shared)).sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True)
@@ -30,37 +46,118 @@ class Detrended(Learner):
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         slopes, level = fold.shared("detrended", lambda: _detrended(fold))
+        rise = slopes.rise(fold.valid)
         for stage in self.inner.stages(level):
-            yield Stage(stage.scores + fold.valid @ slopes, (slopes, stage.state))
+            yield Stage(stage.scores + rise, (slopes, stage.state))
 
-    def export(self, graph: Graph, states: Sequence[tuple[Matrix, Any]]) -> str:
+    def export(self, graph: Graph, states: Sequence[tuple[Slopes, Any]]) -> str:
         scores = self.inner.export(graph, [state for _, state in states])
-        return graph.op("Add", scores, graph.op("MatMul", graph.x, np.mean([one for one, _ in states], axis=0)))
+        times, shared, own = zip(*(slopes for slopes, _ in states), strict=True)
+        slopes = graph.op("Add", graph.op("MatMul", graph.x, np.mean(own, axis=0)), np.mean(shared, axis=0))
+        return graph.op("Add", scores, graph.op("ReduceSum", graph.op("Mul", graph.columns(times[0]), slopes), [1]))
 
 
-def _detrended(fold: Fold) -> tuple[Matrix, Fold]:
-    """A slope for each column of the matrix, of which only the steepest plain trend's is not 0; and the level fold."""
-    slopes = np.zeros((fold.x.shape[1], 1), dtype=np.float32)
-    found = [_plain_slope(fold.x[:, column], fold.y, fold.weights) for column in fold.columns.trends.tolist()]
-    steepest = int(np.abs(found).argmax())
-    slopes[fold.columns.trends[steepest]] = found[steepest]
-    return slopes, replace(fold, y=fold.y - (fold.x @ slopes)[:, 0], _shared={}, _lock=threading.RLock())
+class _Series(NamedTuple):
+    time: Floats
+    y: Floats
+    weights: Floats
+
+    def take(self, rows: Mask) -> "_Series":
+        return _Series(*(array[rows] for array in self))
+
+    def centred(self, values: Floats) -> Floats:
+        return np.asarray(values - np.average(values, axis=0, weights=self.weights))
+
+    def gain(self, slope: float) -> float:
+        """How much less the squared error is with this slope than with none."""
+        time, y = self.centred(self.time), self.centred(self.y)
+        return float(self.weights @ (np.square(y) - np.square(y - slope * time)))
+
+    def plain_slope(self) -> float:
+        """0 unless both halves of the period show about the same slope, as a season, a step or a turn does not."""
+        middle = np.quantile(np.unique(self.time), 0.5, method="lower")
+        first, second = (self.take(rows).clear_slope() for rows in (self.time <= middle, self.time >= middle))
+        return self.clear_slope() if first * second > 0 and 1 / _MOST_RATIO < first / second < _MOST_RATIO else 0
+
+    def clear_slope(self) -> float:
+        if len(self.time) < CROWD or not np.ptp(self.time):
+            return 0
+        time, y = self.centred(self.time), self.centred(self.y)
+        spread = float(self.weights @ np.square(time))
+        slope = float(self.weights @ (time * y)) / spread
+        error = float(np.linalg.norm(self.weights * time * (y - slope * time))) / spread
+        return slope if abs(slope) > _CLEARLY * error else 0
 
 
-def _plain_slope(time: Floats, y: Floats, weights: Floats) -> float:
-    """0 unless both halves of the period show about the same slope, as a season, a step or a turn does not."""
-    early = time <= np.median(time)
-    first, second = (_clear_slope(time[rows], y[rows], weights[rows]) for rows in (early, ~early))
-    if first * second <= 0 or not 1 / _MOST_RATIO < first / second < _MOST_RATIO:
-        return 0
-    return _clear_slope(time, y, weights)
+def _detrended(fold: Fold) -> tuple[Slopes, Fold]:
+    """The slopes, which are 0 but along the time that explains the most; and the level fold."""
+    slopes = max((_along(index, fold) for index in range(len(fold.columns.trends))), key=lambda found: found[0])[1]
+    return slopes, replace(fold, y=fold.y - slopes.rise(fold.x)[:, 0], _shared={}, _lock=threading.RLock())
 
 
-def _clear_slope(time: Floats, y: Floats, weights: Floats) -> float:
-    if len(time) < _LEAST_ROWS or not np.ptp(time):
-        return 0
-    time, y = (one.astype(np.float64) - np.average(one, weights=weights) for one in (time, y))
-    spread = float(weights @ np.square(time))
-    slope = float(weights @ (time * y)) / spread
-    error = float(np.linalg.norm(weights * time * (y - slope * time))) / spread
-    return slope if abs(slope) > _CLEARLY * error else 0
+def _along(index: int, fold: Fold) -> tuple[float, Slopes]:
+    """One slope, or one for each category of an input, such as each shop; and the squared error that they save."""
+    times, x = fold.columns.trends, fold.x[:_MOST_ROWS]
+    series = _Series(*(one[:_MOST_ROWS].astype(np.float64) for one in (x[:, times[index]], fold.y, fold.weights)))
+    series = series._replace(y=series.y - _other_effects(series, x, fold))
+    slopes = Slopes(times, np.zeros(len(times), np.float32), np.zeros((x.shape[1], len(times)), np.float32))
+    slopes.shared[index] = shared = series.plain_slope()
+    best = series.gain(shared)
+    needed = best + _OWN_SLOPES_GAIN * (float(series.weights @ np.square(series.centred(series.y))) - best)
+    for columns in _categories(x, fold):
+        parts = [series.take(rows) for rows in (*(x[:, columns] == 1).T, x[:, columns].sum(axis=1) == 0)]
+        *own, rest = found = [part.plain_slope() if len(part.y) >= 4 * CROWD else shared for part in parts]
+        if (gain := sum(part.gain(slope) for part, slope in zip(parts, found, strict=True) if len(part.y))) > needed:
+            best = needed = gain
+            slopes.own[:], slopes.shared[index] = 0, rest
+            slopes.own[columns, index] = np.array(own) - rest
+    return best, slopes
+
+
+def _other_effects(series: _Series, x: Matrix, fold: Fold) -> Floats:
+    """What the seasons and the other inputs add, by one linear fit beside the time. They would hide its slope."""
+
+    def correlations(terms: Floats, values: Floats) -> Floats:
+        terms, values = series.centred(terms), series.centred(values)
+        return np.asarray(np.abs(values @ terms) / (np.linalg.norm(terms, axis=0) * np.linalg.norm(values) + 1e-12))
+
+    columns = fold.columns.for_smooth
+    columns = columns[correlations(x[:, columns], series.time) < _MOVES_WITH_TIME]
+    is_season = np.isin(fold.columns.owners[columns], fold.columns.owners[fold.columns.trends])
+    terms = np.column_stack([x[:, columns[~is_season]], *(_waves(x[:, column]) for column in columns[is_season])])
+    left = series.y - series.clear_slope() * series.time
+    terms = terms[:, np.argsort(-correlations(terms, left))[: min(_MOST_TERMS, len(x) // _ROWS_A_TERM)]]
+    roots = np.sqrt(series.weights)
+    design = series.centred(np.column_stack([_line_or_step(series, terms), terms]))
+    effects = np.linalg.lstsq(design * roots[:, None], series.centred(series.y) * roots, rcond=_RANK_TOLERANCE)[0]
+    return np.asarray(design[:, 1:] @ effects[1:])
+
+
+def _waves(cycle: Floats) -> Floats:
+    """The first harmonics of a cycle, such as the day of the year, whose end meets its start."""
+    angles = np.outer(cycle / (np.ptp(cycle) or 1) * (1 - 1 / len(np.unique(cycle))), 2 * np.pi * _HARMONICS)
+    return np.column_stack([np.sin(angles), np.cos(angles)])
+
+
+def _line_or_step(series: _Series, terms: Floats) -> Floats:
+    """The time, or whether it is past one moment, whichever adds more to the terms' fit.
+
+    A price that rose once, at New Year, would otherwise pass for a trend with a season that falls.
+    """
+    order = np.argsort(series.time)
+    time, y, roots = series.time[order], series.y[order], np.sqrt(series.weights[order])
+    basis = scipy.linalg.orth(np.column_stack([np.ones(len(y)), terms[order]]) * roots[:, None], _RANK_TOLERANCE)
+    left, line = (one * roots - basis @ ((one * roots) @ basis) for one in (y, time))
+    sizes = np.cumsum(roots**2) - np.square(np.cumsum(basis * roots[:, None], axis=0)).sum(axis=1)
+    gains = np.square(np.cumsum(left * roots)) / np.maximum(sizes, 1e-6) * (np.diff(time, append=time[-1]) > 0)
+    is_step = gains.max() * (line @ line) > (left @ line) ** 2
+    return np.asarray(series.time > time[gains.argmax()], dtype=float) if is_step else series.time
+
+
+def _categories(x: Matrix, fold: Fold) -> Iterator[Integers]:
+    """For each input that has them, its columns of 0 and 1, of which no row has two."""
+    columns = fold.columns.for_smooth
+    columns = columns[((x[:, columns] == 0) | (x[:, columns] == 1)).all(axis=0)]
+    for owner in np.unique(fold.columns.owners[columns]):
+        if x[:, own := columns[fold.columns.owners[columns] == owner]].sum(axis=1).max() == 1:
+            yield own

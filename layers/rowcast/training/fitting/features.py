@@ -53,7 +53,7 @@ def _trends(examples: Examples) -> list[Trend]:
     if not isinstance(task := examples.task, Regression):
         return []
     return [
-        Trend.over(index, field.quantiles)
+        Trend.over(index, field.quantiles, examples.values[index].array)
         for index, field in enumerate(examples.fields)
         if isinstance(field, QuantityField)
         and field.variety > 2

@@ -31,6 +31,15 @@ def calibrated(task: Regression, held_out: HeldOut) -> Ranges:
     return Ranges(scale=task.scale, sizes=sizes, below=below, above=above)
 
 
+def balanced(ranges: Ranges) -> Ranges:
+    """For a series. Its errors come in long runs to one side, and the next run may well go the other way."""
+    below, above = np.array(ranges.below), np.array(ranges.above)
+    down = np.where(below < _TO_THE_FLOOR, below, 0)
+    return ranges.model_copy(
+        update={"below": np.maximum(below, above / 2).tolist(), "above": np.maximum(above, down / 2).tolist()}
+    )
+
+
 def widened(ranges: Ranges, held_out: HeldOut) -> Ranges:
     """Enough for these rows too."""
     value, errors = held_out.answers[:, 0], _errors(held_out)

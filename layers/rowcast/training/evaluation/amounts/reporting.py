@@ -22,17 +22,19 @@ from rowcast.model.report import ColumnUse
 from rowcast.preparing.doubts import Doubt, without_columns
 from rowcast.preparing.examples import Prepared
 from rowcast.settings import Settings
+from rowcast.tables import hashing
 from rowcast.tasks.regression import Regression
 from rowcast.training.evaluation import leaks
 from rowcast.training.evaluation.alternatives import scored_doubts
 from rowcast.training.evaluation.amounts import figures
-from rowcast.training.evaluation.amounts.calibrating import calibrated, widened
+from rowcast.training.evaluation.amounts.calibrating import balanced, calibrated, widened
 from rowcast.training.evaluation.checks import Checked, Refit
 from rowcast.training.evaluation.latest import Latest
 from rowcast.training.fitting.trials import Fitted
 
 _CLEARLY = 0.2  # Of the mean error. A smaller difference is not worth a user's attention.
 _NEARLY_PERFECT = 0.998  # R squared.
+_NEARLY_ALL = 0.9
 _EFFECTS, _LEAST_IMPORTANCE = 6, 0.02
 
 
@@ -48,6 +50,7 @@ class AmountEvaluation:
         """`shared` has the fields that every report has."""
         task, held_out, scored_latest = self.task, self.checked.held_out, self.checked.latest
         metrics, ranges, unit = figures.metrics(task.scale, held_out), calibrated(task, held_out), Unit.of(task.field)
+        ranges = balanced(ranges) if self.prepared.is_series else ranges
         useful, latest = task.beats_guessing(held_out), scored_latest and self._latest(scored_latest)
         suspects = self._suspects(shared["columns"], metrics) if useful else []
         if scored_latest and latest and latest.clearly_worse:
@@ -103,7 +106,18 @@ class AmountEvaluation:
         clocks = {use.name for use in uses if use.kind == "date" or counts_periods(use.name)} | {
             self.prepared.time and self.prepared.time.name
         }
-        return [name for name in found if name not in clocks]
+        return [name for name in found if name not in clocks and not self._names_series(name)]
+
+    def _names_series(self, name: str) -> bool:
+        """Such as the shop, in a table with a row for each shop and week. That is known before its sales are."""
+        examples, time = self.prepared.examples, self.prepared.time
+        index = [field.name for field in examples.fields].index(name)
+        if not time or examples.fields[index].kind != "category":
+            return False
+        values = examples.values[index]
+        pairs = len(np.unique(hashing.of_rows([time.values, values])))
+        full = len(np.unique(time.values.array)) * len(np.unique(values.array))
+        return pairs >= _NEARLY_ALL * max(full, examples.rows)
 
     def _alternatives(
         self, doubts: Sequence[Doubt], metrics: AmountMetrics, unit: Unit, refit: Refit
