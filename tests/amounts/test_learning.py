@@ -14,6 +14,7 @@ from rowcast.mapreduce.job import Sizes
 from rowcast.mapreduce.training import train_by_partition
 from rowcast.model.amounts.report import Unit
 from rowcast.settings import Settings
+from rowcast.tables.columns import Coded
 from rowcast.tables.reading import read_table
 from rowcast.training.pipeline import load_examples
 from tests.amounts.rents import answers, flats, in_dollars
@@ -44,6 +45,9 @@ def model():
         ("paid", [f"${one}" for one in ROWS % 2], False),
         ("ledger", 4000 + (ROWS % 45) ** 2, False),
         ("salary", 40_000 + ROWS % 45 * 500, True),
+        ("gl_account", 4000 + ROWS % 45 * 10, False),
+        ("price", 4000 + (ROWS % 45) ** 2, True),
+        ("claim", np.where(ROWS % 50, 0, 7 * ROWS), True),
         ("branch_code", ROWS % 45, False),
         ("branch", [f"{one:03}" for one in ROWS % 45], False),
     ],
@@ -53,6 +57,39 @@ def test_the_target_tells_the_task_and_the_user_overrules_it(name, cells, is_amo
     assert load_examples(table, Settings()).examples.is_amount == is_amount
     other = Settings(types={name: "category" if is_amount else "number"})
     assert load_examples(table, other).examples.is_amount != is_amount
+
+
+def test_numbers_are_codes_where_neighbouring_ones_have_nothing_in_common():
+    random, kind = np.random.default_rng(0), ROWS % 45
+    size = kind + random.normal(0, 1.5, 600)
+    for numbers, is_amount in ((kind, True), (random.permutation(45)[kind], False)):
+        table = pd.DataFrame({"size": size, "y": 4000 + 10 * numbers})
+        assert load_examples(table, Settings()).examples.is_amount == is_amount
+
+
+@pytest.mark.parametrize(
+    ("spell", "usual", "mean", "said"),
+    [
+        (lambda row: f"{row:,.2f}" if row % 4 == 1 else "-", "-", 74.75, "taken for 0"),
+        (lambda row: f"${row}" if row % 2 else "Free", "free", 150, "taken for 0"),
+        (lambda row: f"{row // 60}:{row % 60:02}:30", "0:00:00", 300, "in minutes"),
+        (lambda row: row + 0.5 if row % 2 else "", "0", 300.5, "If a blank means 0"),
+        (lambda row: row + 900.5 if row % 20 else "-", "0", 1200.5, None),
+        (lambda row: max(row, 50.5), "0", 301.67, "exactly its smallest value, 50.5"),
+        (lambda row: row + 0.5 if row % 20 else -999, "0", 235.5, "stands for unknown"),
+    ],
+)
+def test_amounts_as_people_write_them(spell, usual, mean, said):
+    prepared = load_examples(pd.DataFrame({"x": ROWS % 7, "y": list(map(spell, range(600)))}), Settings())
+    task = prepared.examples.task
+    assert task.scale.amounts(prepared.examples.y).mean() == pytest.approx(mean, abs=0.1)
+    assert task.field.read(Coded.of([usual])).array == [0]
+    assert said in prepared.warnings[-1] if said else "taken for 0" not in str(prepared.warnings)
+
+
+def test_amounts_in_two_currencies_are_refused():
+    with pytest.raises(rowcast.InputError, match="one currency"):
+        load_examples(pd.DataFrame({"x": ROWS % 7, "y": [f"{'$€'[row % 2]}{row}" for row in ROWS]}), Settings())
 
 
 def test_the_report_holds_on_new_rows_and_speaks_in_the_unit(model):
@@ -108,6 +145,33 @@ def test_a_plain_trend_goes_on_and_a_step_does_not():
     for level in (2000 + 12.0 * np.arange(230), np.where(np.arange(230) < 60, 2000.0, 3000)):
         table = pd.DataFrame({"week": weeks, "sales": (level + noise).round(2)})
         assert rowcast.train(table[:200]).predict(table[-1:]) == pytest.approx(level[-1:], abs=80)
+
+
+@pytest.mark.parametrize("clock", ["date", "year and month", "packed", "counter"])
+def test_a_trend_goes_on_through_the_seasons(clock):
+    months, count = pd.date_range("2019-01-01", periods=72, freq="MS"), ROWS[:72]
+    season = 400 * np.sin(count * np.pi / 6) * (clock in ("date", "year and month"))
+    level = 1000 + 30 * count + season
+    columns = {
+        "date": {"month": months},
+        "year and month": {"year": months.year, "month": months.month},
+        "packed": {"period": 100 * months.year + months.month},
+        "counter": {"months since launch": count},
+    }
+    table = pd.DataFrame(columns[clock] | {"sales": (level + np.random.default_rng(0).normal(0, 20, 72)).round(2)})
+    assert np.abs(rowcast.train(table[:60]).predict(table[60:]) - level[60:]).mean() < 70
+
+
+def test_each_shop_has_its_own_trend_and_is_no_leak():
+    week, shop = np.divmod(ROWS, 3)
+    level = 3000 + 9000 * shop + (8 * shop - 4) * week
+    table = pd.DataFrame(
+        {"week": pd.Timestamp("2022") + pd.to_timedelta(7 * week, "D"), "shop": np.array([*"ABC"])[shop]}
+    )
+    table["sales"] = (level + np.random.default_rng(0).normal(0, 40, 600)).round(2)
+    model = rowcast.train(table[:480])
+    assert model.predict(table[-3:]) == pytest.approx(level[-3:], abs=60)
+    assert "shop" not in model.report.headline
 
 
 def test_a_year_is_no_id_where_an_amount_may_follow_it():
@@ -191,6 +255,7 @@ def test_partitions_give_an_ordinary_model():
         (Unit(after=" €", decimal=",", thousands="."), 54321, "54.000 €"),
         (Unit(after="%", factor=100), 0.0123, "1.2%"),
         (Unit(), 0, "0"),
+        (Unit(), 6.04e-23, "6e-23"),
     ],
 )
 def test_amounts_are_written_as_the_table_wrote_them(unit, amount, text):

@@ -21,6 +21,7 @@ from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import TRUTH, Cell, key, tidy, written
 from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
 from rowcast.tables.parsing import numbers, units
+from rowcast.tables.parsing.durations import elapsed_minutes
 from rowcast.tables.parsing.measures import beyond, spelled_measure
 from rowcast.tables.parsing.numbers import Decimal
 from rowcast.tables.table import Origin, SpellingClues, name_words
@@ -43,6 +44,8 @@ class NumberField(QuantityField):
     symbol_first: bool = False
     thousands: str = ""  # The mark between them, if the column had one.
     limits: list[tuple[float, int]] = []  # Of the measuring range, each with the side that is beyond it: <5 is (5, -1).
+    zeros: list[str] = []  # In a column to predict, what stands for 0, such as an accountant's dash.
+    elapsed: bool = False  # In a column to predict, whether 1:30 is a duration.
     whole: bool = False  # Whether nearly all training values were whole numbers.
     bounds: tuple[float, float] | None = None  # A value beyond them is unusual.
 
@@ -231,6 +234,10 @@ class NumberField(QuantityField):
 
     def _number(self, spelled: numbers.Spelled | None, cell: Cell) -> float:
         if spelled is None:
+            if key(cell) in self.zeros:
+                return 0
+            if self.elapsed and (minutes := elapsed_minutes(cell)) is not None:
+                return minutes
             return TRUTH.get(key(cell), math.nan) if set(self.quantiles) <= {0, 1} and self.quantiles else math.nan
         value = spelled.value(self.decimal)
         value = beyond(value, spelled.side) if spelled.side else value

@@ -41,7 +41,8 @@ class Estimates(Answers):
 
     def added_columns(self) -> dict[str, Column]:
         names = ("prediction", "low", "high")
-        added: dict[str, Column] = {name: Numeric(one) for name, one in zip(names, self.bounded, strict=True)}
+        rounded = (one.round(self.report.decimals) + 0.0 for one in self.bounded)  # Adding 0 turns -0 into 0.
+        added: dict[str, Column] = dict(zip(names, map(Numeric, rounded), strict=True))
         if self.reasons is not None:
             added["reasons"] = Coded.of("; ".join(map(self._reason_text, reasons)) for reasons in self.reasons)
         return added | {"unusual": self._notes(len(self.bounded.value))}

@@ -11,6 +11,8 @@ from rowcast.model.report import Report, ReportBase
 from rowcast.tables.parsing import units
 from rowcast.tables.parsing.numbers import is_money, same_money
 
+_MOST_ZEROS = 14  # Beyond them, an amount is written with an exponent.
+
 
 class Unit(BaseModel):
     """How the training table wrote its amounts."""
@@ -48,8 +50,9 @@ class Unit(BaseModel):
         size = abs(self.factor * (error or amount))
         decimals = 1 - math.floor(math.log10(size)) if size else 0
         decimals += decimals == 1 and is_money(self.symbol)
-        rounded = round(self.factor * amount, decimals)
-        digits = f"{abs(rounded):,.{max(0, decimals)}f}".translate({ord(","): self.thousands, ord("."): self.decimal})
+        rounded = round(self.factor * float(amount), decimals)
+        digits = f"{abs(rounded):,.{max(0, decimals)}f}" if abs(decimals) <= _MOST_ZEROS else f"{abs(rounded):.6g}"
+        digits = digits.translate({ord(","): self.thousands, ord("."): self.decimal})
         return f"{'-' * (rounded < 0)}{self.before}{digits}{self.after}"
 
     def brief(self, amount: float, error: float) -> str:
@@ -146,6 +149,11 @@ class AmountReport(ReportBase):
         """What to expect of new rows."""
         latest = self.latest_period
         return latest.metrics if latest and latest.clearly_worse else self.metrics
+
+    @property
+    def decimals(self) -> int:
+        """For a column of answers: cents, or as many more as keep three digits of the mean error."""
+        return max(2, 2 - math.floor(math.log10(self.metrics.mae or self.metrics.baseline_mae * 1e-6 or 1)))
 
     def written(self, amount: float) -> str:
         """No more exactly than the model knows it."""

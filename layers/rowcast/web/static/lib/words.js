@@ -54,14 +54,17 @@ export function finePercent(share, decimals = 0) {
   return `${(100 * share).toLocaleString("en", { maximumFractionDigits: places })}%`;
 }
 
+const MOST_ZEROS = 14;
+
 /** As the training table wrote its amounts, to the second digit of `error`. The report's own sentences round alike. */
 export function inUnit({ before, after, decimal, thousands, factor }, amount, error = amount) {
   const size = Math.abs(factor * (error || amount));
   let decimals = size ? 1 - Math.floor(Math.log10(size)) : 0;
   if (decimals === 1 && /\p{Sc}/u.test(before + after)) decimals = 2;
   const rounded = Math.round(factor * amount * 10 ** decimals) / 10 ** decimals;
-  const places = Math.min(20, Math.max(0, decimals));
-  const digits = Math.abs(rounded).toLocaleString("en", { minimumFractionDigits: places, maximumFractionDigits: places });
+  const places = Math.max(0, decimals);
+  const digits = Math.abs(decimals) > MOST_ZEROS ? Number(Math.abs(rounded).toPrecision(6)).toExponential()
+    : Math.abs(rounded).toLocaleString("en", { minimumFractionDigits: places, maximumFractionDigits: places });
   return `${rounded < 0 ? "-" : ""}${before}${digits.replace(/[,.]/g, (mark) => (mark === "," ? thousands : decimal))}${after}`;
 }
 
