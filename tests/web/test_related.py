@@ -1,7 +1,8 @@
+import pandas as pd
 from playwright.sync_api import expect
 
 from tests.related.shop import shop
-from tests.web.using import ask, button, drop_files, open_tab, settings_sent
+from tests.web.using import ask, button, choose_file, drop_files, open_tab, settings_sent
 
 
 def test_several_files_are_joined_drawn_and_asked_for_again(page, server, check_page):
@@ -34,3 +35,14 @@ def test_several_files_are_joined_drawn_and_asked_for_again(page, server, check_
     expect(page.get_by_label("Joins")).to_have_value("orders.customer_id=main.customer_id@ordered")
     page.get_by_label("Joins").fill("orders.customer_id=main.customer_id@none")
     assert settings_sent(page)["join"] == ["orders.customer_id=main.customer_id@none"]
+
+
+def test_workbooks_other_sheets_are_joined_in_one_click(page, server, tmp_path):
+    with pd.ExcelWriter(tmp_path / "trade.xlsx") as book:
+        for name, table in zip(("buyers", "orders"), shop(60), strict=True):
+            table.to_excel(book, sheet_name=name, index=False)
+    page.goto(server.url)
+    choose_file(page, tmp_path / "trade.xlsx")
+    page.get_by_role("region", name="Other sheets").get_by_role("button", name="buyers").click(timeout=60_000)
+    expect(page.get_by_role("region", name="Related tables")).to_contain_text("dated by ordered", timeout=60_000)
+    expect(page.get_by_role("region", name="Other sheets")).to_have_count(0)

@@ -10,6 +10,7 @@ import { Section } from "../report/sections.js";
 import { Alternative, OtherTarget, OtherTask } from "./alternatives.js";
 import { TryIt } from "./form.js";
 import { HandingOver } from "./handing-over.js";
+import { OtherSheets } from "./other-sheets.js";
 
 export function AmountResult({ name, version, form, to }) {
   const { report, sections } = version;
@@ -18,6 +19,7 @@ export function AmountResult({ name, version, form, to }) {
   const retrain = html`<a href=${to(["data"])}>Change the settings and train again</a>`;
   return html`
     <${Verdict} report=${report} />
+    <${OtherSheets} version=${version} />
     ${!useful && html`<${OtherTarget} version=${version} />`}
     ${report.alternatives.map((one) => html`<${Alternative} version=${version} alternative=${one} />`)}
     <${Warnings} title="Before you rely on it" warnings=${report.warnings}>${retrain}<//>

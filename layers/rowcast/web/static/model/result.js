@@ -12,6 +12,7 @@ import { Alternative, OtherTarget, OtherTask } from "./alternatives.js";
 import { AmountResult } from "./amount-result.js";
 import { TryIt } from "./form.js";
 import { HandingOver } from "./handing-over.js";
+import { OtherSheets } from "./other-sheets.js";
 import { Flagging, Reviewing, useRule } from "./rule.js";
 
 export function ResultTab(shared) {
@@ -30,6 +31,7 @@ function ClassResult({ name, version, form, to }) {
   const retrain = html`<a href=${to(["data"])}>Change the settings and train again</a>`;
   return html`
     <${Verdict} report=${report} flags=${Boolean(sections.flags)} />
+    <${OtherSheets} version=${version} />
     ${!useful && html`<${OtherTarget} version=${version} />`}
     ${report.alternatives.map((one) => html`<${Alternative} version=${version} alternative=${one} />`)}
     <${OtherTask} version=${version} />
