@@ -107,6 +107,12 @@ def test_a_worse_model_is_held_and_with_costs_its_profit_is_compared(january):
     assert result.profit_gain.value == pytest.approx(result.new.profit - result.old.profit)
 
 
+def test_a_file_that_is_pasted_twice_gives_no_surer_verdict(january):
+    entrants = Entrant(january, "version 1"), Entrant(trained(month(3)).model, "it")
+    once, twice = (judge(*entrants, read_table(pd.concat([FEBRUARY] * copies))) for copies in (1, 2))
+    assert twice.log_loss_gain.interval == pytest.approx(once.log_loss_gain.interval)
+
+
 def test_few_new_rows_cannot_tell(january):
     result = contest(january, pd.concat([month(1), FEBRUARY[:10]]))
     assert (result.verdict, result.objections) == ("cannot_tell", []) and "Cannot tell yet" in result.summary

@@ -6,6 +6,7 @@ from rowcast.messages import Message, Setting
 from rowcast.model.amounts.report import AmountReport, AnyReport
 from rowcast.model.presenting import amounts
 from rowcast.model.presenting.blocks import Section
+from rowcast.model.presenting.gains import gain_in_words
 from rowcast.model.presenting.sections import Sections
 from rowcast.model.report import LatestPeriod, Report
 from rowcast.tables.parsing.numbers import plain_number
@@ -34,6 +35,8 @@ def show_report(report: AnyReport) -> None:
     for advice in report.advice:
         say(advice)
     say(f"Trained in {report.resources.seconds:.1f} s: {_members_in_words(report)}.")
+    if report.expected_gain is not None and report.better_than_guessing:
+        say(gain_in_words(report.expected_gain))
 
 
 def _members_in_words(report: AnyReport) -> str:

@@ -35,7 +35,7 @@ def run(arguments: Namespace) -> None:
         model.save(output)
     show_model(model, output, arguments.json)
     if arguments.held_out and not arguments.json:
-        display.say(f'The held-out answers are in {arguments.held_out}. Check the labels where "suspect" is true.')
+        display.say(f'The held-out answers are in {arguments.held_out}. Check the rows where "suspect" is true.')
 
 
 def show_model(model: "Model", output: Path, as_json: bool) -> None:

@@ -21,6 +21,8 @@ from rowcast.tables.hashing import Hashes
 from rowcast.tables.table import Table, name_key
 from rowcast.tasks.base import HeldOut
 
+_BY_CHANCE = 0.5  # Where more rows than this have a twin in training, equal rows are different cases.
+
 
 @dataclass(frozen=True)
 class Schooling:
@@ -89,7 +91,7 @@ def _unseen(model: Model, hashes: Hashes) -> Mask | None:
     """The filter's misses. In a table of a few categories every row hits, and having seen its like is no advantage."""
     if (learned := model.manifest.learned_rows) is None:
         return None
-    if learned.coincidence > 0.5 and not Overlap(np.unique(hashes)).is_beyond_chance(learned):
+    if learned.coincidence > _BY_CHANCE and not Overlap(np.unique(hashes)).is_beyond_chance(learned):
         return np.ones(len(hashes), dtype=bool)
     return ~learned.hits(hashes)
 
@@ -105,7 +107,10 @@ def _fair_answers(entrant: Entrant, table: Table) -> HeldOut:
     view, _ = _view(entrant, table)
     fair = np.flatnonzero(view.unseen & view.labelled)
     y = ranges.scale.standardised(view.y[fair]) if (ranges := entrant.model.manifest.ranges) else view.y[fair]
-    return HeldOut(view.probabilities[fair], y, np.arange(len(fair)), np.ones(len(fair)), source_rows=fair)
+    groups = np.arange(len(fair))
+    if (learned := entrant.model.manifest.learned_rows) and learned.coincidence < _BY_CHANCE:  # Twins are one case.
+        groups = np.unique(hashing.of_rows(view.values)[fair], return_inverse=True)[1]
+    return HeldOut(view.probabilities[fair], y, groups, np.ones(len(fair)), source_rows=fair)
 
 
 def _scored(view: rows.OldView, new: Model, table: Table, held_out: HeldOut) -> Contest:

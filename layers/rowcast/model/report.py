@@ -201,6 +201,7 @@ class ReportBase(BaseModel):
     selection: SelectionSummary | None = None
     ensemble: EnsembleSummary | None = None
     advice: list[Sentence] = []  # What may give a better model.
+    expected_gain: float | None = None  # The share by which a budget of a minute usually lowers log loss, or RMSE.
     sheet: str | None = None
     resources: Resources = Resources()
 

@@ -1,5 +1,6 @@
 """A model's score and drift, month by month."""
 
+import datetime
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -71,6 +72,10 @@ def _named(month: int) -> str:
     return str(np.datetime64(month, "M"))
 
 
+def _in_words(month: str) -> str:
+    return f"{datetime.date.fromisoformat(f'{month}-01'):%B %Y}"
+
+
 def _periods(found: matching.Matched, version: int, report: AnyReport) -> Iterator[tuple[int, Period]]:
     months = matching.months(found.answers["day"])
     for month in np.unique(months).tolist():
@@ -109,7 +114,7 @@ def _overall(periods: list[Period], current: int, whole: bool) -> Health:
     if latest := next((pair for pair in judged if pair[0].version == current), None):
         status, warnings = str(latest[1].status), list(latest[1].problems)
         verdict = "is failing" if warnings else "works as promised"
-        summary = f"Version {current} {verdict}, by its answers of {latest[0].month}."
+        summary = f"Version {current} {verdict}, by its answers of {_in_words(latest[0].month)}."
     elif missing := sum(period.missing for period in own):
         status = "waiting"
         summary = f"It is too soon to tell about version {current}: {counted(missing, 'outcome')} still missing."

@@ -7,7 +7,7 @@ import { go, link } from "../lib/place.js";
 import { quoted } from "../lib/words.js";
 import { asOptions, Card, Field, Problem } from "../parts/basics.js";
 
-async function retrain(version, changes) {
+export async function retrain(version, changes) {
   const job = await post(["jobs", version.job, "retrain"], changes);
   go(link(["jobs", job.id]));
 }

@@ -10,6 +10,7 @@ import { Section } from "../report/sections.js";
 import { Alternative, OtherTarget, OtherTask } from "./alternatives.js";
 import { TryIt } from "./form.js";
 import { HandingOver } from "./handing-over.js";
+import { MoreTime } from "./more-time.js";
 import { OtherSheets } from "./other-sheets.js";
 
 export function AmountResult({ name, version, form, to }) {
@@ -23,6 +24,7 @@ export function AmountResult({ name, version, form, to }) {
     ${!useful && html`<${OtherTarget} version=${version} />`}
     ${report.alternatives.map((one) => html`<${Alternative} version=${version} alternative=${one} />`)}
     <${Warnings} title="Before you rely on it" warnings=${report.warnings}>${retrain}<//>
+    <${Warnings} title="Worth a try" kind="info" warnings=${report.advice}>${retrain}<//>
     <${TryIt} form=${form} jobId=${version.job} />
     <div class="pair">
       <${Section} section=${others[0]} />
@@ -33,6 +35,7 @@ export function AmountResult({ name, version, form, to }) {
     <${Joins} report=${report}><a href=${to(["data"])}>Change a join</a> under More settings.<//>
     <${LeftOut} report=${report} />
     <${OtherTask} version=${version} />
+    <${MoreTime} version=${version} />
     <${HandingOver} name=${name} version=${version} />
   `;
 }

@@ -10,6 +10,7 @@ import { ownFormat, stem } from "./whole-file.js";
 export function HandingOver({ name, version }) {
   const action = useAction();
   const [suspects, setSuspects] = useState(null);
+  const outcomes = version.report.unit ? "amounts" : "labels";
   const report = () => action.run(() => (
     save(address(["models", name, "report"], { version: version.number }), `${name}-v${version.number}-report.html`)
   ));
@@ -26,10 +27,10 @@ export function HandingOver({ name, version }) {
         <p class="hint">One page to print or send on: ${version.report.unit ? "what to expect" : "the rule, the money"}, the caveats and the evidence. It holds no row.</p>
       </div>
       <div class="stack close">
-        <div><button aria-disabled=${action.busy} onClick=${heldOut}>Find suspect labels</button></div>
+        <div><button aria-disabled=${action.busy} onClick=${heldOut}>Find suspect ${outcomes}</button></div>
         <p class="hint" aria-live="polite">
           ${action.busy ? "Writing the file…" : suspects == null
-            ? "Your table, with each row's answer from a model that had not seen it. Labels that look wrong are marked."
+            ? `Your table, with each row's answer from a model that had not seen it. The ${outcomes} that look wrong are marked.`
             : `${counted(suspects, "row")} marked in the column "suspect". A mark is a reason to look, and no proof.`}
         </p>
       </div>

@@ -12,6 +12,7 @@ import { Alternative, OtherTarget, OtherTask } from "./alternatives.js";
 import { AmountResult } from "./amount-result.js";
 import { TryIt } from "./form.js";
 import { HandingOver } from "./handing-over.js";
+import { MoreTime } from "./more-time.js";
 import { OtherSheets } from "./other-sheets.js";
 import { Flagging, Reviewing, useRule } from "./rule.js";
 
@@ -51,6 +52,7 @@ function ClassResult({ name, version, form, to }) {
     </div>
     <${Joins} report=${report}><a href=${to(["data"])}>Change a join</a> under More settings.<//>
     <${Section} section=${sections.effects} />
+    <${MoreTime} version=${version} />
     <${HandingOver} name=${name} version=${version} />
     <${LeftOut} report=${report} />
     ${report.ensemble && html`<${Ensemble} report=${report} />`}
