@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, field_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import PydanticCustomError
 
 from rowcast.errors import InputError, listed, quoted
 from rowcast.tables.parsing.dates import DateOrder
+from rowcast.tables.parsing.numbers import is_money, spelled_number
 
 Method = Literal["auto", "classic", "deep"]
 ClassicModel = Literal["knn", "decision_tree", "neural_network", "svm", "naive_bayes"]
@@ -59,6 +61,23 @@ class Terms(BaseModel):
     review_below: Annotated[float | None, Placeholder("P")] = Field(
         None, ge=0, le=1, description="Send rows with less confidence than this, and unusual ones, to a person."
     )
+
+    @field_validator("cutoff", "cost", "gain", "success_rate", "review_below", mode="before")
+    @classmethod
+    def _as_people_write_it(cls, value: object, info: ValidationInfo) -> object:
+        """£1,200 and 2,50 € for money, and 30% for a share."""
+        if not isinstance(value, str):
+            return value
+        with suppress(ValueError):
+            return float(value)
+        is_amount, number = info.field_name in ("cost", "gain"), spelled_number(value)
+        if not number or not (not number.unit or (is_money(number.symbol) if is_amount else number.unit == "%")):
+            raise PydanticCustomError(
+                "term", "Write it like 12.50 or £1,200" if is_amount else "Write it like 0.3 or 30%"
+            )
+        if number.ambiguous and not ("," in value and is_amount and number.unit in ("", "$", "£")):
+            raise PydanticCustomError("term", "Its mark may part thousands or decimals, so write a plain number")
+        return float(f"{number.value('.') / (100 if number.unit == '%' else 1):.15g}")
 
     @classmethod
     def checked(cls, **values: Any) -> Self:
