@@ -27,7 +27,7 @@ SAME = {
     "windows line ends": CLEAN.replace("\n", "\r\n"),
     "old mac line ends": CLEAN.replace("\n", "\r"),
     "no final line end": CLEAN.rstrip(),
-    **{f"separator {mark!r}": CLEAN.replace(",", mark) for mark in ";\t| "},
+    **{f"separator {mark!r}": CLEAN.replace(",", mark) for mark in ";\t|^~ "},
     "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
     "space after separator": CLEAN.replace(",", ", "),
     "closing separator everywhere": CLEAN.replace("\n", ",\n"),
@@ -51,6 +51,8 @@ LEFT_OUT = {
     "subtotal": (CLEAN.replace(ROWS[3], "Subtotal,34.5,\n" + ROWS[3]), [5]),
     "footnotes": (CLEAN + "\nSource: the till\n* before tax,,\n", [15, 16]),
     "header again, renamed": (CLEAN.replace(ROWS[3], "town,price,sold?\n" + ROWS[3]), [5]),
+    "header again, first renamed": (CLEAN.replace(ROWS[3], "city,Price,sold\n" + ROWS[3]), [5]),
+    "header again, most renamed": (CLEAN.replace(ROWS[3], "city,cost,sold\n" + ROWS[3]), [5]),
     "count under the labels": (CLEAN + ",,6\n", [14]),
     "header again": (CLEAN.replace(ROWS[3], HEADER + "\n" + ROWS[3]), [5]),
 }
@@ -99,10 +101,22 @@ def test_a_western_sign_is_read_whichever_page_is_guessed(page, cell, unit):
     assert (number.value("."), number.unit) == (120, unit)
 
 
-@pytest.mark.parametrize("header", ["town,sold,price", "price,town,sold"])
+@pytest.mark.parametrize("header", ["town,sold,price", "price,town,sold", "city,sold,price"])
 def test_a_second_export_with_its_columns_in_another_order_is_refused(tmp_path, header):
     with pytest.raises(InputError, match=r"Line 14 .* another order"):
         read_table(saved(tmp_path, CLEAN + CLEAN.replace(HEADER, header)))
+
+
+@pytest.mark.parametrize("row", ["C{0},{0}.5,a{1},yes", "C{0},k{1},a{1},yes"])
+def test_a_renamed_header_is_found_deep_in_a_long_file(tmp_path, row):
+    rows = "".join(row.format(at, at % 3) + "\n" for at in range(15_000))
+    table = read_table(saved(tmp_path, f"id,spend,plan,left\n{rows}customer,spend,plan,left\n{rows}"))
+    assert (table.rows, table.origin.left_out) == (30_000, [(15_002, "the header again")])
+
+
+def test_a_tilde_inside_cells_is_no_separator(tmp_path):
+    weights = [f"~{grams}" for grams in range(20)]
+    assert cells(read_table(saved(tmp_path, "\n".join(["weight", *weights])))) == {"weight": weights}
 
 
 def test_an_accent_after_megabytes_of_plain_letters_is_read(tmp_path):

@@ -51,6 +51,12 @@ def instant(*parts):
         (["5m", "12 m"], ",", [5, 12]),
         (["300 K", "273 K"], ",", [300, 273]),
         (["12.00 CR", "7.50 DR", "3"], ",", [-12, 7.5, 3]),
+        (["475,06 S", "1.200,00 H", "300 S", "-2,5"], ";", [-475.06, 1200, -300, -2.5]),
+        (["475,06 € S", "12,00 € S"], ";", [-475.06, -12]),
+        (["D 1.250,10", "C 3,00"], ";", [-1250.1, 3]),
+        (["12,50 EUR Af", "7,00 EUR Bij"], ";", [-12.5, 7]),
+        (["2 H", "1800 S", "30 MIN", "1 H"], ",", [2, 0.5, 0.5, 1]),
+        (["2.25 D", "1.50 D"], ",", [2.25, 1.5]),
         (["36 months", "1 month"], ",", [36, 1]),
         (["inf", "-Infinity", "4e200", "1e-300"], ",", [math.inf, -math.inf, 4e200, 1e-300]),
         (["1.5", "n/a", "?", "-", "#DIV/0!", "NULL", ""], ",", [1.5] + [math.nan] * 6),
@@ -61,6 +67,11 @@ def test_numbers_are_read_as_people_write_them(cells, separator, numbers):
     assert column.field.kind == "number"
     np.testing.assert_array_equal(column.values.data, numbers)
     assert column.warning is None
+
+
+@pytest.mark.parametrize("trained", [["-475,06", "12,5"], ["475,06 S", "12,50 S"], ["475,06 S", "12,50 H"]])
+def test_a_statement_and_signed_amounts_are_read_alike(trained):
+    assert read_in_file(typed(trained, ";").field, ["8,10 S", "9,20 H", "-3,30"], ";") == [-8.1, 9.2, -3.3]
 
 
 def test_a_letter_beside_other_letters_is_no_multiple():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, NamedTuple, Self, TypedDict
 
 import numpy as np
+import pydantic
 from pydantic import BeforeValidator, SerializeAsAny
 
 from rowcast.columns.sample import Sample
@@ -80,7 +81,7 @@ class Field(Registered):
     is_quantity: ClassVar[bool] = False  # Whether its values lie on a line, so that near ones are alike.
 
     name: str
-    filled: float = 1.0  # The share of training rows that had a value.
+    filled: Annotated[float, pydantic.Field(ge=0, le=1)] = 1.0  # The share of training rows that had a value.
     typical: str = ""  # The middle or commonest value, written so that it reads back.
 
     # Training

@@ -24,6 +24,7 @@ from rowcast.tables.parsing import numbers, units
 from rowcast.tables.parsing.durations import elapsed_minutes
 from rowcast.tables.parsing.measures import beyond, spelled_measure
 from rowcast.tables.parsing.numbers import Decimal
+from rowcast.tables.parsing.sides import SOLL_AND_HABEN, Sides, signed
 from rowcast.tables.table import Origin, SpellingClues, name_words
 from rowcast.tables.values import Values
 
@@ -42,6 +43,7 @@ class NumberField(QuantityField):
     unit: str = ""
     symbol: str = ""  # The unit as it was written.
     symbol_first: bool = False
+    sides: Sides | None = None  # The words for debit and credit, if the column had them.
     thousands: str = ""  # The mark between them, if the column had one.
     limits: list[tuple[float, int]] = []  # Of the measuring range, each with the side that is beyond it: <5 is (5, -1).
     zeros: list[str] = []  # In a column to predict, what stands for 0, such as an accountant's dash.
@@ -58,7 +60,7 @@ class NumberField(QuantityField):
 
     @classmethod
     def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:
-        field = cls(name=sample.name, decimal=_decimal(sample, conventions))
+        field = cls(name=sample.name, decimal=_decimal(sample, conventions), sides=sample.sides)
         if sample.unit:
             field._learn_unit(sample)
         if mark := _THOUSANDS[field.decimal].search(tidy("|".join(map(written, sample.cells[:100])))):
@@ -199,6 +201,10 @@ class NumberField(QuantityField):
         return super().control() | {"unit": self.unit, "decimal": self.decimal}
 
     @cached_property
+    def _may_be_money(self) -> bool:
+        return numbers.is_money(self.symbol) or not (self.unit or units.in_name(self.name))
+
+    @cached_property
     def _edges(self) -> Floats:
         return np.unique(self.quantiles)
 
@@ -220,7 +226,7 @@ class NumberField(QuantityField):
         return Values(values, None if read.unreadable is None else unreadable)
 
     def _by_cell(self, coded: Coded) -> Values:
-        spelled = [spelled_measure(cell) or self._after_symbol(cell) for cell in coded.values]
+        spelled = list(map(self._spelled, coded.values))
         contrary = next((i for i, one in enumerate(spelled) if one and one.shows not in (None, self.decimal)), None)
         doubtful = None if contrary is None else next((i for i, s in enumerate(spelled) if s and s.ambiguous), None)
         if contrary is not None and doubtful is not None:
@@ -228,9 +234,14 @@ class NumberField(QuantityField):
             raise spelling.mixed_error(self.name, coded.values[contrary], coded.values[doubtful], remedy)
         return self.spread(list(map(self._number, spelled, coded.values)), coded)
 
-    def _after_symbol(self, cell: Cell) -> numbers.Spelled | None:
-        """RM 400 could be a room, but not in a column of RM 12.50."""
-        return spelled_measure(tidy(cell).removeprefix(self.symbol).lstrip(". ")) if self.symbol_first else None
+    def _spelled(self, cell: Cell) -> numbers.Spelled | None:
+        number = spelled_measure(signed(cell, self.sides))
+        if number and number.symbol in SOLL_AND_HABEN and self._may_be_money:
+            return spelled_measure(signed(cell, SOLL_AND_HABEN))  # A statement, for a model of signed amounts.
+        if number or not self.symbol_first:
+            return number
+        # RM 400 could be a room, but not in a column of RM 12.50.
+        return spelled_measure(tidy(cell).removeprefix(self.symbol).lstrip(". "))
 
     def _number(self, spelled: numbers.Spelled | None, cell: Cell) -> float:
         if spelled is None:

@@ -14,6 +14,7 @@ from rowcast.tables.parsing import dates, numbers, units
 from rowcast.tables.parsing.dates import DateOrder, ShortYears
 from rowcast.tables.parsing.measures import spelled_measure
 from rowcast.tables.parsing.numbers import Decimal, Spelled
+from rowcast.tables.parsing.sides import Sides, sides_of, signed
 from rowcast.tables.parsing.years import short_years
 
 _SAMPLE_ROWS = 1000
@@ -32,6 +33,7 @@ class Sample:
     numbers: list[numbers.Spelled | None]
     dates: list[dates.Spelled | None]
     years: ShortYears
+    sides: Sides | None
 
     @classmethod
     def of(cls, name: str, column: Column, date_order: DateOrder | None = None) -> "Sample":
@@ -46,15 +48,17 @@ class Sample:
             coded.values
         ):
             counts = counts[:_PLAIN_CELLS]  # Plain amounts: more of them can show nothing new.
+        sides = sides_of([cell for cell, _ in counts])
         read = [
             (cell, count, number)
             for cell, count in counts
-            if (number := spelled_measure(cell)) or not is_placeholder(cell)
+            if (number := spelled_measure(signed(cell, sides))) or not is_placeholder(cell)
         ]
         others = [cell for cell, _, number in read if not number]
         years = short_years(others, bool(_BIRTH.search(name)), date_order == "ymd" if date_order else None)
         as_dates = [None if number else dates.spelled_date(cell, years) for cell, _, number in read]
-        return cls(name, [one[0] for one in read], [one[1] for one in read], [one[2] for one in read], as_dates, years)
+        cells, rows, as_numbers = [one[0] for one in read], [one[1] for one in read], [one[2] for one in read]
+        return cls(name, cells, rows, as_numbers, as_dates, years, sides)
 
     def share(self, chosen: Sequence[object]) -> float:
         return sum(count for count, one in zip(self.counts, chosen, strict=True) if one) / max(1, sum(self.counts))

@@ -136,10 +136,17 @@ def longest_cell(values: pa.ChunkedArray) -> int:
     return int(pc.max(pc.utf8_length(values)).as_py())
 
 
-def regular_columns(lines: memoryview, separator: str, width: int, special: re.Pattern[str]) -> list[Column] | None:
+def regular_columns(
+    lines: memoryview,
+    separator: str,
+    width: int,
+    special: re.Pattern[str],
+    watched: Sequence[tuple[int, re.Pattern[str]]],
+) -> list[Column] | None:
     """Lines of a CSV file in UTF-8 as columns, or None unless each record is an ordinary one of `width` cells.
 
-    A row is not ordinary if it is empty, has an over-long cell, or starts with a cell that matches `special`.
+    A row is not ordinary if it is empty, has an over-long cell, starts with a cell that matches `special`, or has
+    one that matches in a `watched` column.
     """
     names = [str(index) for index in range(width)]
     try:
@@ -157,7 +164,12 @@ def regular_columns(lines: memoryview, separator: str, width: int, special: re.P
     except pa.ArrowInvalid:
         return None
     first: Any = pc.coalesce(*table.columns) if table.column(0).null_count else table.column(0)
-    if first.null_count or pc.any(pc.match_substring_regex(first, special.pattern, ignore_case=True)).as_py():
-        return None
+    sought = [(first, special), *((table.column(at), pattern) for at, pattern in watched if at < width)]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        if first.null_count or any(pool.map(lambda one: _has_match(*one), sought)):
+            return None
         return None if any(pool.map(longest_cell, table.columns)) else list(pool.map(column_of, table.columns))
+
+
+def _has_match(cells: Any, pattern: re.Pattern[str]) -> bool:
+    return bool(pc.any(pc.match_substring_regex(cells, pattern.pattern, ignore_case=True)).as_py())

@@ -53,14 +53,36 @@ class Layout:
 
     @cached_property
     def special_start(self) -> re.Pattern[str]:
-        """Matches the first filled cell of every row that `tables` might leave out, other than a note."""
+        """Matches the first filled cell of every row that `tables` might leave out, but see `_doubt` and `watched`."""
         firsts = [line[at] for line in self.header.lines for at in filled(line)[:1]]
         others = [line[at] for line in self.header.lines[:1] for at in filled(line)[1:_NAMES_SOUGHT]]
-        starts = [name.strip().strip(_BYTE_ORDER_MARK) for name in (*firsts, *others)]
-        names = "|".join("[ _-]+".join(map(re.escape, re.split("[ _-]+", start))) for start in starts)
+        names = _any_of([*firsts, *others])
         return re.compile(
             rf'{notes.JUST_TOTAL.pattern}|^{_BYTE_ORDER_MARK}?[\s"]*({names}|{notes.RULE})?[\s"]*$', re.IGNORECASE
         )
+
+    @cached_property
+    def watched(self) -> list[tuple[int, re.Pattern[str]]]:
+        """Later columns, with what they hold in a second export's header whose first column has another name."""
+        later = sorted(self._witnesses - {0}, key=lambda at: (at not in self.body.measured, at))
+        if not later:
+            return []
+        names = self.header.lines[0]
+        sought = [names[at] for at in sorted(self._witnesses)[:_NAMES_SOUGHT]] + [names[later[-1]]]
+        return [(at, re.compile(rf"^\s*({_any_of(sought)})\s*$", re.IGNORECASE)) for at in {later[0], later[-1]}]
+
+    @cached_property
+    def _witnesses(self) -> set[int]:
+        """The columns in which data would not repeat the column's name, as a ticked box does."""
+        lines = self.header.lines
+        named = filled(lines[0]) if lines else []
+        return {at for at in named if at in self.body.measured or len(self.body.seen[at]) > len(lines) + 1}
+
+    def _is_watched(self, cells: Sequence[Cell]) -> bool:
+        for at, name in self.watched:  # Not `any`, which is slower, as every row passes here.
+            if at < len(cells) and isinstance(cell := cells[at], str) and name.match(cell):
+                return True
+        return False
 
     def tables(self, records: Iterable[Row | Run]) -> Iterator[Table]:
         """The data, in parts. The last part has the last `TAIL_ROWS` rows, unless they came in a run."""
@@ -104,7 +126,7 @@ class Layout:
                     continue
                 cells = record.cells
                 is_plain = len(cells) == width > 1 and cells[-1] != "" and not held
-                if not is_plain or (isinstance(cells[0], str) and special.match(cells[0])):
+                if not is_plain or (isinstance(cells[0], str) and special.match(cells[0])) or self._is_watched(cells):
                     if self._is_left_out(record):
                         apart = True
                         continue
@@ -130,7 +152,7 @@ class Layout:
         is_special = self.special_start.match(written(cells[positions[0]]))
         if is_special and notes.is_rule(cells):
             reason = notes.RULE_REASON
-        elif is_special and self._is_header_again(row):
+        elif (is_special or self._is_watched(cells)) and self._is_header_again(row):
             reason = "the header again"
         elif notes.is_misfit_total(cells, self.body, width):
             reason = notes.TOTAL_REASON
@@ -146,12 +168,12 @@ class Layout:
             return bool(self._header_spellings)
         names = self._header_spellings[0]
         shared = [at for at, name in enumerate(names) if name and name in spelling]
-        # A ticked box repeats its column's name, but no number or date does.
-        if 2 * len(shared) <= len(names) or not (
-            self.body.measured.intersection(shared) or sorted(names) == sorted(spelling)
-        ):
+        kept = {at for at in shared if spelling[at : at + 1] == [names[at]]}
+        is_all_names = self.body.measured and kept.union(self.body.foreign(row.cells)) == set(filled(names))
+        is_alike = 2 * len(shared) > len(names) or (is_all_names and kept)
+        if not (is_alike and self._witnesses.intersection(shared)) and sorted(names) != sorted(spelling):
             return False
-        if any(spelling[at : at + 1] != [names[at]] for at in shared):
+        if len(kept) < len(shared):
             raise InputError(
                 f"Line {row.line} of {self.origin.name} has the header again with the columns in another order, so "
                 "the rows below it would be misread. Put them in one order, or keep the two tables in separate files."
@@ -200,6 +222,12 @@ def _ragged_error(rows: Sequence[Row], width: int, origin: Origin) -> InputError
         more = f", and {'at least ' * (len(rows) == _RAGGED_COUNTED)}{unlisted:,} more" if unlisted > 0 else ""
         message += f" Also mend line{'s' * (len(others) > 1)} {shown}{more}."
     return InputError(message)
+
+
+def _any_of(names: Iterable[str]) -> str:
+    """A pattern for the names, however their words are joined."""
+    words = (re.split("[ _-]+", name.strip().strip(_BYTE_ORDER_MARK)) for name in names)
+    return "|".join("[ _-]+".join(map(re.escape, own)) for own in words)
 
 
 def _spelling(cells: Sequence[Cell]) -> list[str]:

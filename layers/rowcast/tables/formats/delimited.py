@@ -37,6 +37,7 @@ _COLUMNS_IN_A_BLOCK = 600  # Wider tables get larger blocks, up to eight times, 
 _SNIFFED_CHARACTERS = 200_000
 NO_SEPARATOR = "\x1f"
 _SEPARATORS = ("\t", ";", "|", ",")  # On a tie the comma loses, as it may be a decimal comma.
+_RARE_SEPARATORS = ("^", "~")
 SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 
 _Block = tuple[list[Column] | None, str]  # The columns of a block's ordinary lines, and the lines that are left.
@@ -128,9 +129,12 @@ def _separator(head: list[str], expected: Sequence[str]) -> str:
             return named, float(len(widths) == 1 and widths.total() == sum(map(bool, rows)))
         even = Counter(len(row) for row in rows if len(row) > 1).most_common(1) + widths.most_common(1)
         lines = max((count for _, count in even), default=0)
-        return named, lines + 1 if 2 * lines >= sum(map(bool, rows)) or lines > 2 else 0
+        is_usual = 2 * lines >= sum(map(bool, rows))
+        if separator in _RARE_SEPARATORS:  # Under "weight", "~5" is one cell.
+            return named, lines + 1 if lines and is_usual and (len(rows[0]) > 1 or even[0][0] > 2) else 0
+        return named, lines + 1 if is_usual or lines > 2 else 0
 
-    return max((NO_SEPARATOR, *_SEPARATORS, " "), key=merit)
+    return max((NO_SEPARATOR, *_SEPARATORS, *_RARE_SEPARATORS, " "), key=merit)
 
 
 def _rows(lines: list[str], later: Iterator[str], before: int, origin: Origin) -> Iterator[tuple[Row, int]]:
@@ -214,7 +218,7 @@ def _ordinary_columns(text: str, end: int, layout: Layout, width: int) -> list[C
     if separator == " " or (quoted and (f'{separator} "' in text or not _well_quoted([last_line], separator))):
         return None
     lines = memoryview(text.encode())[: -len(text[end:].encode())]
-    columns = regular_columns(lines, separator, width, layout.special_start)
+    columns = regular_columns(lines, separator, width, layout.special_start, layout.watched)
     if not columns or (quoted and len(columns[0]) != text.count("\n", 0, end)):
         return None
     named = len(layout.names)
