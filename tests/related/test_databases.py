@@ -133,3 +133,12 @@ def test_no_password_reaches_the_model_the_history_or_a_message(server, tmp_path
         assert "s3cr" not in "".join(
             [*told, archive.read("manifest.json").decode(), LocalHistory().path.read_bytes().decode("latin1")]
         )
+
+
+def test_damaged_name_in_a_sqlite_file_is_a_clear_error(tmp_path):
+    path = tmp_path / "shop.db"
+    with closing(sqlite3.connect(path)) as connection:
+        shop(20)[0].to_sql("customers", connection, index=False)
+    path.write_bytes(path.read_bytes().replace(b"region", b"regi\xd9n"))
+    with pytest.raises(InputError, match="damaged"):
+        read_table(path)

@@ -15,11 +15,9 @@ from rowcast.tables.reading import read_table
 DAY = 86_400
 
 
-def widened(main, events, whole_days=False, **summary):
+def widened(main, events, **summary):
     fields = {"at": DateField(name="at"), "x": NumberField(name="x")}
-    join = Join(
-        table="e", key="k", parent=None, parent_key="k", role="events", time="at", whole_days=whole_days, fields=fields
-    )
+    join = Join(table="e", key="k", parent=None, parent_key="k", role="events", time="at", fields=fields)
     recipe = Recipe(as_of=DateField(name="as_of"), joins=[join], summaries=[Summary(name="it", join=0, **summary)])
     return Widener(recipe, {"e": read_table(events)})(read_table(main)).columns[-1].values
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from rowcast.related.clocks import INSTANT, months_of
 from rowcast.related.history import History
-from rowcast.related.joining import END_OF_DAY
 from rowcast.related.keys import picked
 from rowcast.related.recipe import Statistic, Summary
 from rowcast.tables.columns import Floats
@@ -43,13 +43,13 @@ def of_times(history: History, statistic: Statistic, window: float | None, whole
         case "days":
             return _periods(history, times // DAY, window)
         case "months":
-            return _periods(history, np.floor(times).astype("M8[s]").astype("M8[M]").astype(np.float64), window)
+            return _periods(history, months_of(times), window)
         case "hour":
             return history.mean(times % DAY / 3600, window)
         case "weekend":
             return history.mean(1.0 * ((times // DAY + _EPOCH_WEEKDAY) % 7 >= _SATURDAY), window)
     since = history.as_of - history.time_of(history.first() if statistic == "age" else history.last())
-    since = (since + END_OF_DAY * whole_days) / DAY
+    since = (since + (DAY - INSTANT) * whole_days) / DAY
     if statistic in ("recency", "age"):
         return since
     gaps = history.steps(times) / DAY

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rowcast.errors import counted, quoted
+from rowcast.errors import counted, listed, quoted
 from rowcast.related.keys import NONE
-from rowcast.related.recipe import Coverage
+from rowcast.related.recipe import Coverage, key_columns
 from rowcast.related.summarising import Batch
 from rowcast.tables.parsing.dates import DAY, iso_text
 
@@ -43,7 +43,8 @@ def warnings_on(batch: Batch) -> Iterator[str]:
             continue
         alike = [batch.linked.times(at) for at in recipe.used() if recipe.joins[at].table == join.table]
         if join.time and (undated := int(np.all([np.isnan(times) for times in alike], axis=0).sum())):
-            yield f"Left out {counted(undated, 'row')} of {name}, with no date in {quoted(join.time)}."
+            columns = listed(key_columns(join.time), "or")
+            yield f"Left out {counted(undated, 'row')} of {name}, with no date in {columns}."
         if (
             join.key
             and recipe.anchor(index) is None
@@ -64,17 +65,17 @@ def _on_coverage(batch: Batch, index: int, before: Coverage) -> Iterator[str]:
     slack = 2 * before.silence * max(1, before.keys / keys)
     if np.mean(as_of - last > slack) > 0.1:
         yield (
-            f"{name} is staler than in training: it ends on {_day(last)}, well before the as-of time, so rows will "
-            "look more lapsed than they are. Export it again."
+            f"{name} is staler than in training: it ends on {_day(last, recipe.step)}, well before the as-of time, so "
+            "rows will look more lapsed than they are. Export it again."
         )
     windows = [one.window or np.inf for one in recipe.summaries if one.join == index and one.statistic != "value"]
     needed = min(before.depth, max(windows, default=0))
     if needed and np.median(as_of) - first < _SHORTER * needed - slack:
         yield (
-            f"{name} is shorter than in training: it starts on {_day(first)}, so counts and sums will be too low. "
-            f"Export at least the {counted(int(np.ceil(needed / DAY)), 'day')} before the as-of time."
+            f"{name} is shorter than in training: it starts on {_day(first, recipe.step)}, so counts and sums will be "
+            f"too low. Export at least the {counted(int(np.ceil(needed / DAY)), 'day')} before the as-of time."
         )
 
 
-def _day(seconds: float) -> str:
-    return iso_text(np.floor(seconds))[:10]
+def _day(seconds: float, step: float | None) -> str:
+    return f"{seconds // step:.0f}" if step else iso_text(np.floor(seconds))[:10]

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rowcast.columns.base import Field
+from rowcast.columns.number import NumberField
 from rowcast.columns.spelling import settled
+from rowcast.related import clocks
 from rowcast.related.keys import NONE, Keys, picked
-from rowcast.related.recipe import Operand, Recipe, key_columns
+from rowcast.related.recipe import Join, Operand, Period, Recipe, key_columns
 from rowcast.related.timeline import Timeline
 from rowcast.tables.cells import written
 from rowcast.tables.columns import Column, Floats, Instants, Integers
 from rowcast.tables.parsing.dates import DAY
 from rowcast.tables.table import Table
-
-END_OF_DAY = DAY - 0.001
 
 
 class Indexed:
@@ -59,7 +59,7 @@ class Linked:
 
     def __init__(self, recipe: Recipe, tables: Mapping[str, Indexed]) -> None:
         self.recipe, self._tables = recipe, tables
-        self._times: dict[tuple[str, str | None], Floats] = {}
+        self._times: dict[tuple[str, str | None, Period | None], Floats] = {}
 
     def table(self, index: int) -> Indexed:
         return self._tables[self.recipe.joins[index].table]
@@ -72,14 +72,19 @@ class Linked:
 
     def times(self, index: int) -> Floats:
         join = self.recipe.joins[index]
-        if (join.table, join.time) not in self._times:
-            table = self.table(index)
-            if join.time is None:
-                times = np.full(table.table.rows, -np.inf)
-            else:
-                times = known_from(table, join.fields[join.time], join.whole_days)
-            self._times[join.table, join.time] = times
-        return self._times[join.table, join.time]
+        if (key := (join.table, join.time, join.period)) not in self._times:
+            self._times[key] = self._known_from(self.table(index), join)
+        return self._times[key]
+
+    def _known_from(self, table: Indexed, join: Join) -> Floats:
+        if join.time is None:
+            return np.full(table.table.rows, -np.inf)
+        if join.time in join.fields:
+            return known_from(table, join.fields[join.time], join.period)
+        parts = [table.numbers(NumberField(name=name)) for name in key_columns(join.time)]
+        if self.recipe.step:
+            return clocks.from_steps(parts[0], self.recipe.step)
+        return clocks.end_of(clocks.from_parts(parts), clocks.PARTS[len(parts) - 1])
 
     def events(self, index: int) -> Events:
         """Events under others, as an order's lines are, belong to the same owner and count no earlier."""
@@ -135,15 +140,15 @@ class View:
         return picked(self.linked.table(operand.join).keys(operand.column).codes, self.rows(operand.join), NONE)
 
 
-def known_from(table: Indexed, field: Field, whole_days: bool) -> Floats:
-    """A row with only a date counts from that day's end."""
+def known_from(table: Indexed, field: Field, period: Period | None) -> Floats:
+    """A row with only a date counts from the end of that day, or of the period that it stands for."""
     times, column = table.numbers(field), table.column(field.name)
     midnight = np.flatnonzero(times % DAY == 0)
-    if not whole_days:
+    if not period:
         if isinstance(column, Instants):
             return times
         cells = column.take(midnight).coded()
         midnight = midnight[np.array([":" not in written(cell) for cell in cells.values], dtype=bool)[cells.codes]]
     times = times.copy()
-    times[midnight] += END_OF_DAY
+    times[midnight] = clocks.end_of(times[midnight], period or "day")
     return times

@@ -7,7 +7,8 @@ from pydantic import BaseModel
 from rowcast.columns.base import AnyField
 
 MAIN = "main"
-AND = "\x1f"  # Between the columns of a key that has several.
+AND = "\x1f"  # Between the columns of a key, or of a date, that has several.
+Period = Literal["day", "week", "month", "quarter", "year"]
 OfTimes = Literal[
     "count", "count_trend", "count_weekly", "days", "months", "hour", "weekend",
     "recency", "age", "gap", "longest_gap", "irregularity", "overdue",
@@ -40,8 +41,8 @@ class Join(BaseModel):
     parent: int | None  # An earlier join, or None for the main table.
     parent_key: str
     role: Literal["lookup", "events"]
-    time: str | None = None  # The column that dates its rows.
-    whole_days: bool = False  # Whether that holds dates without times.
+    time: str | None = None  # The column that dates its rows. If `fields` has no reader for it, it holds numbers.
+    period: Period | None = None  # What a date there stands for, if it has no time of day.
     fields: dict[str, AnyField] = {}  # The readers of its numbers and dates.
     coverage: Coverage | None = None
 
@@ -82,6 +83,7 @@ class Summary(BaseModel):
 
 class Recipe(BaseModel):
     as_of: AnyField | None = None
+    step: float | None = None  # Where times are counted, as in "day 120", the seconds in one.
     joins: list[Join]
     summaries: list[Summary] = []
 
@@ -117,7 +119,7 @@ class Recipe(BaseModel):
         """The columns that are needed of each related table."""
         needed: dict[str, list[str]] = {}
         for join in (self.joins[at] for at in self.used()):
-            needed.setdefault(join.table, []).extend([*key_columns(join.key), *filter(None, [join.time])])
+            needed.setdefault(join.table, []).extend([*key_columns(join.key), *key_columns(join.time or "")])
             if join.parent is not None:
                 needed[self.joins[join.parent].table].extend(key_columns(join.parent_key))
         for operand in (operand for one in self.summaries for operand in one.columns):

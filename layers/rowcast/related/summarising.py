@@ -29,7 +29,7 @@ class Batch:
     def __init__(self, linked: Linked, main: Indexed, is_dated: bool) -> None:
         self.linked, self.main = linked, main
         as_of, rows = linked.recipe.as_of, main.table.rows
-        times = main.numbers(as_of) if as_of and is_dated else np.full(rows, np.inf)
+        times = main.numbers(as_of) * (linked.recipe.step or 1) if as_of and is_dated else np.full(rows, np.inf)
         self.view = View(linked, None, main, np.arange(rows), times)
         self._histories: dict[int, History] = {}
 
@@ -97,7 +97,7 @@ class Batch:
             return history.distinct(history.events.keys(summary.operands[0]), summary.window)
         if factors:
             return figures.of_numbers(history, summary.statistic, summary.window, factors)
-        whole_days = self.linked.recipe.joins[summary.join].whole_days
+        whole_days = self.linked.recipe.joins[summary.join].period is not None
         return figures.of_times(history, summary.statistic, summary.window, whole_days)
 
     def _value(self, view: View, operand: Operand) -> Column:
@@ -118,7 +118,7 @@ class Batch:
             return values
         if not self.linked.recipe.as_of:
             return np.asarray(1970 + values / (365.25 * DAY))
-        known = picked(known_from(self.linked.table(operand.join), field, True), view.rows(operand.join), np.nan)
+        known = picked(known_from(self.linked.table(operand.join), field, "day"), view.rows(operand.join), np.nan)
         has_come = known < now if now is self.view.times else known <= now
         return np.where(has_come | is_planned(operand.column), np.floor(now / DAY) - np.floor(values / DAY), np.nan)
 

@@ -86,8 +86,10 @@ class Proposer:
             for place, one in enumerate(columns.values):
                 yield _made(index, noun, Item(place / 20, "value", None, "{} in {table}"), one)
             return
-        windows = menus.windows_of(history)
-        yield from (_made(index, noun, item) for item in menus.of_rows(windows, not joins[index].whole_days))
+        windows, period = menus.windows_of(history), joins[index].period
+        has_days = not self._recipe.step and period in (None, "day")
+        has_hours = joins[index].time in joins[index].fields and period is None
+        yield from (_made(index, noun, item) for item in menus.of_rows(windows, has_days, has_hours))
         for place, one in enumerate(columns.numbers):
             items = menus.of_amount(windows, one.is_skewed)
             yield from (_made(index, noun, item, one, _later(place)) for item in items)
@@ -107,7 +109,9 @@ class Proposer:
             table, rows = self._tables[join.table], view.rows(index)
             own_keys = {name for one in self._recipe.joins if one.table == join.table for name in key_columns(one.key)}
             keys = {join.key, *(one.parent_key for one in self._recipe.joins if one.parent == index)}
-            names = [name for name in table.table.names if name not in own_keys and name != join.time]
+            names = [
+                name for name in table.table.names if name not in own_keys and name not in key_columns(join.time or "")
+            ]
             names = sorted((name for name in names if (join.table, name) not in self._unusable), key=name_key)
             if not names or not (rows != NONE).any():
                 continue

@@ -8,10 +8,11 @@ import numpy as np
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Setting
 from rowcast.preparing.related.matching import are_roles, decides, judge
-from rowcast.preparing.related.profiles import Profile, bare, has_whole_days, is_named_as_id
+from rowcast.preparing.related.profiles import Profile, bare, is_named_as_id
+from rowcast.preparing.related.times import period_of
 from rowcast.related.keys import NONE
 from rowcast.related.recipe import AND, MAIN, Join, Recipe, key_columns
-from rowcast.tables.table import name_key
+from rowcast.tables.table import Table, name_key
 
 _DEPTH, _JOINS_A_TABLE = 3, 3
 _BUSY = 2000  # Rows for each key, from which a second key has a state of its own, such as a congested airport.
@@ -77,7 +78,7 @@ class Joiner:
             if table.column(name).different() > 2 * _FEW_KEYS
         ):
             return False
-        return table.column(time).different() == table.table.rows
+        return len(table.keys(time).values) == table.table.rows
 
     def _rank(self, name: str, link: _Link) -> tuple[bool, int, float]:
         """An order's undated lines must hang from the order, which has the date, even if they name the customer."""
@@ -101,9 +102,9 @@ class Joiner:
                     continue
                 pair = best._replace(parent_key=best.parent_key + AND + own, key=best.key + AND + key)
                 if np.mean(parent.keys(pair.parent_key).codes_in(table.keys(pair.key)) != NONE) >= 0.5:
-                    if table.is_unique(pair.key) and not table.dates:
+                    if table.is_unique(pair.key) and not table.is_dated:
                         return [pair]
-                    if table.dates and best.parent is None:
+                    if table.is_dated and best.parent is None:
                         return [pair, best]
         return [best]
 
@@ -115,7 +116,7 @@ class Joiner:
         others = sorted((one for one in self._links[name, None] if one != best), key=lambda one: -one.score)
         if roles := [one for one in others if self._is_role(table, one, best)]:
             return roles[: _JOINS_A_TABLE - 1]
-        if table.is_unique(best.key) or not table.dates or len(keys.values) >= 0.9 * len(keys.codes):
+        if table.is_unique(best.key) or not table.is_dated or len(keys.values) >= 0.9 * len(keys.codes):
             return []
         others = [one for one in others if one.key != best.key and one.parent_key != best.parent_key]
         others = [one for one in others if name_key(one.key) == name_key(one.parent_key)]
@@ -164,8 +165,9 @@ class Joiner:
             return "events"
         return "lookup" if is_dated else None
 
-    @staticmethod
-    def _time(table: Profile, link: _Link, is_unique: bool) -> str | None:
+    def _time(self, table: Profile, link: _Link, is_unique: bool) -> str | None:
+        if link.time is None and not table.dates and link.parent is not None and self.recipe.is_dated(link.parent):
+            return None  # An order's date is better than a year among its lines.
         return table.time_column(is_unique) if link.time is None else link.time or None
 
     def _add(self, name: str, link: _Link) -> None:
@@ -178,13 +180,14 @@ class Joiner:
                 ".",
             )
         join = Join.model_validate({"table": name, "role": role, **link._asdict()})
-        if time := self._time(table, link, table.is_unique(link.key)):
+        time = self._time(table, link, table.is_unique(link.key))
+        if time and time != table.numbered_time:
             dates = table.dates.get(time) or table.date_field(time)
             if dates.values.missing().all():
                 raise InputError(
                     f"Column {quoted(time)} of {quoted(name)} holds no dates. Change ", Setting("join"), "."
                 )
-            join.fields, join.whole_days = {time: bare(dates.field)}, has_whole_days(dates)
+            join.fields, join.period = {time: bare(dates.field)}, period_of(time, dates.values.array, role == "events")
         join.time = time
         self.recipe.joins.append(join)
 
@@ -211,19 +214,25 @@ class Joiner:
         ):
             raise _miswritten(text, self._tables)
         own, time = self._tables[table].table, time.strip()
-        if at:
-            time = "" if time == _UNDATED and not own.matches(time) else own.names[own.position(time)]
+        if at and time == _UNDATED and not own.matches(time):
+            time = ""
+        elif at:
+            time = _columns_named(own, time)
+            self._tables[table].date_by(time)
         return table, key, parent, parent_key, time if at else None
 
     def _column(self, side: str, text: str) -> tuple[str | None, str]:
         tables = [*self._tables.items(), (MAIN, self._main), (self._main.name, self._main)]
         for name, profile in sorted(tables, key=lambda one: -len(one[0])):
             if name_key(side[: len(name) + 1]) == name_key(f"{name}."):
-                column = side[len(name) + 1 :]
-                parts = [column] if profile.table.matches(column) else filter(None, column.split("+"))
-                column = AND.join(profile.table.names[profile.table.position(part.strip())] for part in parts)
-                return None if profile is self._main else name, column
+                return None if profile is self._main else name, _columns_named(profile.table, side[len(name) + 1 :])
         raise _miswritten(text, self._tables)
+
+
+def _columns_named(table: Table, text: str) -> str:
+    """One column, or several with + between them."""
+    parts = [text] if table.matches(text) else filter(None, text.split("+"))
+    return AND.join(table.names[table.position(part.strip())] for part in parts)
 
 
 def as_setting(recipe: Recipe, join: Join) -> str:

@@ -83,7 +83,7 @@ def of_single_rows(is_dated: bool) -> Iterator[Item]:
         yield Item(0, "recency", None, _RECENCY)
 
 
-def of_rows(windows: Windows, has_hours: bool) -> Iterator[Item]:
+def of_rows(windows: Windows, has_days: bool, has_hours: bool) -> Iterator[Item]:
     recent = windows.recent
     if not windows.is_busy:
         yield Item(0, "count", None, "number of {table}")
@@ -105,7 +105,8 @@ def of_rows(windows: Windows, has_hours: bool) -> Iterator[Item]:
     yield Item(1.5, "gap", None, "days between {table}")
     yield Item(2.5, "irregularity", None, "unevenness of the gaps between {table}")
     yield Item(3, "longest_gap", None, "most days between {table}")
-    yield Item(2, "weekend", None, "share of {table} at weekends")
+    if has_days:
+        yield Item(2, "weekend", None, "share of {table} at weekends")
     if has_hours:
         yield Item(1.5, "hour", None, "usual hour of {table}")
     yield from (Item(2.5, "days", window, "days with {table}") for window in recent if window > DAY)

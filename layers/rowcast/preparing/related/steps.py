@@ -1,21 +1,21 @@
 """The steps from a main table and related ones to examples, with the recipe that made their columns."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from rowcast.columns.base import Field
+from rowcast.columns.number import NumberField
 from rowcast.errors import InputError, listed, quoted
 from rowcast.messages import Message, Setting
 from rowcast.model.report import JoinUse
 from rowcast.preparing.examples import Prepared
 from rowcast.preparing.keys import is_shared
+from rowcast.preparing.related.as_of import as_of_column, as_of_reader, find_numbered_times
 from rowcast.preparing.related.candidates import Proposer
 from rowcast.preparing.related.choosing import Choice, Search
 from rowcast.preparing.related.joins import Joiner, as_setting
-from rowcast.preparing.related.profiles import Profile, bare
+from rowcast.preparing.related.profiles import Profile
 from rowcast.preparing.steps import prepare
 from rowcast.related import freshness
 from rowcast.related.joining import Linked
@@ -24,11 +24,8 @@ from rowcast.related.recipe import AND, MAIN, Recipe
 from rowcast.related.sources import stem
 from rowcast.related.summarising import Batch
 from rowcast.settings import Settings
-from rowcast.tables.table import Table, name_key, name_words
+from rowcast.tables.table import Table, name_key
 
-_AS_OF = re.compile(
-    r"(as ?of|as at|snapshot|cut ?off|prediction|scoring|reference|observation|stichtag)( ?(date|time|day|at))?"
-)
 _LEAST_OWNERS = 20
 
 
@@ -47,10 +44,15 @@ def prepare_related(table: Table, related: Mapping[str, Table], settings: Settin
     target = table.names[-1 if settings.target is None else table.position(settings.target)]
     main = Profile(table.origin.sheet or stem(table.origin.name.strip('"')), table, settings.date_order)
     tables = {name: Profile(name, one, settings.date_order) for name, one in related.items()}
+    as_of = as_of_column(main, settings.as_of, target)
+    step = find_numbered_times(main, as_of, list(tables.values())) if as_of and as_of != target else None
     recipe = Joiner(main, tables, [target]).join_all([text for text in settings.join if text.strip()])
     warnings = [warning for one in related.values() for warning in one.origin.warnings]
     warnings += _unjoined(recipe, list(tables))
-    recipe.as_of = _as_of(main, recipe, settings.as_of, target)
+    if as_of and step and any(join.time for join in recipe.joins):
+        recipe.as_of, recipe.step = NumberField(name=as_of), step
+    else:
+        recipe.as_of = as_of_reader(main, recipe, as_of, target)
     batch = Batch(Linked(recipe, tables), main, recipe.as_of is not None)
 
     excluded = {
@@ -62,7 +64,8 @@ def prepare_related(table: Table, related: Mapping[str, Table], settings: Settin
         if not recipe.is_dated(index) or tables[join.table].is_unique(join.key)
         for at in tables[join.table].table.matches(target)
     ]
-    proposer = Proposer(batch, tables, {*excluded.values(), *answers, *_withheld(table, target, settings)})
+    counters = [(name, column) for name, one in tables.items() for column in one.counters or ()]  # May lie ahead.
+    proposer = Proposer(batch, tables, {*excluded.values(), *answers, *counters, *_withheld(table, target, settings)})
     choice = Choice(batch, proposer, is_classic=settings.chosen_method == "classic")
     group = settings.group or (None if settings.independent_rows else _owner(main, recipe, settings))
     settings = settings.model_copy(
@@ -112,31 +115,6 @@ def _unjoined(recipe: Recipe, names: Sequence[str]) -> list[str]:
     return [Message(f"{fault}, so it was not used. ", *remedy)]
 
 
-def _as_of(main: Profile, recipe: Recipe, given: str | None, target: str) -> Field | None:
-    """Only a name makes it evident: a table's one date may as well be the day on which the customer left."""
-    if given is None:
-        evident = [name for name in main.dates if _AS_OF.fullmatch(" ".join(name_words(name))) and name != target]
-        given = evident[0] if len(evident) == 1 else None
-    if given is not None:
-        name = main.table.names[main.table.position(given)]
-        dates = main.date_field(name)
-        if name == target or dates.values.missing().mean() > 0.5 or getattr(dates.field, "is_clock", False):
-            raise InputError(f"Column {quoted(name)} holds no as-of dates. Name another with ", Setting("as_of"), ".")
-        return bare(dates.field)
-    if dated := next((join for join in recipe.joins if join.time), None):
-        dates_here = [name for name in main.dates if name != target]
-        raise InputError(
-            f"{quoted(dated.table)} is dated by {quoted(dated.time)}, and rows from after a prediction would give its "
-            "answer away. Say which column has the as-of time, when each prediction is made: ",
-            *([] if dates_here else ["add one, and name it with "]),
-            Setting("as_of", dates_here[0] if dates_here else None),
-            ". If all its rows are known beforehand, use ",
-            Setting("join", [as_setting(recipe, dated.model_copy(update={"time": None}))]),
-            ".",
-        )
-    return None
-
-
 def _column(name: str, tables: Mapping[str, Profile]) -> tuple[str, str] | None:
     """The related column that "orders.status" stands for."""
     for own, profile in tables.items():
@@ -177,7 +155,7 @@ def _described(batch: Batch, index: int) -> JoinUse:
         parent=MAIN if join.parent is None else recipe.joins[join.parent].table,
         parent_key=join.parent_key.replace(AND, "+"),
         role=join.role,
-        time=join.time,
+        time=join.time and join.time.replace(AND, "+"),
         match_rate=round(float(found.mean()), 3) if len(found) else 0,
         setting=as_setting(recipe, join),
     )

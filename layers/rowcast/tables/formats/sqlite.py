@@ -53,6 +53,8 @@ def connected(path: Path) -> Iterator[_Connection]:
             )
             connection.set_progress_handler(lambda: next(turns, None) is None, _STEPS)
             yield _Connection(connection, size)
+    except UnicodeDecodeError:  # In a name; cells are decoded leniently.
+        raise InputError("The database is damaged: a name in it is not text. Copy or export it again.") from None
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", None)
         if code == sqlite3.SQLITE_INTERRUPT:
