@@ -78,7 +78,8 @@ class _Block:
 
     @classmethod
     def of(cls, trees: Ensemble, roots: Integers, question_of: Integers) -> "_Block":
-        nodes, owners, levels, first = [roots], [np.arange(len(roots))], [], 1
+        levels: list[tuple[Integers, Integers]] = []
+        nodes, owners, first = [roots], [np.arange(len(roots))], 1
         while len(at := np.flatnonzero(nodes[-1] >= 0)):
             levels.append((first + at, question_of[nodes[-1][at]]))
             first += len(nodes[-1])
@@ -97,8 +98,9 @@ class _Block:
     def values(self, answers: Sets, rows: int) -> Matrix:
         """Of the leaves that the rows reach: (trees, rows)."""
         numbers = _numbers(self._reached(answers).take(self.leaf_slots, axis=0), rows)
-        firsts = np.arange(0, self.leaf_values.size, len(self.leaf_slots), np.min_scalar_type(self.leaf_values.size))
-        return self.leaf_values.take(numbers + firsts[:, None], mode="clip")  # The mode only spares a check.
+        small = np.min_scalar_type(self.leaf_values.size)
+        firsts = np.arange(0, self.leaf_values.size, len(self.leaf_slots), dtype=small)
+        return np.asarray(self.leaf_values.take(numbers + firsts[:, None], mode="clip"))  # The mode spares a check.
 
     def _reached(self, answers: Sets) -> Sets:
         """The rows that reach each slot."""

@@ -10,7 +10,7 @@ from rowcast.features.text import TextScores
 from rowcast.model.predictions import REASONS, Predictions, Reason, Unusual
 from rowcast.model.predictor import Predictor, ordinary_places, replaced
 from rowcast.tables.cells import written
-from rowcast.tables.columns import Column, Floats, Integers
+from rowcast.tables.columns import Coded, Column, Floats, Integers
 from rowcast.tables.values import Values
 
 COLUMNS_TRIED = 12
@@ -45,13 +45,26 @@ def effects_of(
     ordinary = [stand_ins(predictor.fields[index]) for index in tried]
     effects = np.empty((len(answers), len(tried)))
     for rows in predictor.batches(np.arange(len(answers)), len(tried) * _STAND_INS):
-        turn, stand_in, row = np.indices((len(tried), _STAND_INS, len(rows))).reshape(3, -1)
-        changed = [given.take(rows[row]) for given in values]
+        own, batch = answers[rows, chosen[rows]], [given.take(rows) for given in values]
+        alike = np.stack([_first_alike(batch[index], others) for index, others in zip(tried, ordinary, strict=True)], 1)
+        row, turn, stand_in = np.nonzero(alike == np.arange(_STAND_INS))
+        changed = [given.take(row) for given in batch]
         for place, index in enumerate(tried):
             changed[index] = replaced(changed[index], turn == place, ordinary[place], stand_in)
-        without = predictor.probabilities(changed)[np.arange(len(row)), chosen[rows[row]]]
-        effects[rows] = answers[rows, chosen[rows], None] - without.reshape(len(tried), _STAND_INS, -1).mean(axis=1).T
+        falls = np.zeros((len(rows), len(tried), _STAND_INS + 1))  # The last is for the row's own value.
+        falls[row, turn, stand_in] = own[row] - predictor.probabilities(changed)[np.arange(len(row)), chosen[rows[row]]]
+        effects[rows] = np.take_along_axis(falls, alike, axis=2).mean(axis=2)
     return effects
+
+
+def _first_alike(given: Values, ordinary: Values) -> Integers:
+    """(rows, stand-ins): the first stand-in with the same value, or -1 for the row's own. It is scored only once."""
+    both = Values.joined([given, ordinary])
+    if both.parts is not None or (both.bag and not isinstance(both.data, Coded)):  # Its array does not tell all.
+        return np.tile(np.arange(_STAND_INS), (given.rows, 1))
+    own, others = np.split(both.array, [given.rows])
+    _, first, kind = np.unique(others, return_index=True, return_inverse=True)
+    return np.where(own[:, None] == others, -1, first[kind])
 
 
 def reasons_from(

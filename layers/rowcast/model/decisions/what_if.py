@@ -23,6 +23,7 @@ from rowcast.tables.values import Values
 
 _COLUMNS, _CATEGORIES = 20, 12
 _FIRST_OF_A_PAIR = 2  # Columns: those whose change alone helps most.
+_ROUNDS = (0.06, 0.13, 0.27, 0.51, np.inf)  # How much larger than a row's smallest move those of each round may be.
 _ANOTHER_CATEGORY = 0.5  # The size of a change between categories that have no order.
 
 
@@ -90,19 +91,25 @@ class WhatIfSearch:
             first = np.where(after <= after.min(axis=1, keepdims=True) + 0.01, sizes, np.inf).argmin(axis=1)
             same_column = self._column_of == self._column_of[first, None]
             together = np.where(same_column, np.inf, sizes + sizes[np.arange(len(rest)), first, None])
+            together[together >= least[:, None]] = np.inf
             after_both = self._after(self._moved(values, first), together)
             for row, move in self._smallest(together, after_both).items():
-                if together[row, move] < least[row]:
-                    least[row] = together[row, move]
-                    found[int(rest[row])] = [int(first[row]), move], float(after_both[row, move])
+                least[row] = together[row, move]
+                found[int(rest[row])] = [int(first[row]), move], float(after_both[row, move])
             after = np.where(same_column, np.inf, after)
         return found
 
     def _after(self, values: Sequence[Values], sizes: Floats) -> Floats:
-        """(rows, moves): the outcome's probability after each move that has a size."""
-        after, (rows, moves) = np.full(sizes.shape, np.inf), np.nonzero(np.isfinite(sizes))
-        moved = self._moved([given.take(rows) for given in values], moves)
-        after[rows, moves] = self._predictor.probabilities(moved)[:, self._outcome]
+        """(rows, moves): the outcome's probability after each move that has a size, and otherwise infinity.
+
+        Small moves are tried first. Once one lifts a row's flag, its larger ones are left untried.
+        """
+        after, smallest = np.full(sizes.shape, np.inf), sizes.min(axis=1, keepdims=True)
+        for larger in _ROUNDS:
+            still_flagged = self._rule.flags(after).all(axis=1, keepdims=True)
+            rows, moves = np.nonzero(still_flagged & np.isinf(after) & (sizes < smallest + larger))
+            moved = self._moved([given.take(rows) for given in values], moves)
+            after[rows, moves] = self._predictor.probabilities(moved)[:, self._outcome]
         return after
 
     def _moved(self, values: Sequence[Values], moves: Integers) -> list[Values]:
