@@ -159,6 +159,13 @@ def test_a_sheet_with_no_room_says_what_is_lost(churn_model, tmp_path, monkeypat
     assert pd.read_excel(output, engine="openpyxl").prediction.tolist() == churn_model.predict(ROWS)
 
 
+def test_a_sheet_with_an_unclosed_row_still_gives_a_workbook_that_opens(churn_model, tmp_path):
+    path = edited(report(tmp_path / "in.xlsx"), lambda xml: xml.replace('</row><row r="8"', '<7row><row r="8"'))
+    summary, output = scored(churn_model, path)
+    assert "only the values" in summary.warnings[0]
+    assert pd.read_excel(output, engine="openpyxl").prediction.tolist() == churn_model.predict(ROWS)
+
+
 def test_an_excel_table_takes_in_the_answers_and_a_class_stays_text(tmp_path):
     labels = {"left": "=1+1 <&> é", "stayed": "007"}
     model = rowcast.train(customers(80).replace({"churned": labels}), **QUICK)

@@ -51,10 +51,12 @@ class SheetStream:
         return block
 
     def rows(self) -> Iterator[Row]:
-        number = 0
+        number, closer = 0, f"{self.prefix}row"
         for text in self._row_texts():
             attributes, _, rest = text.partition(">")
-            content = "" if attributes.endswith("/") else rest[: rest.rfind("</")]
+            content, _, closing = ("", "", closer) if attributes.endswith("/") else rest.rpartition("</")
+            if not closing.startswith(closer):
+                raise ParseError("A row is not closed.")
             if given := attribute(attributes, "r"):
                 number = int(given)
             else:  # A row need not say its number. Its cells may, and otherwise it is the next.
