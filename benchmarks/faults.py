@@ -12,6 +12,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable, Sized
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from pathlib import Path
 import httpx
 import psutil
 
+from benchmarks.months import Months
 from rowcast.history.profiles import kind_topic
 from rowcast.history.store import LocalHistory
 from rowcast.model.model import Model
@@ -56,9 +58,67 @@ def check_whole(server: Server, name: str, ids: list[str]) -> None:
     assert sum(run.table == f"{name}.csv" for run in runs) == len(ids)
 
 
+def kill_by_turns(server: Server, times: int, seed: int, progress: Callable[[], object]) -> Counter:
+    """SIGKILL the server and the worker by turns, at random moments. Mostly, `progress` has changed in between."""
+    chance, tally = random.Random(seed), Counter()
+    for turn in range(times):
+        if chance.random() < 0.8:  # Without this wait, most kills would find the worker still starting.
+            before = progress()
+            until(lambda before=before: progress() != before)
+        time.sleep(chance.uniform(0, 1))
+        worker = server.worker()
+        tally["worker kills" if turn % 2 else "server kills"] += 1
+        if turn % 2:
+            worker.kill()
+        else:
+            server.kill()
+        until(lambda worker=worker: is_gone(worker))
+        if not turn % 2:
+            server.start()
+    return tally
+
+
+def under_kills(
+    server: Server, times: int, seed: int, done: Sized, *actions: Callable[[httpx.Client], None]
+) -> Counter:
+    """Repeats each action on a thread of its own while the kills go on. The actions make `done` grow."""
+    stop = threading.Event()
+
+    def repeat(action: Callable[[httpx.Client], None]) -> None:
+        with server.client() as client:
+            while not stop.wait(0.1):
+                with suppress(httpx.TransportError):
+                    action(client)
+
+    def progress() -> int:
+        for thread in load:
+            if thread.done():
+                thread.result()
+        return len(done)
+
+    with ThreadPoolExecutor() as pool:
+        load = [pool.submit(repeat, action) for action in actions]
+        try:
+            tally = kill_by_turns(server, times, seed, progress)
+        finally:
+            stop.set()
+    progress()
+    return tally
+
+
+def months(server: Server, times: int, seed: int = 0) -> Counter:
+    """Kills while one model goes from month to month. A step that a kill cuts short is sent again."""
+    with tempfile.TemporaryDirectory() as folder, server.client() as client:
+        year = Months(Path(folder))
+        year.begin(client)
+        tally = under_kills(server, times, seed, year.done, year.step)
+        year.finish(client)
+    return tally + Counter(year.done)
+
+
 def kills(server: Server, times: int, seed: int = 0) -> Counter:
-    """SIGKILL the server and the worker by turns, at random moments, while uploads and classify calls go on."""
-    chance, tally, stop = random.Random(seed), Counter(), threading.Event()
+    """Kills while uploads and classify calls go on."""
+    tally = Counter()
     with server.client() as client:
         accepted = [train(client, "killed")["id"]]
 
@@ -75,33 +135,8 @@ def kills(server: Server, times: int, seed: int = 0) -> Counter:
             assert abs(sum(one["probabilities"].values()) - 1) < 1e-6
         tally["classify answers"] += 1
 
-    def repeat(action) -> None:
-        with server.client() as client:
-            while not stop.wait(0.1):
-                with suppress(httpx.TransportError):
-                    action(client)
-
-    with ThreadPoolExecutor() as pool, server.client() as client:
-        load = [pool.submit(repeat, action) for action in (keep_uploading, keep_classifying)]
-        try:
-            for turn in range(times):
-                if chance.random() < 0.8:  # Without this wait, most kills would find the worker still starting.
-                    sent = len(accepted)
-                    until(lambda sent=sent: len(accepted) > sent or any(thread.done() for thread in load))
-                time.sleep(chance.uniform(0, 1))
-                worker = server.worker()
-                tally["worker kills" if turn % 2 else "server kills"] += 1
-                if turn % 2:
-                    worker.kill()
-                else:
-                    server.kill()
-                until(lambda worker=worker: is_gone(worker))
-                if not turn % 2:
-                    server.start()
-        finally:
-            stop.set()
-        for thread in load:
-            thread.result()
+    tally += under_kills(server, times, seed, accepted, keep_uploading, keep_classifying)
+    with server.client() as client:
         # A kill between storing an upload and answering leaves a job that its sender does not know to be accepted.
         every, query = [], {"model": "killed", "limit": 200}
         while query.get("before", 1):
@@ -118,6 +153,9 @@ def full_disk(server: Server) -> Counter:
     with server.client() as client:
         first = train(client, "full")
         waiting = client.post("/v1/jobs", json={"filename": "full.csv", **OPTIONS}).json()
+        classify(client, "full", ids=[1, 2, 3])
+        until(lambda: client.get("/v1/models/full/health").json()["answers"] == 3)
+        outcomes = {"outcomes": [{"id": 1, "outcome": "left"}]}
         table = {"file": customers().to_csv(index=False)}
         processes = [server.worker(), psutil.Process(server.process.pid)]
         usual = processes[0].rlimit(resource.RLIMIT_FSIZE)
@@ -128,11 +166,17 @@ def full_disk(server: Server) -> Counter:
             client.post(waiting["upload"]["url"], files=table),
             client.post("/v1/jobs", json={"filename": "full.csv"}),
             client.post(f"/v1/jobs/{first['id']}/retrain"),
+            client.post("/v1/jobs", json={"filename": "full.csv", "append": True}),
+            client.post("/v1/models/full/outcomes", json=outcomes),
+            client.put("/v1/models/full/rule", json={"cost": 1, "gain": 3}),
         ]
         assert all(one.status_code == 507 and "disk is full" in one.json()["message"] for one in refused), refused
-        assert classify(client, "full")["version"] == 1
+        assert client.get("/v1/models/full/rule").json()["rule"]["cost"] is None
+        assert client.get("/v1/models/full/health").json()["outcomes"] == 0
+        assert classify(client, "full", ids=[4, 5, 6])["version"] == 1
         for process in processes:
             process.rlimit(resource.RLIMIT_FSIZE, usual)
+        assert client.post("/v1/models/full/outcomes", json=outcomes).json()["matched"] == 1
         if (job := reached(client, queued))["status"] == "failed":
             assert "disk is full" in job["error"]
             queued = client.post(f"/v1/jobs/{queued}/retrain").json()["id"]
@@ -169,6 +213,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home, Server(Path(home)) as server:
         print("full disk:", dict(full_disk(server)), flush=True)
         print("one home, one name:", dict(shared_home(server, 10)), flush=True)
+        print("kills from month to month:", dict(months(server, arguments.kills, arguments.seed)), flush=True)
         print("kills:", dict(kills(server, arguments.kills, arguments.seed)))
     print("Nothing was lost, no half-written model was served, and every job ended.")
 

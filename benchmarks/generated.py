@@ -1,5 +1,9 @@
 """Generated tables for timing. Nothing is tuned on them, and no claim about accuracy rests on them."""
 
+import io
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 
@@ -26,3 +30,25 @@ def table(rows: int, columns: int = 12, classes: int = 2, words: int = 0, seed: 
         picks[:, 0] = 50 + 10 * label + random.integers(0, 25, rows)
         made["note"] = [" ".join(f"w{word}" for word in row) for row in picks.tolist()]
     return pd.DataFrame(made).assign(label=[f"class {number}" for number in label])
+
+
+def amounts(rows: int, seed: int = 0) -> pd.DataFrame:
+    """The same inputs, and a skewed price in place of the label."""
+    made = table(rows, classes=rows, seed=seed)
+    rank = made.pop("label").str.removeprefix("class ").astype(int)
+    return made.assign(price=(100 * np.exp(3 * rank / rows)).round(2))
+
+
+def database(**tables: pd.DataFrame) -> bytes:
+    """A SQLite file."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        for name, rows in tables.items():
+            rows.to_sql(name, connection, index=False)
+        return connection.serialize()
+
+
+def workbook(**sheets: pd.DataFrame) -> bytes:
+    with pd.ExcelWriter(file := io.BytesIO(), engine="xlsxwriter") as book:
+        for name, rows in sheets.items():
+            rows.to_excel(book, sheet_name=name, index=False)
+    return file.getvalue()

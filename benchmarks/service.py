@@ -9,12 +9,17 @@ import json
 import math
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+import timeit
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
 import numpy as np
+import pandas as pd
 
+from benchmarks import generated
+from benchmarks.jobs import succeeded
 from rowcast.local.home import Home
 from rowcast.service.storage import store
 from tests.local.server import Server, reached, upload
@@ -22,6 +27,7 @@ from tests.local.server import Server, reached, upload
 _LEAST_QUEUED = 20
 _RATE = 500
 _CONNECTIONS = 32
+_OTHER_ROWS, _PAUSE = 1000, 0.1
 
 
 def figures(seconds: Sequence[float]) -> str:
@@ -32,8 +38,7 @@ def figures(seconds: Sequence[float]) -> str:
 def upload_to_answer(client: httpx.Client, table: Path, name: str) -> tuple[float, float, dict[str, str]]:
     """The seconds from the first request to the first answer, those of training, and the row that was asked about."""
     content, started = table.read_bytes(), time.perf_counter()
-    job = reached(client, upload(client, content, table.name, name=name))
-    assert job["status"] == "succeeded", job["error"]
+    job = succeeded(client, upload(client, content, table.name, name=name))
     row = {field["name"]: field["typical"] for field in client.get(f"/v1/models/{name}/form").json()["fields"]}
     client.post(f"/v1/models/{name}/classify", json={"rows": [row]}).raise_for_status()
     return time.perf_counter() - started, job["report"]["resources"]["seconds"], row
@@ -80,6 +85,43 @@ def multiply(home: Path, count: int) -> None:
         store.models(records).add(model.model_copy(update=copy))
 
 
+def other_work(client: httpx.Client, table: Path, row: dict[str, str]) -> dict[str, Callable[[], object]]:
+    """What else is asked of a model while it answers. Decisions need two classes."""
+    model, rows = "/v1/models/timed", pd.read_csv(table, dtype=str, nrows=_OTHER_ROWS)
+    told = [{"id": id_, "outcome": outcome} for id_, outcome in enumerate(rows.iloc[:, -1])]
+    database, costs = generated.database(rows=rows), {"cost": 1, "gain": 4}
+
+    def request(method: str, route: str, **body: object) -> Callable[[], object]:
+        return lambda: client.request(method, f"{model}/{route}", json=body or None).raise_for_status()
+
+    work = {
+        f"{len(rows):,} rows with ids": request("POST", "classify", rows=[row] * len(rows), ids=[*range(len(rows))]),
+        "their outcomes": request("POST", "outcomes", outcomes=told),
+        "health": request("GET", "health"),
+        "the report": request("GET", "report"),
+        "SQLite to xlsx": lambda: succeeded(
+            client, upload(client, database, "rows.db", f"{model}/files", format="xlsx")
+        ),
+    }
+    if len(client.get(f"{model}/form").json()["classes"]) == 2:
+        work["a rule's preview"] = request("POST", "rule/preview", **costs)
+        work["a what-if"] = request("POST", "classify", rows=[row], what_if=True, **costs)
+    return work
+
+
+def beside(work: dict[str, Callable[[], object]], load: Callable[[], str]) -> Iterator[str]:
+    """The load's line, and one for each kind of work, which is done in turns for as long as the load lasts."""
+    seconds: dict[str, list[float]] = {name: [] for name in work}
+    with ThreadPoolExecutor(1) as pool:
+        loading = pool.submit(load)
+        while not (loading.done() and all(seconds.values())):
+            for name, call in work.items():
+                seconds[name].append(timeit.timeit(call, number=1))
+                time.sleep(_PAUSE)
+    yield loading.result()
+    yield from (f"  meanwhile, {name}: {figures(taken)}" for name, taken in seconds.items())
+
+
 def measure(
     server: Server, table: Path, seconds: float, records: int, uploads: int = 5, ids: bool = False
 ) -> Iterator[str]:
@@ -102,6 +144,8 @@ def measure(
         if ids:
             health = client.get("/v1/models/timed/health").raise_for_status()
             yield f"health of {health.json()['answers']:,} remembered answers: {health.elapsed.total_seconds():.2f} s"
+        title = f"{_RATE} a second beside other work"
+        yield from beside(other_work(client, table, row), lambda: under_load(title, seconds / 3, _RATE))
         queued = _LEAST_QUEUED + math.ceil(seconds / min(trainings))  # Three times what the load should take.
         busy = [upload(client, table.read_bytes(), "busy.csv", budget=60) for _ in range(queued)]
         reached(client, busy[0], "training")

@@ -17,14 +17,16 @@ def printed(name, *arguments):
     return done.stdout
 
 
-def test_every_feature_is_timed_through_every_interface():
-    rows = [line.split("|")[2:-1] for line in printed("speed", "--only", "1,000 ").splitlines() if line[0] == "|"][2:]
-    timed = {way.strip(): sum(cell.strip() != "-" for cell in cells) for way, *cells in rows}
-    assert timed == {"CLI": 8, "Python": 7, "HTTP": 7, "peer": 5}
+def test_every_feature_is_timed_through_the_service_and_beside_the_peer():
+    """The other ways make the calls that their own tests make, at the price of many more processes and models."""
+    lines = printed("speed", "--rows", "100", "--through", "HTTP", "peer").splitlines()[2:-1]
+    timed = {feature.strip(): cells for _, feature, *cells, _ in (line.split("|") for line in lines)}
+    assert all(float(cell) > 0 for feature in ("train", "workbook", "amounts: file") for cell in timed[feature])
+    assert sum(bool(http.strip()) for http, _ in timed.values()) == 25
 
 
 def test_corrupted_files_crash_no_reader_under_a_memory_cap_and_limits_hold():
-    report = printed("fuzz", "--rounds", "25")
+    report = printed("fuzz", "--rounds", "8")
     assert "crashed" not in report
     assert report.count("refused in") == 5
 

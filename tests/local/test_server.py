@@ -19,7 +19,7 @@ def server(tmp_path_factory):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lets one process set another's limits.")
 def test_a_full_disk_loses_nothing(server):
-    assert faults.full_disk(server)["writes refused"] == 3
+    assert faults.full_disk(server)["writes refused"] == 6
 
 
 def test_two_servers_and_a_command_share_a_home_and_a_name(server):
@@ -59,7 +59,8 @@ def test_an_upload_that_a_kill_cut_short_goes_with_its_model(server):
 
 def test_the_speed_benchmark_s_load_meets_no_error(server, tmp_path):
     lines = list(service.measure(server, saved(tmp_path, customers(40)), seconds=0.3, records=3, uploads=1, ids=True))
-    assert [line.endswith(", 0 errors") for line in lines] == [False, True, True, False, True, *[False] * 3]
+    assert [line.rpartition(", ")[2] for line in lines if line.endswith("errors")] == ["0 errors"] * 4
+    assert sum("meanwhile" in line for line in lines) == 7
     assert lines[3].startswith("health of 175 remembered answers")
 
 
@@ -67,6 +68,11 @@ def test_killing_the_server_and_the_worker_loses_nothing(server):
     tally = faults.kills(server, 2)
     assert (tally["server kills"], tally["worker kills"]) == (1, 1)
     assert tally["versions"] >= tally["accepted uploads"] > 1
+
+
+def test_kills_lose_no_appended_row_answer_outcome_or_rule(server):
+    tally = faults.months(server, 2)
+    assert (tally["server kills"], tally["worker kills"]) == (1, 1) and tally["health"] >= 1
 
 
 @pytest.mark.parametrize("token", ["", "short", "é" * 20, "rck_" * 5])
