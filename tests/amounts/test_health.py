@@ -78,11 +78,13 @@ def test_rents_that_rose_alert_once_and_those_acted_on_are_apart(rents):
 
 def test_amounts_that_come_in_lopsided_raise_no_alarm_and_the_rest_can_be_settled(rents):
     dearer = MAY[MAY.rent > ask(rents, MAY).value]
+    ask(rents, MAY, date="2025-05-02")
     tell(rents, dearer)
-    assert health(rents)["periods"][0]["score"]["status"] == "incomplete"
+    tell(rents, MAY.nsmallest(100, "area"), date="2025-05-31")
+    assert [one["score"]["status"] for one in health(rents)["periods"]] == ["incomplete"] * 2
     assert "Choose an amount" in tell(rents, dearer, rest="none yet")["message"]
     assert tell(rents, dearer, rest=0)["rest"] == len(MAY) - len(dearer)
-    assert [health(rents)[name] for name in ("status", "missing")] == ["failing", 0]
+    assert [health(rents)[name] for name in ("status", "missing")] == ["failing", 200]
 
 
 @pytest.mark.parametrize("together", [False, True])

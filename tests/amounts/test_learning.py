@@ -113,6 +113,8 @@ def test_ranges_hold_nine_in_ten_and_are_wider_where_less_is_known(model):
     assert width["old town"] > 2.5 * width["harbour"]
     unknown = answers(model, fresh.assign(area=fresh.area.where(fresh.index < 5)).head(9))
     assert (unknown.high - unknown.low)[5:].min() > 600
+    far = answers(model, fresh.head(5).assign(area=900))
+    assert (far.high - far.low).min() > 600
 
 
 def test_the_audit_and_the_reasons_are_in_the_unit(model):
@@ -131,6 +133,18 @@ def test_claims_that_are_mostly_zero_add_up_and_are_never_negative():
     assert given.value.sum() == pytest.approx(table.paid.sum(), rel=0.05)
     assert (given.low == 0).all()
     assert given.value.min() >= 0
+
+
+def test_costs_are_never_positive_and_marks_never_over_full():
+    table = flats()
+    for rent, ceiling in (((500 - table.rent).clip(upper=0), 0), ((table.rent / 16).clip(upper=100), 100)):
+        assert answers(rowcast.train(table.assign(rent=rent)), table).high.max() == ceiling
+
+
+def test_a_handful_of_rows_get_ranges_as_wide_as_they_need():
+    fresh = flats(500, seed=99)
+    held = [rowcast.train(flats(8, seed)).classify(fresh).bounded.holds(fresh.rent).mean() for seed in range(6)]
+    assert np.mean(held) > 0.8
 
 
 @pytest.mark.parametrize("factor", [1e-9, -1e13])

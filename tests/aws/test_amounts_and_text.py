@@ -23,7 +23,8 @@ def scored(team, model, table):
 
 def test_an_amount_is_trained_asked_scored_and_watched(team):
     before, model = team.stored(), "/v1/models/rents"
-    assert uploaded(team, "/v1/jobs", in_dollars(flats(200)), "rents.csv")["report"]["metrics"]["r2"] > 0.8
+    first = uploaded(team, "/v1/jobs", in_dollars(flats(200)), "rents.csv")
+    assert first["report"]["metrics"]["r2"] > 0.8
     flat = {"area": 100, "district": "harbour", "floor": 2}
     [answer] = team.call("POST", f"{model}/classify", {"rows": [flat], "ids": ["A1"], "reasons": True})["predictions"]
     assert answer["low"] < 1400 < answer["high"]
@@ -34,6 +35,9 @@ def test_an_amount_is_trained_asked_scored_and_watched(team):
     uploaded(team, f"{model}/outcomes/files", may.assign(rent=2 * may.rent), "paid.csv")
     health = team.call("GET", f"{model}/health")
     assert (health["status"], health["outcomes"]) == ("failing", 101) and "too low" in health["warnings"][-1]
+
+    again = team.ended(team.call("POST", f"/v1/jobs/{first['id']}/retrain", {"budget": 1}, status=201)["id"])[1]
+    assert (again["version"], again["contest"]["rows"], again["report"]["expected_gain"]) == (2, 200, None)
     team.call("DELETE", model, status=204)
     assert team.stored() == before
 

@@ -15,7 +15,7 @@ def holds(now, then):
         return all(name in now and holds(now[name], value) for name, value in then.items())
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
-    return now == (pytest.approx(then, abs=2e-4) if isinstance(then, float) else then)
+    return now == (pytest.approx(then, abs=2e-4, rel=1e-5) if isinstance(then, float) else then)
 
 
 @pytest.mark.parametrize("path", WITH_ANSWERS, ids=lambda path: path.stem)

@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.amounts.rents import flats, in_dollars
+from tests.amounts.rents import flats, in_dollars, with_ids
 from tests.samples import saved
 from tests.web.using import button, choose_file, downloaded, job_of, open_tab
 
@@ -18,8 +18,14 @@ def test_an_amount_goes_through_result_form_file_and_versions(page, server, chec
     assert downloaded(page, "Download the report")
 
     open_tab(page, "Whole file")
-    choose_file(page, saved(tmp_path, in_dollars(flats(100, seed=1)), "new.csv"))
+    choose_file(page, saved(tmp_path, in_dollars(new := with_ids(flats(100, seed=1))), "new.csv"))
     expect(page.get_by_text("off on average, over 100 known outcomes")).to_be_visible()
+    open_tab(page, "Health")
+    expect(page.get_by_role("heading", name="Version 1 works as promised")).to_be_visible()
+    choose_file(page, saved(tmp_path, in_dollars(new.assign(rent=1.5 * new.rent)), "paid.csv"))
+    expect(page.get_by_role("heading", name="Version 1 is failing")).to_be_visible()
+    expect(page.get_by_role("table")).to_contain_text("-$")
+    check_page()
     open_tab(page, "API")
     expect(page.get_by_text("Ask from your own software")).to_be_visible()
     open_tab(page, "Retrain")
@@ -28,7 +34,7 @@ def test_an_amount_goes_through_result_form_file_and_versions(page, server, chec
     job_of(server, in_dollars(flats(seed=2)), "rents.csv")
     page.goto(f"{server.url}/#/models/rents/versions")
     page.reload()
-    expect(page.get_by_role("table").filter(has_text="On the same rows")).to_contain_text("Mean error")
+    expect(page.get_by_role("table").filter(has_text="On the same rows")).to_contain_text("Mean error$")
 
 
 def test_one_button_switches_between_classes_and_an_amount(page, server):

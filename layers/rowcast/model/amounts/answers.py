@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from rowcast.errors import InputError, quoted
+from rowcast.features.trend import counts_periods
 from rowcast.messages import Setting
 from rowcast.model import explaining
 from rowcast.model.amounts.report import AmountReport
-from rowcast.model.amounts.scale import Bounded, Ranges
+from rowcast.model.amounts.scale import SPREAD_IN_DEVIATIONS, Bounded, Ranges
 from rowcast.model.decisions.asking import Asked
 from rowcast.model.predictions import Answers, Estimate, Reason, Unusual
-from rowcast.tables.columns import Coded, Column, Numeric
+from rowcast.tables.columns import Coded, Column, Floats, Numeric
 from rowcast.tables.values import Values
 
 if TYPE_CHECKING:
@@ -74,7 +75,9 @@ class AmountAnswerer:
         model, scale = self.model, self.ranges.scale
         answers = model.predictor.probabilities(values)
         unusual = explaining.unusual_values(model.fields, columns, values)
-        estimates = Estimates(self.ranges.bounded(answers), unusual, self.report)
+        estimates = Estimates(
+            self.ranges.bounded(self._doubted(answers, values) if unusual else answers), unusual, self.report
+        )
         if not self.asked.reasons or not len(answers):
             return estimates
         tried = [model.inputs.index(column.name) for column in self.report.columns[: explaining.COLUMNS_TRIED]]
@@ -82,3 +85,16 @@ class AmountAnswerer:
         effects = scale.deviation * explaining.effects_of(model.predictor, tried, values, answers, first)
         found = explaining.reasons_from(effects, model.predictor, tried, columns, answers[:, :1], first, scale.decimals)
         return replace(estimates, reasons=found)
+
+    def _doubted(self, answers: Floats, values: Sequence[Values]) -> Floats:
+        """No held-out error tells of a value unlike any in training, so its column's share of the answer is in doubt.
+
+        The predictor has already allowed for values that say nothing, and time is meant to move on.
+        """
+        importance, variance = {one.name: one.importance for one in self.report.columns}, np.square(answers[:, 1])
+        for field, given in zip(self.model.fields, values, strict=True):
+            if field.kind != "date" and not counts_periods(field.name):
+                rows = np.any([np.zeros(given.rows, dtype=bool), *(mask for mask, _ in field.unusual(given))], axis=0)
+                rows &= True if (unknown := field.uninformative(given)) is None else ~unknown
+                variance += rows * (SPREAD_IN_DEVIATIONS * importance[field.name]) ** 2
+        return np.column_stack([answers[:, 0], np.sqrt(variance)])

@@ -58,7 +58,7 @@ class Unit(BaseModel):
     def brief(self, amount: float, error: float) -> str:
         """Short enough for a chart's axis."""
         for size, word in ((1e12, "tn"), (1e9, "bn"), (1e6, "m"), (1e3, "k")):
-            if error >= 10 * size or (error >= size > 1e3):
+            if error >= 10 * size or (5 * error >= size > 1e3):
                 return self.model_copy(update={"after": word}).written(amount / size, error / size)
         return self.model_copy(update={"after": self.after if len(self.after) <= 3 else ""}).written(amount, error)
 

@@ -6,9 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.columns import Floats
 
 COVERAGE = 0.9
+SPREAD_IN_DEVIATIONS = 0.65  # What the spread of a normal error comes to.
 LARGEST = 1e100  # Of amounts. Their squares must add up within float64.
 
 
@@ -18,6 +20,7 @@ class Scale(BaseModel):
     centre: float
     deviation: float
     never_negative: bool
+    ceiling: float | None = None  # 0 for costs, and 1 or 100 for shares and marks that are often full.
 
     @classmethod
     def of(cls, amounts: Floats) -> Self:
@@ -25,7 +28,10 @@ class Scale(BaseModel):
         largest = float(np.abs(amounts).max())
         deviation = float(f"{largest * float((amounts / largest).std()):.2g}")
         centre = round(largest * float((amounts / largest).mean()), 1 - math.floor(math.log10(deviation)))
-        return cls(centre=centre, deviation=deviation, never_negative=bool(amounts.min() >= 0))
+        top = float(amounts.max())
+        is_full = top in (1, 100) and np.sum(amounts == top) >= LEAST_HOLDERS
+        ceiling = 0 if top <= 0 else top if is_full else None
+        return cls(centre=centre, deviation=deviation, never_negative=bool(amounts.min() >= 0), ceiling=ceiling)
 
     @property
     def floor(self) -> float:
@@ -41,6 +47,7 @@ class Scale(BaseModel):
 
     def amounts(self, standardised: Floats) -> Floats:
         amounts = np.maximum(self.centre + self.deviation * standardised.astype(np.float64), self.floor)
+        amounts = amounts if self.ceiling is None else np.minimum(amounts, self.ceiling)
         return np.asarray(amounts.round(self.decimals) + 0.0)  # Adding 0 turns -0 into 0.
 
 

@@ -21,6 +21,7 @@ from rowcast.tables.columns import Floats, Mask
 _Z, _Z_LOPSIDED = 3, 2
 _COVERAGE_MARGIN, _TOTAL_MARGIN, _LOSS_MARGIN = 0.1, 0.2, 0.1  # Shares: of the rows, the answers, and guessing's loss.
 _VARIED = 0.75  # Of the promised error.
+_SELECTED = 0.5  # Standard deviations of the answers.
 _SAMPLED = 10_000
 _REMEDY = "Check that the amounts belong to these rows; if so, train on newer ones."
 
@@ -56,6 +57,7 @@ class Errors:
         own.rows, own.missing = len(errors), int(among.sum()) - len(errors)
         sums = {"signed": errors.sum(), "absolute": np.abs(errors).sum(), "squared": np.square(errors).sum()}
         own._sums.update(sums | {"in_range": answers.holds(truth)[rows].sum(), "size": abs(answers.value[rows]).sum()})
+        own._sums.update({"answered": answers.value[rows].sum(), "awaited": answers.value[among & ~rows].sum()})
         own._sample = _some(np.column_stack([answers.value, truth])[rows])
         return own
 
@@ -70,7 +72,7 @@ class Errors:
         if not self.rows:
             return None
         everyone, truth = self.rows + self.missing, self._sample[:, 1]
-        fair = self.missing <= MAY_BE_MISSING * everyone or not self._is_biased(report, _Z_LOPSIDED, 0.5)
+        fair = self.missing <= MAY_BE_MISSING * everyone or not self._is_lopsided(report)
         problems = [*self._coverage(report, self.rows if fair else everyone)]
         problems += [*self._guessing(report), *self._bias(report)] if fair else []
         problems = [*problems[:-1], f"{problems[-1]} {_REMEDY}"] if problems and self.rows >= LEAST_ROWS else []
@@ -100,12 +102,20 @@ class Errors:
         return with_caveat(said, self.rows)
 
     def _why_unfair(self, report: AmountReport) -> str:
-        bias = self._mean("signed")
+        everyone, so_far = self.rows + self.missing, self._mean("answered") - self._mean("signed")
+        expected = float(self._sums["answered"] + self._sums["awaited"]) / everyone
         return (
-            f"Only {self.rows:,} of {self.rows + self.missing:,} true amounts are in, and on average they are "
-            f"{report.unit.written(abs(bias))} {'below' if bias > 0 else 'above'} the answers. Some amounts are known "
-            "sooner than others, so that means nothing yet."
+            f"Only {self.rows:,} of {everyone:,} true amounts are in, and they average {report.written(so_far)} where "
+            f"about {report.written(expected)} is expected in the end. Some amounts are known sooner than others, so "
+            "the errors mean nothing yet."
         )
+
+    def _is_lopsided(self, report: AmountReport) -> bool:
+        """The amounts so far lie to one side of their answers, or their answers to one side of the other rows'."""
+        gap = self._mean("answered") - float(self._sums["awaited"]) / self.missing
+        signal = math.sqrt(max(0, report.metrics.baseline_rmse**2 - report.metrics.rmse**2))
+        is_selected = abs(gap) > signal * max(_SELECTED, _Z * math.sqrt(1 / self.rows + 1 / self.missing)) > 0
+        return is_selected or self._is_biased(report, _Z_LOPSIDED, 0.5)
 
     def _coverage(self, report: AmountReport, rows: int) -> Iterator[str]:
         """Among so many rows, of which those without a true amount may yet all lie in their ranges."""

@@ -63,13 +63,14 @@ class AmountTally(InputTally):
         learned = self._overlap.learned_rows(model.manifest.learned_rows, self._hit.rows, self._missed.rows)
         if not learned:
             errors.merge(self._hit)
-        score, total = errors.score(report), report.unit.written(self._total, self._total / 10)
+        score, is_share = errors.score(report), report.unit.factor != 1
+        verb, figure = ("average", self._total / (self._rows or 1)) if is_share else ("add up to", self._total)
         return FileSummary(
             **self._about_inputs(origin),
             counts={},
             flagged_rows=None,
             total=self._total,
-            decision=f"The answers add up to about {total}.",
+            decision=f"The answers {verb} about {report.unit.written(figure, figure / 10)}.",
             score=score,
             score_note=self._note(quoted(report.target)),
             unknown_outcomes=self._counts["unreadable"],

@@ -12,6 +12,7 @@ _LEAST_ROWS_FOR_THIRDS = 150
 _PRIOR_ROWS = 60  # With so many, one size's own errors count as much as all rows' do.
 _AVERAGING_GAIN = 0.007  # The finished model is the mean of its folds', so its ranges hold a little more than theirs.
 _MORE_ROWS = 1.5  # A new row may be further off than any of a few.
+_FEW_ROWS = 5  # The errors of so few show about half of what new rows' will reach.
 _TO_THE_FLOOR = 1e3  # Spreads.
 
 
@@ -19,13 +20,14 @@ def calibrated(task: Regression, held_out: HeldOut) -> Ranges:
     count = np.clip(len(held_out.y) // _ROWS_A_SIZE, 3, _MOST_SIZES) if len(held_out.y) >= _LEAST_ROWS_FOR_THIRDS else 1
     parts = [held_out.take(rows) for rows in np.array_split(np.argsort(held_out.answers[:, 0], kind="stable"), count)]
     reaches, missed = [], max(0, 1 - COVERAGE + _AVERAGING_GAIN - _MORE_ROWS / held_out.effective_rows())
+    doubt = 1 + (_FEW_ROWS / held_out.effective_rows()) ** 2
     for part in parts:
         # Where many amounts are exactly 0, a range that began just above would miss them all.
         from_floor = part.mean(part.y <= task.loss.floor) > 1 - COVERAGE
         tails = (0, missed) if from_floor else (missed / 2, missed / 2)
         own = part.effective_rows() / (part.effective_rows() + _PRIOR_ROWS)
         below, above = own * _reach(part, *tails) + (1 - own) * _reach(held_out, *tails)
-        reaches.append((_TO_THE_FLOOR if from_floor else below, above))
+        reaches.append((_TO_THE_FLOOR if from_floor else doubt * below, doubt * above))
     below, above = ([float(f"{one:.3g}") for one in side] for side in zip(*reaches, strict=True))
     sizes = [round(float(np.median(part.answers[:, 0])), 2) for part in parts]
     return Ranges(scale=task.scale, sizes=sizes, below=below, above=above)

@@ -166,4 +166,7 @@ def _headline(report: AmountReport) -> str:
         return f"On the latest rows{verdict} usually {within}; {guessing}. Expect that, not the {mixed} of all periods."
     if not report.better_than_guessing:
         return f"This model is no better than guessing. It is usually {within}; {guessing}."
+    if metrics.mae >= metrics.baseline_mae:  # As where most amounts are 0, which is then hard to beat.
+        own, other = (written(one, metrics.rmse / 10) for one in (metrics.rmse, metrics.baseline_rmse))
+        return f"Usually {within}; {guessing}. Its lead is in the large misses: an RMSE of {own} against {other}."
     return f"Usually {within}; {guessing}."

@@ -45,7 +45,7 @@ export function Amount({ prediction, form }) {
 
 function Unusual({ unusual = [] }) {
   return html`<${Warnings} title="Unlike anything in training"
-    warnings=${unusual.map(({ column, value, note }) => `${column}: ${quoted(value)} ${note}.`)} />`;
+    warnings=${unusual.map(({ column, value, note }) => `${column}${value ? `: ${quoted(value)}` : ""} ${note}.`)} />`;
 }
 
 export function Reasons({ prediction, row, rule, unit }) {

@@ -1,10 +1,10 @@
 // How a version fared against the one that was in use when it was trained.
 
 import { html } from "../lib/html.js";
-import { percent, whole } from "../lib/words.js";
+import { inUnit, percent, whole } from "../lib/words.js";
 import { Figures, Warnings } from "../parts/basics.js";
 
-const precise = (amount) => amount.toLocaleString("en", { maximumSignificantDigits: 4 });
+const precise = (amount, { unit }, { mae }) => inUnit(unit, amount, mae / 10);
 const FIGURES = [
   ["Log loss (lower is better)", "log_loss", (value) => value.toFixed(3), "log_loss_gain"],
   ["Profit", "profit", whole, "profit_gain"],
@@ -14,14 +14,12 @@ const FIGURES = [
   ["Root mean squared error", "rmse", precise],
 ];
 
-export function Contest({ version: { number, rival, contest } }) {
+export function Contest({ version: { number, rival, contest, report } }) {
   const rows = FIGURES.filter(([, figure]) => contest.old?.[figure] != null && contest.new?.[figure] != null)
-    .map(([name, figure, write, gain]) => [
-      name,
-      write(contest.old[figure]),
-      write(contest.new[figure]),
-      gain ? contest[gain].interval.map(write).join(" to ") : "",
-    ]);
+    .map(([name, figure, writer, gain]) => {
+      const write = (value) => writer(value, report, contest.new);
+      return [name, write(contest.old[figure]), write(contest.new[figure]), gain ? contest[gain].interval.map(write).join(" to ") : ""];
+    });
   const objections = contest.objections.map(({ reason }) => reason).filter((reason) => reason !== contest.summary);
   return html`
     <${Warnings} title="Whatever its score, version ${number} needs a look" warnings=${objections} />

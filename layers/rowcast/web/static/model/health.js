@@ -77,13 +77,13 @@ function Months({ periods }) {
 function Scores({ label, periods, figures }) {
   const rows = periods.map(({ month, version, answers, missing, score, unit }) => [
     monthName(month),
+    html`<${State} status=${score?.status ?? (missing ? "incomplete" : "too_few")} />`,
     version,
     whole(answers),
     whole(missing),
     ...figures.map(([, write, holdsEarly]) => (score && (holdsEarly || score.status !== "incomplete") ? write(score, unit) : "–")),
-    html`<${State} status=${score?.status ?? (missing ? "incomplete" : "too_few")} />`,
   ]);
-  const headings = ["Month", "Version", "Answers", "Missing", ...figures.map(([heading]) => heading), "State"];
+  const headings = ["Month", "State", "Version", "Answers", "Missing", ...figures.map(([heading]) => heading)];
   return rows.length > 0 && html`<${Figures} label=${label} rows=${rows} headings=${headings} />`;
 }
 
@@ -132,7 +132,7 @@ function NewOutcomes({ name, form, to }) {
         hint="Left empty, each id's latest answer." />
       <${Field} label="Id column" value=${idColumn} onValue=${setIdColumn} hint="Left empty, it is found." />
     </div>
-    <${Drop} prompt="Drop a file of outcomes here" job=${job} />
+    <${Drop} prompt="Drop a file of outcomes here" alone job=${job} />
   <//>`;
 }
 

@@ -22,8 +22,8 @@ function useFileDrag(handlers) {
   });
 }
 
-/** `job` says what to make of the file, as `upload` takes it. */
-export function Drop({ prompt, job, children }) {
+/** `job` says what to make of the file, as `upload` takes it. A file that comes `alone` has no related tables. */
+export function Drop({ prompt, job, alone, children }) {
   const [over, setOver] = useState(false);
   const [, setShown] = useKept("drop zone");
   useLayoutEffect(() => {
@@ -52,8 +52,8 @@ export function Drop({ prompt, job, children }) {
     ${children}
     <strong>${prompt}</strong>
     <span class="button primary">Choose a file</span>
-    <span class="hint">Excel (xlsx), CSV, TSV, Parquet or SQLite. Bring related tables together with it.</span>
-    <input type="file" multiple onChange=${chosen} />
+    <span class="hint">Excel (xlsx), CSV, TSV, Parquet or SQLite.${!alone && " Bring related tables together with it."}</span>
+    <input type="file" multiple=${!alone} onChange=${chosen} />
   </label>
   ${several.length > 0 && html`<div class="notice info" role="alert">
     <p>Which file has one row for each case? The others are taken as related tables, such as orders beside customers.</p>
