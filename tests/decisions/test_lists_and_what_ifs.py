@@ -74,3 +74,16 @@ def test_a_what_if_is_the_smallest_step_and_says_when_there_is_none(loan_model):
     assert loan_model.classify(row | {"debt": float(change["to"]) + 10}).flags.all()
     none = loan_model.classify(row, what_if=True, fixed=["debt", "housing"]).records()[0]["what_if"]
     assert none == {"changes": [], "probability": None}
+
+
+def test_the_rows_that_reasons_and_what_ifs_leave_unscored_change_no_answer(loan_model, monkeypatch):
+    def explained():
+        return loan_model.classify(NEW, reasons=True, what_if=True).records()
+
+    sparing = explained()
+    monkeypatch.setattr("rowcast.model.decisions.what_if._ROUNDS", [np.inf])
+    monkeypatch.setattr("rowcast.model.explaining._first_alike", lambda given, _: np.tile([0, 1, 2], (given.rows, 1)))
+    for ours, full in zip(sparing, explained(), strict=True):
+        assert ours.get("what_if", {}).get("changes") == full.get("what_if", {}).get("changes")
+        effects = [[one["effect"] for one in record["reasons"] if one["effect"]] for record in (ours, full)]
+        assert effects[0] == pytest.approx(effects[1], abs=1.1e-4)

@@ -59,6 +59,14 @@ def test_a_manifest_that_does_not_fit_its_graph_is_damaged(churn_model):
         Model.from_bytes(with_manifest(churn_model, encoding={"features": [{"kind": "number", "inputs": [0]}]}))
 
 
+def test_a_share_of_filled_rows_that_is_no_share_is_damaged(churn_model):
+    fields = churn_model.manifest.model_dump(mode="json")["fields"]
+    assert Model.from_bytes(with_manifest(churn_model, fields=fields))
+    fields[0]["filled"] = 1e308
+    with pytest.raises(InputError, match="damaged"):
+        Model.from_bytes(with_manifest(churn_model, fields=fields))
+
+
 def test_a_report_of_other_columns_is_damaged(churn_model):
     report = churn_model.report.model_dump()
     report["columns"][0]["name"] = "other"

@@ -8,13 +8,13 @@ import numpy as np
 
 from rowcast.columns.base import Field
 from rowcast.features.encoding import Encoding
+from rowcast.model.amounts.scale import SPREAD_IN_DEVIATIONS
 from rowcast.model.runtime import Runtime
 from rowcast.tables.columns import Floats, Integers, Mask
 from rowcast.tables.values import Values
 
 _DRAWS = 12
 _BATCH_CELLS = 4_000_000
-_SPREAD_IN_DEVIATIONS = 0.65  # What the spread of a normal error comes to.
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class AmountPredictor(Predictor):
     def _pooled(self, draws: Floats) -> Floats:
         """Not knowing a value widens the range, by as much as the answers differ over that column's values."""
         values, spreads = draws[:, :, 0], draws[:, :, 1]
-        spread = np.sqrt(np.square(spreads).mean(axis=0) + _SPREAD_IN_DEVIATIONS**2 * values.var(axis=0))
+        spread = np.sqrt(np.square(spreads).mean(axis=0) + SPREAD_IN_DEVIATIONS**2 * values.var(axis=0))
         return np.column_stack([values.mean(axis=0), spread])
 
 
