@@ -12,10 +12,11 @@ from datetime import datetime
 from typing import BinaryIO, Literal, cast
 
 import numpy as np
+from pydantic_core import to_json
 
 from rowcast.errors import LimitError
 from rowcast.tables.cells import Cell, is_placeholder, written
-from rowcast.tables.columns import Column, Integers, Numeric
+from rowcast.tables.columns import Column, Floats, Integers, Numeric
 from rowcast.tables.output.formulas import FormulaGuard, may_hold_formula
 from rowcast.tables.parsing.numbers import Decimal, spelled_number
 from rowcast.tables.table import Table
@@ -27,6 +28,7 @@ _SHEET_ROWS, SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
 _PLAIN_NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d{{0,10}})([{mark}]\d{{0,3}}[1-9])?") for mark in ".,"}
 _WORKBOOK_DATE = re.compile(r"(19|[2-9]\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?")
 _CELLS_THAT_SHOW_THE_MARK = 10_000
+_LEAST_WITHOUT_EXPONENT = 1e-4
 
 
 def format_of(filename: str) -> Format:
@@ -77,13 +79,24 @@ def decimal_mark(table: Table) -> Decimal:
 
 def distinct_texts(column: Column, guard: FormulaGuard, decimal: Decimal = ".") -> tuple[list[str], Integers]:
     """Each different cell as a text file has it, and each row's code. `decimal` is for stored numbers."""
+    if isinstance(column, Numeric):
+        numbers, codes = np.unique(column.values, return_inverse=True)
+        return _number_texts(numbers, decimal), codes
     coded = column.coded()
     cells = list(map(written, coded.values))
-    if isinstance(column, Numeric):
-        cells = cells if decimal == "." else [cell.replace(".", decimal) for cell in cells]
-    elif may_hold_formula("\0".join(cells), "\0"):
+    if may_hold_formula("\0".join(cells), "\0"):
         cells = list(map(guard, cells, coded.counts().tolist()))
     return cells, coded.codes
+
+
+def _number_texts(numbers: Floats, decimal: Decimal) -> list[str]:
+    """As `written` has them. JSON spells ordinary fractions the same way, and its writer is twice as fast."""
+    values = numbers.tolist()
+    texts = to_json(values)[1:-1].decode().replace(",", " ").replace(".", decimal).split()
+    is_ordinary = (np.abs(numbers) >= _LEAST_WITHOUT_EXPONENT) & (numbers != np.floor(numbers))
+    for index in np.flatnonzero(~is_ordinary).tolist():
+        texts[index] = "" if math.isnan(values[index]) else written(values[index]).replace(".", decimal)
+    return texts
 
 
 def by_row(texts: list[str], codes: Integers) -> list[str]:
