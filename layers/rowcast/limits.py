@@ -14,6 +14,7 @@ CLASSES = 500
 CELL_CHARACTERS = 100_000
 LINE_CHARACTERS = 4_000_000
 REQUEST_ROWS = 10_000
+REMEMBERED_TEXTS = 40_000  # By the sentence encoder. Training, importance and reasons ask for each many times.
 # In a column of many values, nothing that fewer rows hold may be readable from a model, its report or its form.
 LEAST_HOLDERS = 5
 

@@ -22,7 +22,7 @@ from rowcast.model.archive import copy_under
 from rowcast.model.model import Model
 from rowcast.model.sentence_encoder import SentenceEncoder
 from rowcast.settings import Terms
-from rowcast.training.text import planning, pretrained
+from rowcast.training.text import pretrained
 from tests.text.tickets import SYNONYMS, tickets
 
 TRAIN, NEW = tickets(200, 0, SYNONYMS), tickets(90, 1, SYNONYMS)
@@ -157,7 +157,7 @@ def test_with_no_network_training_goes_on_without_retrying_and_says_so(own_hub, 
 
 
 def test_too_much_text_for_the_time_downloads_nothing_and_says_so(hub, monkeypatch):
-    monkeypatch.setattr(planning, "_TOKENS", 100)
+    monkeypatch.setattr("rowcast.history.text_costs._TOKENS", 100)
     assert "too much text" in rowcast.train(TRAIN).report.warnings[0]
     assert not hub
 

@@ -14,7 +14,6 @@ from rowcast.settings import Settings
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.fitting.features import auto_encoding
 from rowcast.training.pipeline import load_examples
-from rowcast.training.text import sizing
 from tests.text.tickets import FILLER, tickets
 
 
@@ -157,7 +156,7 @@ def test_a_blank_is_ordinary_and_tells_where_training_had_many():
 
 
 def test_very_much_text_is_learned_from_a_sample_and_all_of_it_is_scored(monkeypatch):
-    monkeypatch.setattr(sizing, "USUAL_SECONDS", 0.01)
+    monkeypatch.setattr("rowcast.history.text_costs._FITTING_SECONDS", 0.01)
     report = rowcast.train(tickets(900)).report
     assert "about 300 rows" in report.warnings[0]
     assert (report.metrics.accuracy, np.sum(report.confusion)) == (1, 900)

@@ -106,6 +106,11 @@ def holds_sentences(column: Typed) -> bool:
     return len(words) > (2.5 if in_lower_case else 6) * len(cells)
 
 
+def mean_length(texts: Values) -> float:
+    assert isinstance(texts.data, Coded)
+    return float(np.array([len(str(cell)) for cell in texts.data.values])[texts.data.codes].mean())
+
+
 def _letter_pairs(words: Sequence[str]) -> set[str]:
     return {word[i : i + 2] for word in words for i in range(len(word) - 1)}
 

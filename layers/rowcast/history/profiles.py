@@ -10,6 +10,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from rowcast.columns import base as columns
+from rowcast.history.text_costs import TextSize
 from rowcast.tables.scanner import PROFILE_KEYS
 from rowcast.tables.table import name_key
 
@@ -25,6 +26,7 @@ class Traits(BaseModel):
     profile: dict[str, int]  # The 19 counts.
     rows: int
     classes: int  # 1 for an amount.
+    text: TextSize | None = None
     width: int  # About how many numbers a row becomes.
     gaps: float  # The share of blank cells.
     cardinality: int  # The most categories in one column.

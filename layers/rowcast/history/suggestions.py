@@ -8,6 +8,7 @@ from rowcast.history import costs, planning
 from rowcast.history.nearest import classic_precedents
 from rowcast.history.profiles import Traits
 from rowcast.history.store import History
+from rowcast.history.text_costs import text_cost
 from rowcast.settings import Method, Settings
 
 
@@ -38,7 +39,10 @@ def from_history(
     pace = costs.pace(history)
 
     def suggestion(plan: planning.Plan, **details: Any) -> Suggestion:
-        seconds, memory = round(pace * plan.seconds, 2), round(plan.memory_mb)
+        asked = settings.model_copy(update={"method": details["method"], "model": None})
+        text = text_cost(traits.text, traits.rows, traits.classes, asked, cores)
+        seconds = round(pace * (plan.seconds + text.seconds), 2)
+        memory = round(plan.memory_mb + text.memory_mb)
         return Suggestion(candidates=plan.candidates, expected_seconds=seconds, expected_memory_mb=memory, **details)
 
     auto = planning.plan(

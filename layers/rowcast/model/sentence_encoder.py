@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from rowcast.features.base import Matrix
+from rowcast.limits import REMEMBERED_TEXTS
 from rowcast.model.runtime import cores, session_of
 
-REMEMBERED_TEXTS = 40_000  # Training, importance and reasons ask for the same texts many times.
 _HEAD_SHARE = 0.6  # Of the tokens that are read of a long text. The rest come from its end.
 _LEAST_SHARED_TEXTS = 4
 

@@ -11,9 +11,11 @@ import numpy as np
 from rowcast.columns.base import Field, Typed
 from rowcast.columns.category import CategoryField
 from rowcast.columns.number import NumberField
+from rowcast.columns.text import mean_length
 from rowcast.features.text import TextPlan
 from rowcast.history.planning import Identity
 from rowcast.history.profiles import Traits, columns_hash
+from rowcast.history.text_costs import TextSize
 from rowcast.model.report import ExcludedColumn, JoinUse, LeftOutRows
 from rowcast.preparing.doubts import Doubt
 from rowcast.preparing.weights import Weighting
@@ -77,6 +79,12 @@ class Examples:
         """1 for an amount."""
         return self.task.loss.width
 
+    @property
+    def text_size(self) -> TextSize | None:
+        texts = [values for field, values in zip(self.fields, self.values, strict=True) if field.kind == "text"]
+        characters, is_alone = sum(map(mean_length, texts)), len(texts) == len(self.fields)
+        return TextSize(columns=len(texts), characters=characters, is_alone=is_alone) if texts else None
+
     def take(self, rows: Integers) -> "Examples":
         values = [values.take(rows) for values in self.values]
         by_row = {name: getattr(self, name)[rows] for name in ("y", "groups", "weights", "source_rows")}
@@ -120,7 +128,8 @@ class Prepared:
 
     @cached_property
     def traits(self) -> Traits:
-        return Traits.of(self.profile, self.examples.rows, self.examples.classes, self.examples.fields)
+        traits = Traits.of(self.profile, self.examples.rows, self.examples.classes, self.examples.fields)
+        return traits.model_copy(update={"text": self.examples.text_size})
 
     @cached_property
     def identity(self) -> Identity:

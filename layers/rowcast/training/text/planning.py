@@ -6,23 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from rowcast.columns.text import mean_length
 from rowcast.errors import listed, quoted
 from rowcast.features.text import TextPlan, Texts
+from rowcast.history.text_costs import TOKEN_LIMITS, TOKENS_A_RUN, Allowance
+from rowcast.limits import REMEMBERED_TEXTS
 from rowcast.messages import Message, Setting
 from rowcast.model.runtime import cores
-from rowcast.model.sentence_encoder import REMEMBERED_TEXTS, SentenceEncoder
+from rowcast.model.sentence_encoder import SentenceEncoder
 from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
 from rowcast.training.text import sizing
 from rowcast.training.text.pretrained import DEFAULT, Unavailable, load_encoder
 
-_TOKENS = 750_000  # That the encoder reads, unless a budget sets it.
-_TOKENS_A_SECOND = 9000  # On one core.
-_TOKENS_A_RUN = 4  # What a text costs beside its own tokens.
-_ENCODER_SHARE, _FITTING_SHARE = 0.35, 0.3  # Of a budget.
-_MOST_FITTING_SECONDS = 4 * sizing.USUAL_SECONDS  # Memory grows with them.
 _LARGER_BUDGET = " A large ", Setting("budget"), " allows more."
-_LENGTHS = 128, 96, 64, 48, 32
 _MOST_COLUMNS = 3
 _SAMPLE_TEXTS = 200
 _LARGE_BYTES = 40 * 10**6
@@ -32,15 +29,14 @@ def with_text_plan(prepared: Prepared, settings: Settings, progress: Callable[[f
     examples, inputs = prepared.examples, sizing.text_inputs(prepared.examples)
     if not inputs or settings.chosen_method == "classic":
         return prepared
-    core_seconds = (settings.budget or 0) * cores()
-    plan = TextPlan(min(_MOST_FITTING_SECONDS, _FITTING_SHARE * core_seconds))
+    allowed = Allowance.of(settings, cores())
+    plan = TextPlan(allowed.fitting_seconds)
     notes: list[str] = []
     name = settings.text_model or os.environ.get("ROWCAST_TEXT_MODEL") or DEFAULT
     if name.casefold() != "none":
         columns = _wordiest(examples, inputs)
-        tokens = _ENCODER_SHARE * core_seconds * _TOKENS_A_SECOND or _TOKENS
         try:
-            plan, notes = _with_encoder(plan, name, columns, tokens * prepared.sampled_share, progress)
+            plan, notes = _with_encoder(plan, name, columns, allowed.tokens * prepared.sampled_share, progress)
         except Unavailable as why:
             notes = [
                 Message(
@@ -52,7 +48,7 @@ def with_text_plan(prepared: Prepared, settings: Settings, progress: Callable[[f
                 )
             ]
     examples = replace(examples, text_plan=plan)
-    if (affordable := sizing.affordable_rows(inputs, examples)) < examples.rows:
+    if (affordable := sizing.affordable_rows(examples)) < examples.rows:
         names = listed([examples.fields[index].name for index in inputs])
         notes.append(Message(f"To save time, {names} was learned from about {affordable:,} rows.", *_LARGER_BUDGET))
     return replace(prepared, examples=examples, warnings=[*prepared.warnings, *notes])
@@ -60,7 +56,7 @@ def with_text_plan(prepared: Prepared, settings: Settings, progress: Callable[[f
 
 def _wordiest(examples: Examples, inputs: Sequence[int]) -> dict[str, list[str]]:
     """The different texts of the columns that are worth embedding, by name."""
-    longest = sorted(inputs, key=lambda index: -sizing.mean_length(examples.values[index].data))[:_MOST_COLUMNS]
+    longest = sorted(inputs, key=lambda index: -mean_length(examples.values[index]))[:_MOST_COLUMNS]
     return {examples.fields[index].name: Texts.of(examples.values[index]).texts for index in longest}
 
 
@@ -77,10 +73,12 @@ def _with_encoder(
         return plan, [
             f"With over {REMEMBERED_TEXTS:,} different texts, they were learned from words and letters alone."
         ]
-    if count * _TOKENS_A_RUN > tokens:
+    if count * TOKENS_A_RUN > tokens:
         return plan, [too_much]
     encoder = load_encoder(name, lambda done: progress(0.05, f"Downloading the sentence encoder, once: {done:.0%}"))
-    most = next((most for most in _LENGTHS if sum(_cost(encoder, one, most) for one in columns.values()) <= tokens), 0)
+    most = next(
+        (most for most in TOKEN_LIMITS if sum(_cost(encoder, one, most) for one in columns.values()) <= tokens), 0
+    )
     if not most:
         return plan, [too_much]
     progress(0.08, "Reading the text")
@@ -91,4 +89,4 @@ def _with_encoder(
 
 def _cost(encoder: SentenceEncoder, texts: Sequence[str], most_tokens: int) -> float:
     sample = texts[:: 1 + len(texts) // _SAMPLE_TEXTS]
-    return len(texts) * (_TOKENS_A_RUN + float(np.mean([min(most_tokens, encoder.token_count(one)) for one in sample])))
+    return len(texts) * (TOKENS_A_RUN + float(np.mean([min(most_tokens, encoder.token_count(one)) for one in sample])))
