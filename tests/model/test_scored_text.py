@@ -9,9 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rowcast
+from rowcast.tables.cells import key
+from rowcast.tables.columns import Coded
 from rowcast.tables.formats import delimited
 from rowcast.tables.output.appending import delimited as appending
 from rowcast.tables.output.formulas import FormulaGuard, may_hold_formula
+from rowcast.tables.output.writing import write_table
+from rowcast.tables.table import Origin, Table
 from tests.samples import QUICK, classifier_of, customers, saved
 
 ROWS = customers(30, seed=1).drop(columns="churned")
@@ -162,3 +166,15 @@ def test_decimal_commas_become_a_new_workbooks_numbers_and_thousands_no_decimals
         io.BytesIO(scored(churn_model, saved(tmp_path, text), "xlsx")[1])
     ).active.values
     assert (first[0], first[4]) == (ROWS.spend[0], "1.234")
+
+
+def test_every_amount_of_a_text_file_is_a_number_in_a_workbook_and_shows_as_written():
+    written = ["12.25", "12.50", "1,234.00", "0.123456", "007"]
+    write_table([Table(["paid"], [Coded.of(written)], 5, Origin(separator=","))], result := io.BytesIO(), "xlsx")
+    found = [(cell.value, cell.number_format) for cell in openpyxl.load_workbook(result).active["A"][1:]]
+    assert found == [(12.25, "General"), (12.5, "0.00"), (1234, "#,##0.00"), (0.123456, "General"), ("007", "General")]
+
+
+def test_text_that_was_guarded_means_the_same_when_it_is_read_again():
+    for text in ("+ve", "-ve", "@home", "=none"):
+        assert key(FormulaGuard()(text)) == text != FormulaGuard()(text)

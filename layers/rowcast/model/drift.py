@@ -12,6 +12,7 @@ from pydantic import BaseModel
 
 from rowcast.columns.base import Field
 from rowcast.columns.category import CategoryField
+from rowcast.columns.quantity import QuantityField
 from rowcast.errors import listed
 from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import is_placeholder, tidy
@@ -66,12 +67,14 @@ class DriftWatch:
     def __init__(self, field: Field) -> None:
         self.field = field
         self.rows = self.blank = 0
+        self._has_unreadable = False
         self._counts = field.histogram(field.read(Coded.of([])))
         self._new = Strangers()
 
     def add(self, column: Column, values: Values) -> None:
         self.rows += values.rows
         self.blank += int(np.count_nonzero(self.field.lacking(values)))
+        self._has_unreadable |= isinstance(self.field, QuantityField) and values.unreadable is not None
         self._counts = self._counts + self.field.histogram(values)
         if isinstance(self.field, CategoryField):
             self._new.add(column, values)
@@ -79,6 +82,7 @@ class DriftWatch:
     def merge(self, other: "DriftWatch") -> None:
         self.rows += other.rows
         self.blank += other.blank
+        self._has_unreadable |= other._has_unreadable
         self._counts = self._counts + other._counts
         self._new.merge(other._new)
 
@@ -87,7 +91,8 @@ class DriftWatch:
             return None
         by_chance = 1.4 / math.sqrt(self._counts.sum() or self.rows)
         blank, before = self.blank / self.rows, 1 - self.field.filled
-        findings = [(abs(blank - before), f"is blank in {blank:.0%} of the rows; in training, in {before:.0%}")]
+        lacks = "is blank or cannot be read" if self._has_unreadable else "is blank"
+        findings = [(abs(blank - before), f"{lacks} in {blank:.0%} of the rows; in training, in {before:.0%}")]
         if self._counts.sum() >= LEAST_ROWS:
             findings.append(self.field.drift(self._counts / self._counts.sum()))
         moved, note = max(findings)

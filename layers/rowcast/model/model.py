@@ -298,7 +298,8 @@ class Model:
             if blank and unlikely and field.name not in self.summaries and importance[field.name] >= _LEANED_ON:
                 raise InputError(
                     f"Column {quoted(field.name)} is blank in all {rows:,} rows, but the model leans on "
-                    "it. If it is only filled in after the outcome, train again with ",
+                    "it. A cell in another currency or kind of unit counts as blank. "
+                    "If it is only filled in after the outcome, train again with ",
                     Setting("exclude", [field.name]),
                     ".",
                 )

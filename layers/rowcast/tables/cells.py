@@ -12,6 +12,8 @@ from rowcast import limits
 Cell = str | float
 
 TRUTH = dict.fromkeys(("true", "t", "yes", "y", "1"), 1.0) | dict.fromkeys(("false", "f", "no", "n", "0"), 0.0)
+# Written in place of an outcome that is not in yet.
+NOT_YET = frozenset({"pending", "tbd", "tbc", "not yet known", "not known yet", "too early", "awaiting", "in progress"})
 
 _EXACT_INTEGERS = 2**53
 _LONGEST_ID = 76  # Digits, as in the widest decimal column.
@@ -19,6 +21,7 @@ _INVISIBLE = re.compile(r"\x1b\[[0-9;]*m|[\x00-\x08\x0e-\x1b\x7f\u200b\u200e\u20
 _WHOLE_WITH_POINT = re.compile(r"-?\d+\.0+")
 _JOINER = re.compile(r"(?<=[^\W\d_])(?:[ _\u2010-\u2014-]| [\u2013-] |__)(?=[^\W_])|(?<=\d)[ _-](?=[^\W\d_])")
 _QUOTED = re.compile(r"b?'([^']+)'")
+_GUARDED = ("'=", "'+", "'-", "'@")  # As a scored CSV file has text that a spreadsheet would run.
 _NO_VALUE = frozenset(
     {"", "?", "#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#nv", "\\n"}
 )
@@ -74,6 +77,8 @@ def key(cell: Cell) -> str:
     text = tidy(cell).casefold()
     if text[-1:] == "'" and (inner := _QUOTED.fullmatch(text)):  # As Weka and Python write a label.
         text = inner[1]
+    if text.startswith(_GUARDED):
+        text = text[1:]
     if text in _NO_VALUE:
         return ""
     if _WHOLE_WITH_POINT.fullmatch(text):

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
+from functools import cache
 from typing import BinaryIO, Literal, cast
 
 import numpy as np
@@ -25,7 +26,13 @@ Format = Literal["csv", "tsv", "csv.gz", "xlsx", "xlsm", "parquet"]
 WORKBOOKS: tuple[Format, ...] = ("xlsx", "xlsm")
 COLUMN_WIDTH = 18  # A date in a column too narrow for it shows as ####.
 _SHEET_ROWS, SHEET_COLUMNS, _SHEET_CHARACTERS = 1_048_576, 16_384, 32_767
-_PLAIN_NUMBER = {mark: re.compile(rf"-?(0|[1-9]\d{{0,10}})([{mark}]\d{{0,3}}[1-9])?") for mark in ".,"}
+_PLAIN_NUMBER = {
+    mark: re.compile(
+        rf"-?(?:0|[1-9]\d{{0,10}}|(?P<grouped>[1-9]\d{{0,2}}(?:[{group}]\d{{3}}){{1,3}}))"
+        rf"(?:[{mark}](?P<places>\d{{1,20}}))?"
+    )
+    for mark, group in (".,", ",.")
+}
 _WORKBOOK_DATE = re.compile(r"(19|[2-9]\d)\d\d-\d\d-\d\d( \d\d:\d\d:\d\d(\.\d+)?)?")
 _CELLS_THAT_SHOW_THE_MARK = 10_000
 _LEAST_WITHOUT_EXPONENT = 1e-4
@@ -122,7 +129,7 @@ def _write_xlsx(parts: Iterable[Table], file: BinaryIO) -> None:
     with xlsxwriter.Workbook(file, {"constant_memory": True}) as book:
         sheet, line = book.add_worksheet("Predictions"), 0
         decimal: Decimal | None = None
-        day, moment = (book.add_format({"num_format": style}) for style in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"))
+        styled = cache(lambda style: book.add_format({"num_format": style}) if style else None)
         for part in parts:
             check_fits_sheet(max(line - 1, 0) + part.rows, len(part.names))
             decimal = decimal or decimal_mark(part)
@@ -130,28 +137,32 @@ def _write_xlsx(parts: Iterable[Table], file: BinaryIO) -> None:
             rows = zip(*(column.coded().cells() for column in part.columns), strict=True)
             for row in rows if line else (part.names, *rows):
                 for position, cell in enumerate(row):
-                    value = _sheet_value(cell, part.origin.sheet is not None, decimal) if line else cell
-                    if isinstance(value, datetime):
-                        sheet.write_datetime(line, position, value, day if len(written(cell)) == 10 else moment)
-                    elif isinstance(value, str) and value:
+                    value, style = _sheet_value(cell, part.origin.sheet is not None, decimal) if line else (cell, "")
+                    if not isinstance(value, str):
+                        sheet.write(line, position, value, styled(style))
+                    elif value:
                         sheet.write_string(line, position, value)
-                    elif not isinstance(value, str):
-                        sheet.write(line, position, value)
                 line += 1
 
 
-def _sheet_value(cell: Cell, from_workbook: bool, decimal: Decimal) -> str | float | bool | datetime:
-    """What came from a workbook goes back as the kind of cell that it was; of other text, only plain numbers change."""
+def _sheet_value(cell: Cell, from_workbook: bool, decimal: Decimal) -> tuple[Cell | bool | datetime, str]:
+    """With its format. A workbook's cell keeps its kind; of other text, only plain numbers change."""
     if not isinstance(cell, str):
-        return cell if math.isfinite(cell) else written(cell)
+        return cell if math.isfinite(cell) else written(cell), ""
     if len(cell) > _SHEET_CHARACTERS:
         raise LimitError("A cell is longer than a workbook can hold. Write the result as CSV.")
     if not from_workbook:
-        return float(cell.replace(",", ".")) if _PLAIN_NUMBER[decimal].fullmatch(cell) else cell
+        number = _PLAIN_NUMBER[decimal].fullmatch(cell)
+        if not number or (decimal == "," and number["grouped"] == cell.lstrip("-")):  # 1.234 may have decimals.
+            return cell, ""
+        places = number["places"] or ""  # Left as text, 12.50 would be missing from the column's sum.
+        style = "#,##" * bool(number["grouped"]) + "0" + "." * bool(places) + "0" * len(places)
+        value = float(re.sub(rf"[^-\d{decimal}]", "", cell).replace(",", "."))
+        return value, style if number["grouped"] or places.endswith("0") else ""
     if _WORKBOOK_DATE.fullmatch(cell):
         with suppress(ValueError):
-            return datetime.fromisoformat(cell)
-    return cell == "TRUE" if cell in ("TRUE", "FALSE") else cell
+            return datetime.fromisoformat(cell), "yyyy-mm-dd" if len(cell) == 10 else "yyyy-mm-dd hh:mm:ss"
+    return cell == "TRUE" if cell in ("TRUE", "FALSE") else cell, ""
 
 
 def _write_parquet(parts: Iterable[Table], file: BinaryIO) -> None:
