@@ -168,3 +168,10 @@ def test_a_key_for_one_model_sends_ids_but_reads_and_settles_nothing(trained):
     assert trained.classify(ids=[7]).json() == trained.classify().json()
     routes = [("GET", "health"), ("POST", "outcomes"), ("POST", "outcomes/files")]
     assert {trained.client.request(how, f"/v1/models/customers/{route}").status_code for how, route in routes} == {403}
+
+
+def test_a_dash_or_a_no_under_acted_is_no_action(churn):
+    ask(churn, FEBRUARY[:120])
+    acted = ["called", "2025-02-03", "x", "not called", "No action", "-", "n/a", ""] * 15
+    send(churn, FEBRUARY[:120].filter(["customer_id", "left"]).assign(acted=acted), "outcomes/files")
+    assert health(churn)["periods"][0]["acted"]["rows"] == 45

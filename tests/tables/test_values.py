@@ -74,6 +74,10 @@ def test_a_statement_and_signed_amounts_are_read_alike(trained):
     assert read_in_file(typed(trained, ";").field, ["8,10 S", "9,20 H", "-3,30"], ";") == [-8.1, 9.2, -3.3]
 
 
+def test_true_and_false_can_be_kept_as_numbers():
+    assert typed(["TRUE", "FALSE", "1"], kinds={"column": "number"}).values.data.tolist() == [1, 0, 1]
+
+
 def test_a_letter_beside_other_letters_is_no_multiple():
     assert typed(["3M", "6M", "1Y", "2Y"] * 5).field.kind == "category"
 

@@ -27,13 +27,8 @@ def type_table(
     table: Table, kinds: Mapping[str, str] | None = None, date_order: DateOrder | None = None
 ) -> list[Typed]:
     """Every column, typed. `kinds` overrules the guess for the columns that it names."""
-    samples = [Sample.of(name, column, date_order) for name, column in zip(table.names, table.columns, strict=True)]
-    conventions = Conventions(
-        table.origin.separator,
-        sum((sample.decimals for sample in samples if sample.share(sample.numbers) > 0.5), Counter()),
-        sum((sample.orders for sample in samples), Counter()),
-        date_order,
-    )
+    samples = _samples(table, date_order)
+    conventions = _conventions(table, samples, date_order)
 
     def typed(column: Column, sample: Sample) -> Typed:
         if named := (kinds or {}).get(sample.name):
@@ -48,6 +43,24 @@ def type_table(
         return list(map(typed, table.columns, samples))
     with ThreadPoolExecutor(3) as pool:
         return list(pool.map(typed, table.columns, samples))
+
+
+def conventions_of(table: Table, date_order: DateOrder | None) -> Conventions:
+    """What a table's columns tell about each other's spelling."""
+    return _conventions(table, _samples(table, date_order), date_order)
+
+
+def _samples(table: Table, date_order: DateOrder | None) -> list[Sample]:
+    return [Sample.of(name, column, date_order) for name, column in zip(table.names, table.columns, strict=True)]
+
+
+def _conventions(table: Table, samples: list[Sample], date_order: DateOrder | None) -> Conventions:
+    return Conventions(
+        table.origin.separator,
+        sum((sample.decimals for sample in samples if sample.share(sample.numbers) > 0.5), Counter()),
+        sum((sample.orders for sample in samples), Counter()),
+        date_order,
+    )
 
 
 def kind_of(name: str, column: Column) -> str:

@@ -19,7 +19,7 @@ from rowcast.features.base import Feature
 from rowcast.features.numeric import Number
 from rowcast.limits import LEAST_HOLDERS
 from rowcast.tables.cells import TRUTH, Cell, key, tidy, written
-from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask
+from rowcast.tables.columns import Coded, Column, Floats, Integers, Mask, Numeric
 from rowcast.tables.parsing import numbers, units
 from rowcast.tables.parsing.durations import elapsed_minutes
 from rowcast.tables.parsing.measures import beyond, spelled_measure
@@ -60,6 +60,9 @@ class NumberField(QuantityField):
 
     @classmethod
     def fit(cls, column: Column, sample: Sample, conventions: Conventions) -> Typed:
+        if sample.cells and all(key(cell) in TRUTH for cell in sample.cells) and not all(sample.numbers):
+            truths = column.coded()  # As next month's workbook has what was 1 and 0.
+            column = Numeric(np.array([TRUTH.get(key(cell), np.nan) for cell in truths.values])[truths.codes])
         field = cls(name=sample.name, decimal=_decimal(sample, conventions), sides=sample.sides)
         if sample.unit:
             field._learn_unit(sample)

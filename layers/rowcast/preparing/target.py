@@ -8,7 +8,7 @@ from rowcast import limits
 from rowcast.columns.category import CategoryField
 from rowcast.errors import InputError, LimitError, listed, quoted
 from rowcast.messages import Message, Setting
-from rowcast.tables.cells import TRUTH, is_placeholder, key, label_key
+from rowcast.tables.cells import NOT_YET, TRUTH, is_placeholder, key, label_key
 from rowcast.tables.columns import Coded, Integers
 from rowcast.tables.parsing.numbers import plain_number
 from rowcast.tables.table import Table, doubled_error
@@ -43,6 +43,8 @@ def check_named_once(table: Table, name: str) -> None:
 def classes_of(name: str, labels: Coded) -> CategoryField:
     """Among numbers, or yes and no, "N/A" is no further class. Among other words, "None" and "NA" may well be one."""
     answers = {key(cell) for cell in labels.values if not is_placeholder(cell)}
+    if answers - NOT_YET <= TRUTH.keys() and len(answers - NOT_YET) > 1:
+        answers -= NOT_YET
     no_answers = {key(cell) for cell in labels.values} - answers - {""}
     if len(answers) < 2:
         no_answers = set()

@@ -1,5 +1,6 @@
 """Whole files: remembering a scored one's answers, and reading one of ids and outcomes."""
 
+import re
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,7 +20,7 @@ from rowcast.service.ports import Service
 from rowcast.service.storage import store, traces
 from rowcast.service.storage.records import MOST_DRIFTS, DriftSample, Job, NamedModel
 from rowcast.tables import hashing
-from rowcast.tables.cells import TRUTH, key
+from rowcast.tables.cells import TRUTH, Cell, is_placeholder, key
 from rowcast.tables.columns import Floats, Mask
 from rowcast.tables.reading import read_table
 from rowcast.tables.table import Table, name_key, name_words
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from rowcast.model.model import Model
 
 _MOST_BYTES = 40_000_000  # Of one file's entries: over a million rows of two classes.
+_NOT_ACTED = re.compile(r"(no|not|never|nein|nicht|non|nee|não|falsch|faux|falso|control)(?![^\W_])")
 _ID_WORDS = {"id", "uuid", "guid", "key", "number", "no", "nr", "ref", "reference", "#"}
 
 
@@ -120,7 +122,12 @@ def _acted(table: Table) -> Mask:
     if not (found := table.matches("acted")):
         return np.zeros(table.rows, dtype=bool)
     cells = table.columns[found[0]].coded()
-    return np.array([TRUTH.get(key(cell), bool(key(cell))) for cell in cells.values], dtype=bool)[cells.codes]
+    return np.array(list(map(_says_acted, cells.values)), dtype=bool)[cells.codes]
+
+
+def _says_acted(cell: Cell) -> bool:
+    """A date, an x or "called" does; a dash or "not called" does not."""
+    return not is_placeholder(cell) and not _NOT_ACTED.match(key(cell)) and bool(TRUTH.get(key(cell), True))
 
 
 def _days(table: Table) -> Floats:
