@@ -22,7 +22,7 @@ def end_of(starts: Floats, period: Period) -> Floats:
 
 def from_parts(parts: Sequence[Floats]) -> Floats:
     """The start of a year, or of its month, or of that month's day."""
-    year, month, day = [*parts, *np.ones((len(PARTS) - len(parts), 1))]
+    year, month, day = (parts[at] if at < len(parts) else np.ones(1) for at in range(len(PARTS)))
     return np.asarray(_month_start((year - _FIRST_YEAR) * 12 + month - 1) + (day - 1) * DAY)
 
 
