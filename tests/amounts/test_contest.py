@@ -58,6 +58,7 @@ def test_another_unit_sign_or_size_is_held():
     assert causes(old, trained(table)) == []
     for rent in (table.rent.map("£{:.2f}".format), -table.rent, table.rent * 100, table.rent / 1000):
         assert "callers" in causes(old, trained(table.assign(rent=rent)))
+    assert "callers" in causes(old, trained(pd.concat([flats(150), table[:50].assign(rent=table.rent[:50] / 1000)])))
 
 
 @pytest.mark.parametrize(

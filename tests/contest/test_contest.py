@@ -113,6 +113,17 @@ def test_a_file_that_is_pasted_twice_gives_no_surer_verdict(january):
     assert twice.log_loss_gain.interval == pytest.approx(once.log_loss_gain.interval)
 
 
+def test_a_flipped_month_is_held_also_when_it_is_added_to_the_old_rows(january):
+    flipped = FEBRUARY.assign(left=FEBRUARY.left.map({"yes": "no", "no": "yes"}))[:300]
+    assert "flipped" in causes(contest(january, pd.concat([month(1), flipped])))
+
+
+def test_pending_is_not_learned_as_a_further_class():
+    first, second = (month(number, 600).replace({"left": {"yes": "gone", "no": "stayed"}}) for number in (1, 2))
+    pending = second.assign(left=second.left.mask(second.index % 5 == 0, "Pending"))
+    assert '"Pending" as an outcome' in contest(trained(first).model, pending).reason_to_hold
+
+
 def test_few_new_rows_cannot_tell(january):
     result = contest(january, pd.concat([month(1), FEBRUARY[:10]]))
     assert (result.verdict, result.objections) == ("cannot_tell", []) and "Cannot tell yet" in result.summary

@@ -89,10 +89,10 @@ def _still_zero(view: OldView, expected: Floats) -> Iterator[Objection]:
 
 def _other_size(view: OldView, expected: Floats, report: AmountReport) -> Iterator[Objection]:
     """Euros that became cents, or costs that became negative."""
-    if view.labelled.sum() < LEAST_ROWS:
+    if (rows := view.latest).sum() < LEAST_ROWS:
         return
     unit = report.metrics.baseline_rmse
-    truth, expected, error = view.y[view.labelled] / unit, expected[view.labelled] / unit, report.promised.mae / unit
+    truth, expected, error = view.y[rows] / unit, expected[rows] / unit, report.promised.mae / unit
     size, due = np.abs(truth).mean(), np.abs(expected).mean()
     # Where answers lie around 0, true amounts are as large as the errors.
     larger = size > _MOST_RATIO * max(due, error) and size - due > _Z * np.abs(truth).std() / np.sqrt(len(truth))

@@ -13,6 +13,7 @@ from rowcast.errors import InputError, listed, quoted
 from rowcast.model.drift import LEAST_ROWS, DriftWatch
 from rowcast.model.model import Model
 from rowcast.model.scorecard import Scorecard, area_error
+from rowcast.tables.cells import NOT_YET, key
 from rowcast.tables.columns import Floats, Integers, Mask, Numeric, Targets
 from rowcast.tables.table import Table, name_key
 from rowcast.tables.values import Values
@@ -43,16 +44,22 @@ class OldView:
     def labelled(self) -> Mask:
         return np.asarray(self.y >= 0 if self.model.classes else np.isfinite(self.y))
 
+    @property
+    def latest(self) -> Mask:
+        """The labelled rows that are new, if those are enough. The rows that they were added to would hide a change."""
+        fresh = self.labelled & self.unseen
+        return fresh if fresh.sum() >= LEAST_ROWS else self.labelled
+
 
 def objections(view: OldView, new: Model) -> list[Objection]:
     if not view.model.report.better_than_guessing:
         return []
     of_classes = (list(_flipped(view)) or _still_usual(view)) if view.model.classes else []
-    return [*of_classes, *_other_values(view, new)]
+    return [*of_classes, *_learned_pending(view, new), *_other_values(view, new)]
 
 
 def _flipped(view: OldView) -> Iterator[Objection]:
-    known, classes = view.y >= 0, view.model.classes
+    known, classes = view.latest, view.model.classes
     y, probabilities = view.y[known], view.probabilities[known]
     card = Scorecard.of(probabilities, y)
     areas = card.known.areas()
@@ -73,6 +80,13 @@ def _flipped(view: OldView) -> Iterator[Objection]:
             reason=f"The coding of {quoted(view.model.report.target)} seems to be flipped: {listed(names)} mean "
             f"in this file the opposite of what they meant to {view.name}. Check the export.",
         )
+
+
+def _learned_pending(view: OldView, new: Model) -> Iterator[Objection]:
+    not_yet = NOT_YET - set(map(key, view.model.classes))
+    if added := [label for label in new.classes if key(label) in not_yet]:
+        reason = f"It has learned {listed(added)} as an outcome. Leave outcomes that are not in yet blank."
+        yield Objection(cause="unripe", reason=reason)
 
 
 def _still_usual(view: OldView) -> Iterator[Objection]:

@@ -76,8 +76,8 @@ def links_of(sample: Sample) -> list[Link]:
         found.append(Fingerprint([field for field in examples.fields if field.name in prepared.fingerprint]))
     if len(found) < len(prepared.findings):
         raise InputError(
-            f"{' '.join(prepared.findings)} Spark cannot keep such rows together, so the score would flatter. Add a "
-            "column that says whose row it is and name it with ",
+            f"{' '.join(prepared.findings)} They were found in a sample. Spark cannot keep such rows together beyond "
+            "it, so the score would flatter. Add a column that says whose row it is and name it with ",
             Setting("group"),
             ", or train on one machine. If the rows have nothing to do with each other, say so with ",
             Setting("independent_rows", True),
