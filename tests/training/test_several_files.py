@@ -133,3 +133,16 @@ def test_outcomes_that_are_not_in_yet_are_no_class():
     later = month(2, 100).pipe(lambda rows: rows.assign(left=rows.left.mask(rows.index >= 60, "Pending")))
     examples = load_examples(together(month(1, 100), later), Settings()).examples
     assert (examples.labels, examples.rows) == (["no", "yes"], 160)
+
+
+@pytest.mark.parametrize("target", ["churned", "spend"])
+def test_a_scored_or_held_out_file_is_learned_from_without_its_answers(tmp_path, target):
+    table = customers(200)
+    paths = [saved(tmp_path, table), tmp_path / "held.csv", tmp_path / "scored.csv", tmp_path / "twice.csv"]
+    model = rowcast.train(paths[0], target=target, budget=0.2, held_out=paths[1])
+    every = {"what_if": True, "review_below": 0.8, "top": 200, "cost": 1, "gain": 5} if target == "churned" else {}
+    model.classify_file(paths[0], paths[2], reasons=True, **every)
+    model.classify_file(paths[2], paths[3])
+    for source in (*paths[1:], together(*paths, target=target)):
+        examples = load_examples(source, Settings(target=target)).examples
+        assert ({field.name for field in examples.fields}, examples.rows) == (set(table) - {target}, 200)

@@ -17,7 +17,7 @@ from rowcast.columns.sample import Sample
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.files import PathLike
 from rowcast.messages import Setting
-from rowcast.preparing import recoding
+from rowcast.preparing import own_answers, recoding
 from rowcast.settings import Settings
 from rowcast.tables import hashing
 from rowcast.tables.cells import is_placeholder
@@ -66,6 +66,7 @@ def stacked(tables: Sequence[Table], settings: Settings) -> Table:
     """The oldest first. Columns are matched by name, and the later file's outcome for a row is the one that counts."""
     if len(tables) == 1:
         return tables[0]
+    tables = list(map(_as_before_scoring, tables))
     first = tables[0]
     in_all = [all(table.matches(name) for table in tables) for name in first.names]
     tables = [_in_order_of(first, table, settings) for table in tables]
@@ -89,6 +90,11 @@ def stacked(tables: Sequence[Table], settings: Settings) -> Table:
     if repeats := len(file_of) - len(kept):
         origin.warnings.append(f"More than one of the files held {counted(repeats, 'row')}. Each counts once.")
     return Table(tables[0].names, [one.column for one in merged], len(file_of), origin).take(kept)
+
+
+def _as_before_scoring(table: Table) -> Table:
+    added = set(own_answers.names_in(table.names))
+    return table.only([at for at, name in enumerate(table.names) if name not in added]) if added else table
 
 
 def _in_order_of(first: Table, table: Table, settings: Settings) -> Table:

@@ -12,6 +12,7 @@ from rowcast.columns.inference import anonymised, type_table
 from rowcast.errors import InputError, counted, listed, quoted
 from rowcast.messages import Message, Setting, discreetly
 from rowcast.model.report import ExcludedColumn, LeftOutRows, left_out_lines
+from rowcast.preparing import own_answers
 from rowcast.preparing.amounts import read_amounts
 from rowcast.preparing.dependence import declared_only, find_dependence
 from rowcast.preparing.doubts import doubts_of
@@ -62,6 +63,8 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
             raise InputError(
                 f"{quoted(target.name)} is the column to predict, so it cannot also be in ", Setting(role), "."
             )
+    answers = [name for name in own_answers.names_in(table.names) if name not in {target.name, *kinds}]
+    named["exclude"] += answers
     profile = scan_table(table).profile
     audited = _audited(table, named["audit"], kinds, settings)
     left_out = left_out_lines(table.origin)
@@ -100,6 +103,7 @@ def prepare(table: Table, settings: Settings, figures: Sequence[str] = ()) -> Pr
         nameless=nameless,
         amounts=amounts.values[source_rows] if amounts else None,
     )
+    roles.reasons |= dict.fromkeys(answers, own_answers.REASON)
     roles.reasons |= weighting.reasons if weighting else {}
     if not roles.inputs:
         why = "; ".join(f"{quoted(name)}: {reason.split(';')[0]}" for name, reason in list(roles.reasons.items())[:4])
