@@ -53,7 +53,7 @@ def written(seconds: float | None) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, nargs="+", default=[1000, 20_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[1000, 15_000])
     parser.add_argument("--through", nargs="+", choices=WAYS, default=list(WAYS))
     parser.add_argument("--cpu", action="store_true", help="count CPU time, which a busy machine changes less")
     arguments = parser.parse_args()

@@ -12,7 +12,10 @@ AUDITED = "kind 3"
 
 
 class Inputs:
-    """Each table has `rows` rows, but for the texts and the wide table, which have a tenth as many or at least 100."""
+    """Each table has `rows` rows, but for the texts, the wide table and the buyers, who have five orders each.
+
+    Those have a fifth as many, or at least 100.
+    """
 
     def __init__(self, folder: Path, rows: int) -> None:
         def saved(name: str, table: pd.DataFrame) -> Path:
@@ -24,8 +27,8 @@ class Inputs:
             table.insert(0, "customer_id", [f"C{seed}-{row:07}" for row in range(rows)])
             return table
 
-        self.folder, few = folder, max(100, rows // 10)
-        later, (buyers, orders) = with_ids(1), shop(rows)
+        self.folder, few = folder, max(100, rows // 5)
+        later, (buyers, orders) = with_ids(1), shop(few)
         new, weighted = later.drop(columns="label"), generated.table(rows, seed=2)
         weighted.insert(0, "cases", np.random.default_rng(0).integers(1, 4, rows))
         self.table, self.later, self.weighted = (
