@@ -13,52 +13,69 @@ import numpy as np
 
 from benchmarks import protocol
 from rowcast.files import home
-from rowcast.history import planning
+from rowcast.history import costs, planning
 from rowcast.history.candidates import AUTO
-from rowcast.history.profiles import Run
+from rowcast.history.portfolios import Neighbours
+from rowcast.history.profiles import Run, Traits
+from rowcast.history.replays import Replays
 from rowcast.history.store import LocalHistory, shipped
 from rowcast.history.suggestions import from_history
 from rowcast.settings import Settings
-from rowcast.tasks.log_loss import LogLoss
 from rowcast.training.fitting.blending import blend
 from rowcast.training.resources import one_thread_each
-from rowcast.training.surveys import portfolios
+from rowcast.training.surveys.learning import loss_of
 from rowcast.training.surveys.surveying import Survey
 
+FIXED = "one fixed portfolio"
 
-def affordable(order: list[str], run: Run) -> list[str]:
-    """What the planner would take from this order for the table, with no budget given."""
-    chosen = planning.within_budget(order, run.traits, Settings(), 2).candidates
-    return [name for name in chosen if any(one.candidate == name for one in run.executions)] or order[:1]
+
+def predicted_costs(traits: Traits) -> dict[str, float]:
+    return {name: costs.cpu_seconds(name, traits, 0.8 * traits.rows, 5) for name in AUTO}
+
+
+def adapted(traits: Traits, others: list[Run]) -> list[str]:
+    return planning.usual_plan(Neighbours.of(traits, others, shipped().replays), traits, Settings(), 2).candidates
+
+
+def fixed(traits: Traits, others: list[Run], seconds: float) -> list[str]:
+    """One order, learned on all the other tables for the middle one's size; and of it, what fits so many seconds."""
+    middle = sorted(others, key=lambda run: run.traits.rows)[len(others) // 2].traits
+    everyone = Neighbours(others, Replays.of([shipped().replays[run.id] for run in others], [1] * len(others)))
+    cost, chosen = predicted_costs(traits), []
+    for name in everyone.portfolio(predicted_costs(middle), planning.usual_cpu_seconds(middle)):
+        if cost[name] <= seconds:
+            chosen, seconds = [*chosen, name], seconds - cost[name]
+    return chosen or [min(cost, key=cost.__getitem__)]
+
+
+def portfolios(run: Run, others: list[Run]) -> dict[str, list[str]]:
+    traits = run.traits
+    by_counts = min(others, key=lambda other: math.dist(other.traits.counts, traits.counts))
+    return {
+        FIXED: fixed(traits, others, planning.usual_cpu_seconds(traits)),
+        "by shape and trials": adapted(traits, others),
+        "by shape alone": adapted(traits.model_copy(update={"trials": None}), others),
+        "the paper's rule": [max(by_counts.executions, key=lambda one: one.r2 or one.accuracy).candidate],
+        "every candidate": [one.candidate for one in run.executions],
+    }
 
 
 def compare(survey: Survey, runs: list[Run]) -> None:
-    cost_weights = {name: shipped().costs[name] for name in AUTO}
-    replays = [portfolios.Replay.of(run, *survey.scores(run)) for run in runs]
-    middle = sorted(runs, key=lambda run: run.traits.rows)[len(runs) // 2].traits
+    """Each table once, on the sample of which all folds were scored."""
     results: dict[str, list[tuple[float, float]]] = {}
-    for run in runs:
-        others = [replay for replay in replays if replay.run is not run]
-        nearest = planning.nearest_run(run.traits, [replay.run for replay in others]).traits
-        by_counts = min(others, key=lambda replay: math.dist(replay.run.traits.counts, run.traits.counts)).run
-        most_accurate = max((one for one in by_counts.executions if one.candidate in AUTO), key=lambda e: e.accuracy)
-        orders = {
-            "adapted": portfolios.learn_portfolio(nearest, portfolios.neighbours(nearest, others), cost_weights),
-            "fixed": portfolios.learn_portfolio(middle, [(replay, 1) for replay in others], cost_weights),
-            "the paper's rule": [most_accurate.candidate],
-        }
+    for run in [run for run in runs if not run.fitted_folds]:
         scores, y = survey.scores(run)
-        loss, ones, bounds = LogLoss(run.traits.classes), np.ones(len(y)), np.linspace(0, len(y), 6).astype(int)
-        for way, order in orders.items():
-            names = affordable(order, run)
+        loss, ones, bounds = loss_of(run.traits), np.ones(len(y)), np.linspace(0, len(y), 6).astype(int)
+        for way, names in portfolios(run, [other for other in runs if other.table != run.table]).items():
             blended = blend(loss, [scores[name] for name in names], y, ones, bounds, loss.prior(y, ones))
+            error = float(loss.by_row(blended.answers, y).mean()) ** (0.5 if run.traits.is_amount else 1)
             cpu = sum(one.cpu_seconds for one in run.executions if one.candidate in names)
-            results.setdefault(way, []).append((float(loss.by_row(blended.answers, y).mean()), cpu))
+            results.setdefault(way, []).append((error, cpu))
     for way, figures in results.items():
-        logs = np.log([ours[0] / fixed[0] for ours, fixed in zip(figures, results["fixed"], strict=True)])
+        logs = np.log([ours[0] / theirs[0] for ours, theirs in zip(figures, results[FIXED], strict=True)])
         cpu = statistics.geometric_mean(seconds for _, seconds in figures)
         error = logs.std() / math.sqrt(len(logs))
-        print(f"{way:18} log loss {np.exp(logs.mean()):.3f} of fixed (standard error {error:.3f}), {cpu:.2f} CPU s")
+        print(f"  {way:20} {np.exp(logs.mean()):.3f} of fixed (standard error {error:.3f}), {cpu:.2f} CPU s")
 
 
 def time_selection(least: int) -> None:
@@ -79,9 +96,11 @@ def main() -> None:
     parser.add_argument("--profiles", type=int, default=100_000, help="in the history that is timed")
     arguments = parser.parse_args()
     if not arguments.only_time:
-        runs = [run for run in shipped().runs if run.kind == "survey" and len(run.executions) > len(AUTO) / 2]
-        with one_thread_each():
-            compare(Survey(LocalHistory(), home() / "survey"), runs)
+        for is_amount, title in enumerate(("Log loss, for classes:", "RMSE, for amounts:")):
+            print(title)
+            runs = [run for run in shipped().runs if run.kind == "survey" and run.traits.is_amount == is_amount]
+            with one_thread_each():
+                compare(Survey(LocalHistory(), home() / "survey"), runs)
     time_selection(arguments.profiles)
 
 

@@ -10,7 +10,6 @@ import pytest
 import rowcast
 from rowcast.cli.main import main
 from rowcast.errors import InputError
-from rowcast.service.running import exploring
 from tests.amounts.rents import flats, in_dollars
 from tests.local.server import upload
 from tests.service.bench import Bench
@@ -43,7 +42,7 @@ def run(folder, monkeypatch, capsys):
         ("predict rent.rowcast new.csv -o scored.xlsx", "The ranges held"),
         ("predict rent.rowcast rents.csv", "had learned from about"),
         ("compare rent.rowcast rent.rowcast new.csv", "about as good"),
-        ("history", ""),
+        ("history explore rents.csv --budget 3", "R²"),
     ],
 )
 def test_commands_that_work(run, line, said):
@@ -64,7 +63,6 @@ def test_commands_that_work(run, line, said):
             for option in ("--top 3", "--what-if", "--cutoff 0.5", "--review-below 0.9", "--fixed area")
         ),
         "report rent.rowcast --cutoff 0.5",
-        "history explore rents.csv",
     ],
 )
 def test_commands_that_are_refused_with_the_reason(run, line):
@@ -124,8 +122,9 @@ def test_every_route_of_the_service(home):
     ]
     assert [response.text for response in refused if "only for classes" not in response.text] == []
     assert "only for classes" in bench.train(flats(), method="classic")["error"]
-    exploring.explore(bench.service, 600, 10)
-    assert client.get("/v1/history").json()["runs"] == []
+    lessons = client.get("/v1/history").json()
+    assert lessons["runs"][0]["version"]["r2"] > 0.5
+    assert {run["classes"] for run in lessons["similar"]} == {1}
     assert bench.run(upload(client, flats(), "other.csv", choose=True))["suggestions"]["suggestions"] == []
 
 

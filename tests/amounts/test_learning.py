@@ -7,7 +7,6 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import rowcast
-from rowcast.history import planning
 from rowcast.history.store import NoHistory
 from rowcast.mapreduce.cluster import InProcess
 from rowcast.mapreduce.job import Sizes
@@ -22,11 +21,7 @@ from tests.amounts.rents import answers, flats, in_dollars
 ROWS = np.arange(600)
 
 
-@pytest.fixture(scope="module", autouse=True)
-def _few_candidates():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(planning, "FOR_AMOUNTS", ["linear_curved", "boosting_quick"])
-        yield
+pytestmark = pytest.mark.usefixtures("quick_plans")
 
 
 @pytest.fixture(scope="module")

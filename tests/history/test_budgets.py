@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from rowcast.history import planning
@@ -24,20 +25,36 @@ def test_an_ample_budget_keeps_all_of_the_default_plan_and_adds_to_it(prepared, 
     usual = planned(prepared, rows, classes)
     for budget in (60, 600):
         plan = planned(prepared, rows, classes, budget)
-        assert set(plan.candidates) > set(usual.candidates)
+        assert set(plan.candidates) >= set(usual.candidates)
         assert plan.fitted_folds >= usual.fitted_folds
-        assert plan.search_effort > usual.search_effort == 1
+        assert plan.search_effort > usual.search_effort >= 1
         assert plan.seconds <= 0.65 * budget
-    assert set(plan.candidates) & set(LONG)
-    assert not set(usual.candidates) & set(LONG)
+    assert plan.lengthened(plan.candidates)
+    assert not usual.lengthened(usual.candidates)
 
 
-def test_a_small_table_gets_no_long_candidates_and_a_tight_budget_no_search(prepared):
-    assert not set(planned(prepared, 500, budget=600).candidates) & set(LONG)
+def test_a_tiny_table_gets_no_long_forms_and_a_tight_budget_no_search(prepared):
+    assert not planned(prepared, 200, budget=600).long_forms
     assert planned(prepared, 5000, budget=1).search_effort == 0
 
 
-def test_long_candidates_wait_for_the_others(prepared, monkeypatch):
+@pytest.mark.parametrize(
+    ("seconds", "bought"),
+    [
+        (1, []),
+        (3, ["network_tiny_long"]),
+        (5, ["boosting_quick_long"]),
+        (8, ["boosting_quick_long", "network_tiny_long"]),
+        (13, ["boosting_quick_longer", "network_tiny_long"]),
+    ],
+)
+def test_spare_time_lengthens_the_leading_members_first(seconds, bought):
+    forms = {"boosting_quick_longer": 9, "boosting_quick_long": 4, "network_tiny_longer": 9, "network_tiny_long": 3}
+    plan = planning.Plan([], 1000, 5, 5, long_forms=forms, spare_seconds=seconds)
+    assert plan.lengthened(["linear_gentle", "boosting_quick", "network_tiny"]) == bought
+
+
+def test_long_forms_wait_for_the_others_and_answer_as_they_were_scored(prepared, monkeypatch):
     batches, cross_validate = [], trials.cross_validate
 
     def recorded(dataset, candidates, *rest):
@@ -45,6 +62,9 @@ def test_long_candidates_wait_for_the_others(prepared, monkeypatch):
         return cross_validate(dataset, candidates, *rest)
 
     monkeypatch.setattr(trials, "cross_validate", recorded)
-    fitted = trials.fit_plan(prepared.examples, planning.Plan(["boosting_long", "linear_gentle"], 150, 3, 3), 0)
-    assert batches == [["linear_gentle"], ["boosting_long"]]
-    assert len(fitted.executions) == 2
+    plan = planning.Plan(["network_tiny"], 150, 3, 3, long_forms={"network_tiny_longer": 1}, spare_seconds=1)
+    fitted = trials.fit_plan(prepared.examples, plan, 0)
+    assert batches == [["network_tiny"], ["network_tiny_longer"]]
+    assert LONG["network_tiny_longer"].candidate.bags > 1
+    answers = fitted.scored_on(prepared.examples).answers[fitted.scored]
+    assert np.corrcoef(answers[:, 0], fitted.answers[:, 0])[0, 1] > 0.8

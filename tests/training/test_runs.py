@@ -129,14 +129,12 @@ def test_a_survey_resumes_and_then_guides_tables_like_it(tmp_path, monkeypatch):
     saved(tmp_path, customers(), "shop.csv")
     saved(tmp_path, "a,b\n1,x\n", "bad.csv")
     survey = surveying.Survey(LocalHistory(), tmp_path / "scores")
-    classic, run = survey.build(tmp_path, lambda *_: None)
-    assert (classic.kind, [one.candidate for one in run.executions], list(survey.skipped)) == (
-        "classic",
-        list(few),
-        ["bad.csv"],
-    )
+    built = survey.build(tmp_path, lambda *_: None)
+    run, amount, classic = built.runs
+    assert (classic.kind, amount.traits.is_amount, list(survey.skipped)) == ("classic", True, ["bad.csv"])
+    assert [one.candidate for one in run.executions] == built.replays[run.id].names == list(few)
     monkeypatch.setattr(surveying, "_measure", None)
-    assert survey.build(tmp_path, lambda *_: None) == [classic, run]
+    assert survey.build(tmp_path, lambda *_: None) == built
     plan = planning.plan(run.traits, Settings(), LocalHistory(), planning.Identity("other columns"), 2)
     assert set(run.portfolio) <= {*plan.candidates, *plan.challengers}
 

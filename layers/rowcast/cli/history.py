@@ -23,7 +23,6 @@ def show(arguments: Namespace) -> None:
 
 
 def build(arguments: Namespace) -> None:
-    from rowcast.training.surveys.portfolios import learn_costs
     from rowcast.training.surveys.surveying import Survey
 
     if arguments.rows < 10:
@@ -32,10 +31,10 @@ def build(arguments: Namespace) -> None:
         check_destination(arguments.export)
     survey = Survey(LocalHistory(), home() / "survey")
     with display.progress_bar() as progress:
-        runs = survey.build(arguments.folder, progress, arguments.rows)
+        built = survey.build(arguments.folder, progress, arguments.rows)
     if arguments.export:
-        write_shipped(arguments.export, runs, learn_costs(runs))
-    _print(runs, arguments, "No table could be used.", skipped=survey.skipped)
+        write_shipped(arguments.export, built)
+    _print(built.runs, arguments, "No table could be used.", skipped=survey.skipped)
     for name, reason in () if arguments.json else survey.skipped.items():
         display.say(f"{name}: {reason}")
 
@@ -62,13 +61,13 @@ def _print(runs: Sequence[Run], arguments: Namespace, if_none: str, **more: obje
 
 
 def _row(run: Run) -> list[object]:
-    best = min(run.executions, key=lambda one: one.log_loss)
+    best = min(run.executions, key=lambda one: one.error)
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(run.created)) if run.created else "shipped"
     cpu = sum(one.cpu_seconds for one in run.executions)
     figures = [
         f"{run.traits.rows:,}",
         len(run.executions),
-        f"{best.accuracy:.1%}",
+        f"{best.accuracy:.1%}" if best.r2 is None else f"R² {best.r2:z.2f}",
         f"{cpu:.1f}",
         round(best.peak_memory_mb),
     ]

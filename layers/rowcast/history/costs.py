@@ -3,7 +3,7 @@
 import statistics
 from collections.abc import Sequence
 
-from rowcast.history.candidates import EVERY
+from rowcast.history.candidates import EVERY, LONG
 from rowcast.history.profiles import Traits, kind_topic
 from rowcast.history.store import History, shipped
 
@@ -11,14 +11,6 @@ _MEASURED_ROWS = 40_000  # Squares are not carried past the sizes that the histo
 _PARALLEL_SHARE = 0.85
 _RESTING_MEGABYTES = 330
 _PACE_RUNS = 9
-# No survey runs the long candidates. These weights of `terms` are for a table on which they do not stop early.
-_LONG_BOOSTING = [0.01, 0, 0, 0.03, 0, 0, 0.025, 0.001, 0]
-_LONG_COSTS = {
-    "network_long": [0.02, 0, 0, 0.27, 0, 0.0005, 0, 0, 0],
-    "network_long_ramped": [0.01, 0, 0, 0.12, 0.002, 0.0005, 0, 0, 0],
-    "boosting_long_random": _LONG_BOOSTING,
-    "boosting_long": _LONG_BOOSTING,
-}
 
 
 def terms(candidate: str, rows: float, width: int, classes: int) -> list[float]:
@@ -32,7 +24,9 @@ def terms(candidate: str, rows: float, width: int, classes: int) -> list[float]:
 
 def cpu_seconds(candidate: str, traits: Traits, rows: float, folds: int) -> float:
     """For `folds` fits on `rows` rows each."""
-    weights = _LONG_COSTS.get(candidate) or shipped().costs[candidate]
+    if form := LONG.get(candidate):
+        return form.times * cpu_seconds(form.of, traits, rows, folds)
+    weights = shipped().costs[candidate]
     return folds * sum(
         w * t for w, t in zip(weights, terms(candidate, rows, traits.width, traits.classes), strict=True)
     )
@@ -63,5 +57,5 @@ def memory_megabytes(traits: Traits, rows: int, folds: int, candidates: Sequence
 def pace(history: History) -> float:
     """How many times longer than expected this user's recent runs took. It is for showing, and no plan reads it."""
     runs = history.runs(kind_topic("auto"), _PACE_RUNS)
-    ratios = [run.seconds / run.expected_seconds for run in runs if run.expected_seconds]
+    ratios = [run.seconds / run.expected_seconds for run in runs if run.expected_seconds and not run.traits.text]
     return statistics.median([*ratios, 1, 1])

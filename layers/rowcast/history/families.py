@@ -15,7 +15,6 @@ class Family:
 
     most_rows: int | None = None  # In one fit; it scales badly beyond.
     most_classes: int | None = None
-    for_large_tables: bool = True  # Whether `auto` tries it on them.
     takes_weights: bool = True  # Otherwise it is given each row as often as its weight says.
 
     # What its exported model gives away of single rows. `auto` uses no family that gives away anything.
@@ -45,7 +44,6 @@ KNN = Family(
     label="Nearest neighbours",
     description="Answers as the most similar rows did.",
     most_rows=50_000,
-    for_large_tables=False,
     takes_weights=False,
     discloses="the training rows themselves, with their outcomes",
     holds_rows=True,
@@ -55,7 +53,6 @@ DECISION_TREE = Family(
     name="decision_tree",
     label="Decision tree",
     description="Asks a series of yes-or-no questions.",
-    for_large_tables=False,
     discloses="rules that single out training rows, with values close to theirs and their outcomes",
 )
 NEURAL_NETWORK = Family(
@@ -63,7 +60,6 @@ NEURAL_NETWORK = Family(
     label="Neural network",
     description="Learns how the columns work together.",
     most_rows=50_000,
-    for_large_tables=False,
     takes_weights=False,
 )
 SVM = Family(
@@ -72,7 +68,6 @@ SVM = Family(
     description="Draws the widest boundary between outcomes.",
     most_rows=4000,
     most_classes=60,  # It trains a machine for each pair.
-    for_large_tables=False,
     discloses="many of the training rows themselves, with their outcomes",
     holds_rows=True,
     is_quadratic=True,
@@ -81,7 +76,6 @@ NAIVE_BAYES = Family(
     name="naive_bayes",
     label="Naive Bayes",
     description="Adds up each column's evidence separately.",
-    for_large_tables=False,
     discloses="the average training row of each outcome, which gives away the rows of an outcome that has very few",
     holds_class_means=True,
 )

@@ -11,8 +11,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from rowcast.history import costs
-from rowcast.history.candidates import AUTO, EVERY, FOR_AMOUNTS, LONG
+from rowcast.history.candidates import AUTO, EVERY, LONG
 from rowcast.history.nearest import classic_precedents
+from rowcast.history.portfolios import Neighbours, nearest_runs
 from rowcast.history.profiles import Run, Traits, columns_topic, kind_topic
 from rowcast.history.store import History, shipped
 from rowcast.settings import Settings
@@ -23,11 +24,15 @@ _PLANNED_SHARE = 0.6  # Of a budget. Predicted costs can be short by half, and t
 _REFERENCE_CORES = 2
 _FOLDS, _CLASSIC_FOLDS = 5, 10
 _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
-_LARGE_TABLE_ROWS = 30_000
 _LEAST_ROWS = 500
-_LEAST_ROWS_FOR_LONG = 1000
+_LEAST_ROWS_FOR_LONG, _MOST_LONG = 300, 5
+_PRICE = 0.004  # The share of the error that the usual time must save, by default.
+_MOST_USUAL = 2  # Times the usual time, which is what the tables that gain most get.
+_YARDSTICK = "boosting_deep"  # Where five folds of it are slow, fewer are fitted.
+_OFTEN_CONSTRUCTED = 0.08  # Of similar tables. Where so many gained from constructed features, the search is wider.
 _OWN_RUNS, _OWN_SURVEYS, _OWN_CLASSIC_RUNS = 20, 30, 200
 _CPU_SECONDS_A_SEARCH, _MOST_SEARCH_EFFORT = 5, 9  # A usual search takes up to about a tenth of those seconds.
+_WELL_UNDER_A_MINUTE = 20
 _TRIAL_CPU_SECONDS = 3
 _SIMILAR_SIZE = 4  # Times as many rows, or as few.
 
@@ -42,12 +47,39 @@ class Plan:
     memory_mb: float = 0
     challengers: list[str] = field(default_factory=list)  # Trained as well, and used only if they clearly do better.
     search_effort: float = 0  # For constructed features: 0 is no search, and 1 the usual one.
+    long_forms: dict[str, float] = field(default_factory=dict)  # Those of the candidates, with their CPU seconds ...
+    spare_seconds: float = 0  # ... and what may be spent on them.
+    slowness: dict[str, float] = field(default_factory=dict)  # By which similar tables correct the candidates' costs.
+    headroom: float = 0  # The share of the error that trying everything would save, going by similar tables.
     rivals: list[str] = field(default_factory=list)  # A classic plan's other suggestions, which a trial may prefer ...
     trial_rows: int = 0  # ... on so many rows.
 
     @property
     def fold_rows(self) -> float:
         return self.rows * (1 - 1 / self.folds)
+
+    @property
+    def gain_in_a_minute(self) -> float | None:
+        """The share of the error that a budget of 60 s should save. None where it would buy little more time."""
+        return round(self.headroom, 3) if self.seconds < _WELL_UNDER_A_MINUTE else None
+
+    def only(self, candidates: list[str]) -> "Plan":
+        """With these, and nothing that would follow or contest them."""
+        return replace(self, candidates=candidates, challengers=[], rivals=[], long_forms={})
+
+    def lengthened(self, members: Sequence[str]) -> list[str]:
+        """The long forms that the spare time buys, for members in order of their worth."""
+        forms = [[name for name in self.long_forms if LONG[name].of == member] for member in members]
+        chosen: dict[int, str] = {}
+        for choice in (-1, 0):  # The shorter form of each, and then the longer.
+            for index, names in enumerate(filter(None, forms)):
+                tried = chosen | {index: names[choice]}
+                if (
+                    len(tried) <= _MOST_LONG
+                    and sum(map(self.long_forms.__getitem__, tried.values())) <= self.spare_seconds
+                ):
+                    chosen = tried
+        return list(chosen.values())
 
 
 @dataclass(frozen=True)
@@ -63,7 +95,7 @@ def budget_seconds(traits: Traits, settings: Settings) -> float:
 
 
 def usual_cpu_seconds(traits: Traits) -> float:
-    """What is worth spending when no budget is given; beyond it, the history shows little gain."""
+    """What a table of this size typically gets when no budget is given."""
     work = traits.rows * math.sqrt(max(1, traits.width) / 20) * math.sqrt(max(2, traits.classes) / 2)
     return 1.3 + 0.9 * math.pow(work / 4000, 0.7)
 
@@ -71,19 +103,19 @@ def usual_cpu_seconds(traits: Traits) -> float:
 def plan(traits: Traits, settings: Settings, history: History, identity: Identity, cores: int) -> Plan:
     if settings.chosen_method == "classic":
         return _classic(traits, settings, history, cores)
-    surveys = [run for run in shipped().runs if run.portfolio]
-    portfolio = FOR_AMOUNTS if traits.is_amount else nearest_run(traits, surveys).portfolio
-    chosen = within_budget(portfolio, traits, settings, cores)
-    if settings.budget and chosen.rows == traits.rows >= _LEAST_ROWS_FOR_LONG:
-        chosen = _extended(portfolio, traits, settings, cores) or chosen
-    chosen = replace(chosen, search_effort=_search_effort(traits, settings, chosen.rows, cores))
-    if traits.is_amount:
-        return _costed(chosen, traits, cores)
-    proposed = [name for name in _own_portfolio(traits, history, identity, surveys) if name not in chosen.candidates]
-    room = _worth_spending(traits, settings, chosen.rows, cores)
+    neighbours = Neighbours.of(traits, shipped().runs, shipped().replays)
+    chosen = usual_plan(neighbours, traits, settings, cores)
+    most = _most_cpu_seconds(traits, settings, chosen.rows, cores)
     if settings.budget:
-        room -= sum(_cost(name, traits, chosen) for name in chosen.candidates)
-    return _costed(replace(chosen, challengers=_filled(_usable(proposed, traits), traits, chosen, room)), traits, cores)
+        chosen = _extended(chosen, neighbours, traits, most)
+    effort = _search_effort(settings, most, neighbours)
+    room = most - _cpu_seconds(chosen, traits) if settings.budget else min(most, usual_cpu_seconds(traits))
+    proposed = [name for name in _own_portfolio(traits, history, identity) if name not in chosen.candidates]
+    chosen = replace(chosen, search_effort=effort, challengers=_filled(proposed, traits, chosen, room))
+    if settings.budget and chosen.rows >= _LEAST_ROWS_FOR_LONG:
+        forms = {name: _cost(name, traits, chosen) for name, form in LONG.items() if form.of in chosen.candidates}
+        chosen = replace(chosen, long_forms=forms, spare_seconds=most - _cpu_seconds(chosen, traits))
+    return _costed(replace(chosen, headroom=neighbours.headroom(chosen.candidates)), traits, cores)
 
 
 def _classic(traits: Traits, settings: Settings, history: History, cores: int) -> Plan:
@@ -124,69 +156,58 @@ def classic_plan(candidate: str, traits: Traits, cores: int) -> Plan:
     return _costed(Plan([candidate], traits.rows, _CLASSIC_FOLDS, _CLASSIC_FOLDS), traits, cores)
 
 
-def nearest_run(traits: Traits, runs: Sequence[Run]) -> Run:
-    position = traits.position
-    return min(runs, key=lambda run: math.dist(position, run.traits.position))
-
-
-def _own_portfolio(traits: Traits, history: History, identity: Identity, shipped_surveys: Sequence[Run]) -> list[str]:
+def _own_portfolio(traits: Traits, history: History, identity: Identity) -> list[str]:
     """What exploring found on these columns, or else the user's own survey, if its table is the nearest of all."""
-    for run in history.runs(columns_topic(identity.columns_hash), _OWN_RUNS):
-        if (
-            run.kind == "explore"
-            and run.portfolio
-            and 1 / _SIMILAR_SIZE < run.traits.rows / traits.rows < _SIMILAR_SIZE
-        ):
-            return run.portfolio
-    own = [run for run in history.runs(kind_topic("survey"), _OWN_SURVEYS) if run.portfolio]
-    nearest = nearest_run(traits, [*own, *shipped_surveys])
-    return nearest.portfolio if nearest in own else []
+    explored = [
+        run
+        for run in history.runs(columns_topic(identity.columns_hash), _OWN_RUNS)
+        if run.kind == "explore" and 1 / _SIMILAR_SIZE < run.traits.rows / traits.rows < _SIMILAR_SIZE
+    ]
+    if own := history.runs(kind_topic("survey"), _OWN_SURVEYS):
+        nearest = nearest_runs(traits, [*own, *(run for run in shipped().runs if run.kind == "survey")])[0]
+        own = [nearest] if nearest in own else []
+    portfolio = next((run.portfolio for run in (*explored, *own) if run.portfolio), [])
+    return [name for name in portfolio if name in AUTO]
 
 
-def within_budget(portfolio: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan:
-    order, rows = _usable(portfolio, traits), traits.rows
+def usual_plan(neighbours: Neighbours, traits: Traits, settings: Settings, cores: int) -> Plan:
+    """The members that are worth their time. A budget only limits it."""
+    rows, usual = traits.rows, usual_cpu_seconds(traits)
     while settings.budget and rows > _MANY_ROWS and costs.overhead_seconds(traits, rows) > settings.budget / 2:
         rows = rows * 3 // 4  # Or merely handling the rows would leave no time to learn from them.
+    most = min(_MOST_USUAL * usual, _most_cpu_seconds(traits, settings, rows, cores))
 
-    def cost(name: str) -> float:
-        return _cost(name, traits, shape)
+    def filled(shape: Plan) -> Plan:
+        while shape.rows > _LEAST_ROWS and min(_costs(traits, shape).values()) > most:
+            shape = replace(shape, rows=shape.rows * 3 // 4)
+        cost = _costs(traits, shape)
+        portfolio = neighbours.portfolio(cost, usual, most, _PRICE)
+        return replace(shape, candidates=portfolio or [min(cost, key=cost.__getitem__)])
 
-    most, aim = _most_cpu_seconds(traits, settings, rows, cores), _worth_spending(traits, settings, rows, cores)
-    shape = Plan([], rows, *((10, 2) if traits.rows > _MANY_ROWS else (_FOLDS, _FOLDS)))
-    if traits.rows <= _MANY_ROWS and 2.2 * sum(map(cost, order[:8])) <= aim:
-        shape = replace(shape, folds=10, fitted_folds=10)  # Each model then learns from more of the rows.
-    leading = order[:3]
-    if traits.rows > 10_000 and sorted(map(cost, leading))[len(leading) // 2] > aim / 2:
-        shape = replace(shape, folds=8, fitted_folds=2)  # Better several kinds of model than five copies of one.
-    while shape.rows > _LEAST_ROWS and min(map(cost, order)) > most:
-        shape = replace(shape, rows=shape.rows * 3 // 4)
-    return replace(shape, candidates=_filled(order, traits, shape, aim) or [min(order, key=cost)])
+    shape = Plan([], rows, _FOLDS, _FOLDS, slowness=neighbours.slowness)
+    if traits.rows > _MANY_ROWS:
+        return filled(replace(shape, folds=10, fitted_folds=2))
+    if traits.rows > 10_000 and _cost(_YARDSTICK, traits, shape) > min(usual, most) / 2:
+        return filled(replace(shape, folds=8, fitted_folds=2))  # Better several kinds of model than five copies of one.
+    chosen = filled(shape)
+    # With ten folds each model learns from more of the rows, which is worth most where there is little noise.
+    learnable = 1 - traits.trials.least if traits.trials else 0
+    return _tenfold(chosen, traits, min(most, usual * (1 + (_MOST_USUAL - 1) * learnable)))
 
 
-def _extended(portfolio: Sequence[str], traits: Traits, settings: Settings, cores: int) -> Plan | None:
-    """The default plan, and then what else the budget buys: long candidates, the portfolio's rest, and more folds.
-
-    None if the budget does not pay for the default plan twice over.
-    """
-    usual = within_budget(portfolio, traits, settings.model_copy(update={"budget": None}), cores)
-    most = _most_cpu_seconds(traits, settings, traits.rows, cores)
-
-    def fits(plan: Plan, times: int = 1) -> bool:
-        return times * sum(_cost(name, traits, plan) for name in plan.candidates) <= most
-
-    if usual.rows < traits.rows or not fits(usual, times=2):
-        return None
-    if usual.fitted_folds < _FOLDS and fits(more := replace(usual, fitted_folds=_FOLDS), times=4):
+def _extended(usual: Plan, neighbours: Neighbours, traits: Traits, most: float) -> Plan:
+    """More folds and more members. Most of an ample budget is left for the long forms."""
+    if usual.fitted_folds < _FOLDS and 3 * _cpu_seconds(more := replace(usual, fitted_folds=_FOLDS), traits) <= most:
         usual = more
-    order = list(dict.fromkeys([*usual.candidates, *LONG, *_usable(portfolio, traits)]))
-    chosen = replace(usual, candidates=_filled(order, traits, usual, most))
-    tenfold = replace(chosen, folds=10, fitted_folds=10)
-    return tenfold if traits.rows <= _MANY_ROWS and fits(tenfold) else chosen
+    spent = _cpu_seconds(usual, traits)
+    room, unit = min(most, max(2 * spent, most / 4)), usual_cpu_seconds(traits)
+    chosen = replace(usual, candidates=neighbours.portfolio(_costs(traits, usual), unit, room, 0, usual.candidates))
+    return _tenfold(chosen, traits, most / 3) if traits.rows <= _MANY_ROWS else chosen
 
 
-def _usable(portfolio: Sequence[str], traits: Traits) -> list[str]:
-    known = [name for name in portfolio if name in AUTO]
-    return [name for name in known if traits.rows <= _LARGE_TABLE_ROWS or AUTO[name].facts.for_large_tables]
+def _tenfold(plan: Plan, traits: Traits, cpu_seconds: float) -> Plan:
+    tenfold = replace(plan, folds=10, fitted_folds=10)
+    return tenfold if _cpu_seconds(tenfold, traits) <= cpu_seconds else plan
 
 
 def _most_cpu_seconds(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
@@ -195,16 +216,12 @@ def _most_cpu_seconds(traits: Traits, settings: Settings, rows: int, cores: int)
     return max(0.05, _PLANNED_SHARE * left) / costs.wall_seconds(1, cores if settings.budget else _REFERENCE_CORES)
 
 
-def _worth_spending(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
-    most = _most_cpu_seconds(traits, settings, rows, cores)
-    return most if settings.budget else min(most, usual_cpu_seconds(traits))
-
-
-def _search_effort(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
+def _search_effort(settings: Settings, most: float, neighbours: Neighbours) -> float:
+    usual = 2 if neighbours.constructed_share > _OFTEN_CONSTRUCTED else 1
     if not settings.budget:
-        return 1
-    most = _most_cpu_seconds(traits, settings, rows, cores)
-    return 0 if most < _CPU_SECONDS_A_SEARCH / 2 else min(_MOST_SEARCH_EFFORT, max(1, most / _CPU_SECONDS_A_SEARCH))
+        return usual
+    searches = most / _CPU_SECONDS_A_SEARCH
+    return 0 if searches < 0.5 else min(_MOST_SEARCH_EFFORT, max(1, usual * searches))
 
 
 def _filled(order: Sequence[str], traits: Traits, shape: Plan, cpu_seconds: float) -> list[str]:
@@ -218,12 +235,22 @@ def _filled(order: Sequence[str], traits: Traits, shape: Plan, cpu_seconds: floa
 
 
 def _cost(name: str, traits: Traits, plan: Plan) -> float:
-    return costs.cpu_seconds(name, traits, plan.fold_rows, plan.fitted_folds)
+    slowness = plan.slowness.get(LONG[name].of if name in LONG else name, 1)
+    return slowness * costs.cpu_seconds(name, traits, plan.fold_rows, plan.fitted_folds)
+
+
+def _costs(traits: Traits, plan: Plan) -> dict[str, float]:
+    return {name: _cost(name, traits, plan) for name in AUTO}
+
+
+def _cpu_seconds(plan: Plan, traits: Traits) -> float:
+    return sum(_cost(name, traits, plan) for name in plan.candidates + plan.challengers)
 
 
 def _costed(plan: Plan, traits: Traits, cores: int) -> Plan:
     """Folds may differ in which rival they pick, so the slowest counts beside the history's choice."""
-    names, cost = plan.candidates + plan.challengers, partial(_cost, traits=traits, plan=plan)
+    names = plan.candidates + plan.challengers + plan.lengthened(plan.candidates)
+    cost = partial(_cost, traits=traits, plan=plan)
     cpu, busy = sum(map(cost, names)), min(cores, plan.fitted_folds * len(names))
     if plan.rivals:
         cpu += _trial_cost(plan, traits) + max(map(cost, plan.rivals))

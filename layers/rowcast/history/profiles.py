@@ -5,6 +5,7 @@ import json
 import math
 import time
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -18,6 +19,27 @@ from rowcast.tables.table import name_key
 # exploring tries more of them on a user's table.
 RunKind = Literal["auto", "classic", "deep", "survey", "explore"]
 EVERY_RUN = "all"
+_TRIALS_WEIGHT, _UNTRIED = 1.5, 2.5
+
+
+class Trials(BaseModel):
+    """What four cheap models lose on a sample of a table, as shares of what guessing does."""
+
+    straight: float
+    curved: float
+    trees: float
+    kernel: float
+
+    @property
+    def least(self) -> float:
+        return min(self.straight, self.curved, self.trees, self.kernel)
+
+    @cached_property
+    def position(self) -> list[float]:
+        """How much there is to learn, and by how much each model leads or trails, beside what is usual for that."""
+        logs = [math.log(share + 0.02) for share in (self.straight, self.curved, self.trees, self.kernel)]
+        learned, mean = max(0, -min(logs)), sum(logs) / len(logs)
+        return [math.log(0.05 + learned), *(math.asinh((one - mean) / (0.02 + 0.05 * learned)) for one in logs)]
 
 
 class Traits(BaseModel):
@@ -30,6 +52,7 @@ class Traits(BaseModel):
     width: int  # About how many numbers a row becomes.
     gaps: float  # The share of blank cells.
     cardinality: int  # The most categories in one column.
+    trials: Trials | None = None
 
     @classmethod
     def of(cls, profile: dict[str, int], rows: int, classes: int, inputs: Sequence[columns.Field]) -> "Traits":
@@ -57,6 +80,13 @@ class Traits(BaseModel):
         sizes = [math.log(self.rows), 1.3 * math.log(self.classes), 0.8 * math.log(max(1, self.width))]
         return [*sizes, 3 * self.gaps, 0.2 * math.log1p(self.cardinality), *(count / columns for count in self.counts)]
 
+    def distance(self, other: "Traits") -> float:
+        """By shape and, where this table has had its trials, by those. Another without them is not near."""
+        by_trials = 0.0
+        if self.trials:
+            by_trials = math.dist(self.trials.position, other.trials.position) if other.trials else _UNTRIED
+        return math.hypot(math.dist(self.position, other.position), _TRIALS_WEIGHT * by_trials)
+
 
 class Execution(BaseModel):
     """One execution profile: a configuration, what it cost on all folds, and how well it did."""
@@ -72,8 +102,12 @@ class Execution(BaseModel):
     recall: float = 0
     f1: float = 0
     log_loss: float = 0
-    r2: float = Field(0, exclude=True)  # In place of those, for an amount. Such runs are not remembered.
+    r2: float | None = None  # In place of those, for an amount.
     weight: float = 0  # In the run's blend.
+
+    @property
+    def error(self) -> float:
+        return self.log_loss if self.r2 is None else 1 - self.r2
 
 
 class Run(BaseModel):
@@ -88,8 +122,16 @@ class Run(BaseModel):
     traits: Traits
     executions: list[Execution]
     portfolio: list[str] = []
+    constructed_features: int = 0  # How many the search kept.
+    fitted_folds: int = 0  # Where a survey did not fit them all.
     seconds: float = 0
     expected_seconds: float = 0
+
+    @property
+    def fits(self) -> tuple[float, int]:
+        """Of a survey: the rows in one fit, and how many fits each candidate had."""
+        folds = 10 if self.kind == "classic" else 5
+        return self.traits.rows * (1 - 1 / folds), self.fitted_folds or folds
 
     @property
     def topics(self) -> list[str]:

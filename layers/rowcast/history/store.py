@@ -3,7 +3,7 @@
 import gzip
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
 from pathlib import Path
@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from rowcast.errors import InputError
 from rowcast.files import PathLike, atomic_write, home
 from rowcast.history.profiles import Run
+from rowcast.history.replays import Replay
 
 SHIPPED = Path(__file__).with_name("shipped.json.gz")
 FORGOTTEN = "(deleted)"  # In place of the name of a file that has been deleted.
@@ -105,6 +106,7 @@ class LocalHistory:
 class Shipped(BaseModel):
     runs: list[Run]
     costs: dict[str, list[float]]  # By candidate: the weights of `costs.terms`.
+    replays: dict[str, Replay]  # By the id of a survey.
 
 
 @cache
@@ -112,7 +114,7 @@ def shipped() -> Shipped:
     return Shipped.model_validate_json(gzip.decompress(SHIPPED.read_bytes()))
 
 
-def write_shipped(path: PathLike, runs: Sequence[Run], costs: dict[str, list[float]]) -> None:
-    undated = [run.model_copy(update={"created": 0}) for run in runs]
+def write_shipped(path: PathLike, history: Shipped) -> None:
+    undated = history.model_copy(update={"runs": [run.model_copy(update={"created": 0}) for run in history.runs]})
     with atomic_write(path) as file:
-        file.write(gzip.compress(Shipped(runs=undated, costs=costs).model_dump_json().encode(), mtime=0))
+        file.write(gzip.compress(undated.model_dump_json().encode(), mtime=0))

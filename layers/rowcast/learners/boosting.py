@@ -113,14 +113,13 @@ class Boosting(Learner):
         return np.array(pairs, dtype=np.intp).reshape(-1, 3)
 
     def export(self, graph: Graph, states: Sequence[_State]) -> str:
-        pairs = np.concatenate([state.pairs for state in states])
-        parts, first_pair = [], graph.width
-        for state in states:
+        pairs, places = np.unique(np.concatenate([state.pairs for state in states]), axis=0, return_inverse=True)
+        parts = []
+        for state, own in zip(states, np.split(places, len(states)), strict=True):
             trees = _trees(state.booster.model_to_string(state.rounds))
-            columns = np.concatenate([state.columns, first_pair + np.arange(len(state.pairs))])
+            columns = np.concatenate([state.columns, graph.width + own])
             trees = trees._replace(features=columns[trees.features], leaves=trees.leaves / len(states))
             parts.append(state.bins.for_exact_values(trees))
-            first_pair += len(state.pairs)
         x = graph.x
         if len(pairs):
             second = graph.op("Mul", graph.columns(pairs[:, 1]), pairs[:, 2].astype(np.float32))

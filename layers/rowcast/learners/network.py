@@ -1,4 +1,8 @@
-"""A small neural network in numpy, trained with AdamW, whose answer is that of a running average of its weights."""
+"""A small neural network in numpy, trained with AdamW, whose answer is that of a running average of its weights.
+
+Adam sizes its steps input by input, which helps little where inputs go together, as a measure's ramps do. Along their
+principal axes it learns fine detail several times sooner, and noise too, so only some candidates are `rotated`.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +21,9 @@ from rowcast.tasks.base import Loss
 Layers = list[tuple[Matrix, Matrix]]
 _STAGES = 14
 _MOST_CELLS = 60_000_000
+_AXES_ROWS, _MOST_ROTATED = 4000, 700
+_ROWS_OF_FULL_NOISE = 2000  # More rows need less of it.
+_RAMPS_OF_FULL_SIZE = 6  # More of them are each made smaller, in a rotated network.
 
 
 class _State(NamedTuple):
@@ -33,6 +40,8 @@ class Network(Learner):
     rate: float = 0.01
     decay: float = 0.1
     dropout: float = 0
+    noise: float = 0  # The standard deviation of what is added to the inputs at each step.
+    rotated: bool = False
     effort: float = 1  # Scales the steps in a stage.
 
     family = families.NETWORK
@@ -43,9 +52,10 @@ class Network(Learner):
         basis = basis_of(fold, self.ramps)
         x, valid = basis.expand(fold.x[: _MOST_CELLS // len(basis.sources)]), basis.expand(fold.valid)
         targets, row_weights = fold.targets(len(x)), fold.weights[: len(x), None] / fold.weights[: len(x)].mean()
-        means, scales = fold.mean(x), emphasis(fold, self.focus)[basis.sources]
+        means = fold.mean(x)
         x -= means
-        x *= scales
+        mapping = self._mapping(fold, basis, x)
+        x = np.multiply(x, mapping, out=x) if mapping.ndim == 1 else x @ mapping
         sizes = [x.shape[1], *[self.hidden] * self.depth, fold.outputs]
         weights = np.zeros(sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes)), dtype=np.float32)
         gradient, first, second = np.zeros_like(weights), np.zeros_like(weights), np.zeros_like(weights)
@@ -61,6 +71,8 @@ class Network(Learner):
         kept = (random.random((4 * batch, self.hidden)) >= self.dropout).astype(np.float32) / np.float32(
             1 - self.dropout
         )
+        noise = random.standard_normal((4 * batch, x.shape[1] if self.noise else 0), dtype=np.float32)
+        noise *= self.noise * min(1, _ROWS_OF_FULL_NOISE / len(x)) ** 0.4
         rate = self.rate * min(1, float(np.sqrt(100 / x.shape[1])))
         step = 0
         for stage in range(_STAGES):
@@ -69,8 +81,11 @@ class Network(Learner):
             for start, offset in random.integers([len(x), 3 * batch], size=(count, 2)).tolist():
                 rows = np.arange(start, start + batch) % len(x)
                 mask = kept[offset : offset + batch] if self.dropout else None
+                inputs = x.take(rows, 0)
+                if self.noise:
+                    inputs += noise[offset : offset + batch]
                 _backpropagate(
-                    fold.loss, layers, slopes, x.take(rows, 0), targets.take(rows, 0), row_weights.take(rows, 0), mask
+                    fold.loss, layers, slopes, inputs, targets.take(rows, 0), row_weights.take(rows, 0), mask
                 )
                 step += 1
                 first += 0.15 * (gradient - first)
@@ -81,9 +96,18 @@ class Network(Learner):
                 average += min(1, 2.5 / count) * (weights - average)
             first[np.abs(first) < 1e-15] = 0
             averaged = _layers(average.copy(), sizes)
-            entry = averaged[0][0] * scales[:, None]
+            entry = mapping[:, None] * averaged[0][0] if mapping.ndim == 1 else mapping @ averaged[0][0]
             averaged[0] = entry, averaged[0][1] - means @ entry
             yield Stage(_forward(averaged, valid, None)[-1], _State(basis, averaged))
+
+    def _mapping(self, fold: Fold, basis: Basis, centred: Matrix) -> Matrix:
+        """From the basis to the inputs: a scale for each column or, with the rotation, a matrix."""
+        scales = emphasis(fold, self.focus)[basis.sources]
+        if not self.rotated or len(scales) > _MOST_ROTATED:
+            return scales
+        scales[len(basis.straight) :] *= min(1, _RAMPS_OF_FULL_SIZE / max(1, self.ramps)) ** 0.5
+        sample = fold.rooted(centred[:_AXES_ROWS]) * scales
+        return np.asarray(scales[:, None] * np.linalg.eigh(sample.T @ sample)[1], dtype=np.float32)
 
     def export(self, graph: Graph, states: Sequence[_State]) -> str:
         values = states[0].basis.export(graph)

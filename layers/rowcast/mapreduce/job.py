@@ -16,6 +16,7 @@ from rowcast.settings import Settings
 from rowcast.training.deep import planning as deep_planning
 from rowcast.training.deep.inputs import deep_encoding
 from rowcast.training.fitting.trials import dataset_for, try_plan
+from rowcast.training.landmarking import with_trials
 from rowcast.training.methods import useful_members
 from rowcast.training.structure import Structure
 
@@ -70,7 +71,7 @@ class Job:
         own, waves = settings, math.ceil(partitioner.partitions / cluster.cores)
         if settings.budget:
             own = settings.model_copy(update={"budget": _TRAINING_SHARE * settings.budget / waves})
-        plan = planning.plan(traits, own, history, identity, 1)
+        plan = planning.plan(with_trials(traits, prepared.examples, own), own, history, identity, 1)
         if plan.rows < traits.rows and settings.method != "deep":
             partitioner = Partitioner.of(sample, settings.seed, held_rows, plan.rows, partitioner.partitions)
         return cls(identity, partitioner, traits, own, plan, waves)
@@ -92,5 +93,5 @@ class Job:
         # Partitions take the place of folds. A trial on the sample spares them the candidates that add nothing.
         trial = try_plan(sample, replace(self.plan, folds=_TRIAL_FOLDS, fitted_folds=1), settings.seed)
         leaders = useful_members(trial.executions())[:_CANDIDATES]
-        plan = replace(self.plan, candidates=leaders, folds=_FOLDS, fitted_folds=1)
+        plan = replace(self.plan.only(leaders), folds=_FOLDS, fitted_folds=1)
         return Portfolio(trial.dataset.encoding, plan, seconds)

@@ -115,8 +115,7 @@ def train(
 
 def remembered(trained: Trained, history: LocalHistory) -> Model:
     try:
-        if trained.run:
-            history.add(trained.run)
+        history.add(trained.run)
     except (OSError, sqlite3.OperationalError) as error:  # The model matters more than the memory of it.
         trained.model.report.warnings.append(f"This run could not be added to the history: {error}.")
     return trained.model

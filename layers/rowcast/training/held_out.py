@@ -27,6 +27,7 @@ from rowcast.tables.reading import Source, read_table, stream_file
 from rowcast.tables.table import Table
 from rowcast.tasks.base import HeldOut
 from rowcast.training.fitting.trials import Progress, fit_plan
+from rowcast.training.landmarking import with_trials
 from rowcast.training.pipeline import Trained
 from rowcast.training.resources import one_thread_each
 
@@ -61,7 +62,9 @@ def for_every_row(
     lacking = ~np.isin(examples.source_rows, known.source_rows if known and known.source_rows is not None else [])
     if known and not lacking.any():
         return known
-    plan = planning.plan(prepared.traits, settings, history, prepared.identity, cores())
+    plan = planning.plan(
+        with_trials(prepared.traits, examples, settings), settings, history, prepared.identity, cores()
+    )
     plan = replace(plan, challengers=[], rows=examples.rows, folds=_FOLDS, fitted_folds=_FOLDS)
     inputs = [index for index, field in enumerate(examples.fields) if field.name in model.inputs]
     with one_thread_each():

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from rowcast.features.constructed import constructed_in
 from rowcast.history import planning
 from rowcast.history.planning import Plan
-from rowcast.history.profiles import Execution, Traits
+from rowcast.history.profiles import Execution, Traits, Trials
 from rowcast.history.store import History
 from rowcast.messages import Message, Setting
 from rowcast.model.overlap import RowFilter
@@ -18,6 +18,7 @@ from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
 from rowcast.training.deep import planning as deep_planning
 from rowcast.training.fitting.trials import Fitted, Progress, fit_plan
+from rowcast.training.landmarking import with_trials
 from rowcast.training.selection import policy
 from rowcast.training.selection.choosing import Selection, select
 from rowcast.training.structure import Structure
@@ -49,6 +50,7 @@ class Result:
     plan: Plan | None = None  # For auto and classic.
     ensemble: EnsembleSummary | None = None  # For deep.
     partitioned: Partitioned | None = None
+    trials: Trials | None = None
 
 
 @dataclass(frozen=True)
@@ -90,13 +92,12 @@ class Fitter:
                 folds = like.plan.fitted_folds if like.partitioned else min(3, like.plan.fitted_folds)
                 # These rows must find their own constructed features, or the others' labels would have had a say.
                 effort = min(1, like.plan.search_effort) if constructed_in(like.fitted.encoding) else 0
-                plan = replace(
-                    like.plan, candidates=leaders, challengers=[], rivals=[], fitted_folds=folds, search_effort=effort
-                )
+                plan = replace(like.plan.only(leaders), fitted_folds=folds, search_effort=effort)
             else:
+                traits = with_trials(traits, examples, settings)
                 plan = planning.plan(traits, settings, self.history, self.prepared.identity, cores())
             fitted = fit_plan(examples, plan, settings.seed, deadline, progress, selection.seen if selection else None)
-            result = Result(fitted, plan.seconds, selection, plan)
+            result = Result(fitted, plan.seconds, selection, plan, trials=traits.trials)
         if selection and selection.late:
             return replace(result, fitted=replace(result.fitted, cut_short=True))
         return result
@@ -118,6 +119,8 @@ class Fitter:
     def describe(self, result: Result, report: ReportBase) -> None:
         """Add what selection and the method have to say."""
         report.ensemble = result.ensemble
+        if result.plan and result.trials and not self.settings.budget:
+            report.expected_gain = result.plan.gain_in_a_minute
         if result.selection:
             report.selection = result.selection.summary
             report.validation += " Feature selection had not seen the scored rows."

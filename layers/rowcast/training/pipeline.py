@@ -38,7 +38,7 @@ _ROWS_REFITTED_IN_FULL = 2000  # With more, a few folds of the leading models gi
 @dataclass(frozen=True)
 class Trained:
     model: Model
-    run: Run | None  # For the caller to add to the history, which keeps only runs for classes.
+    run: Run  # For the caller to add to the history.
     prepared: Prepared
     held_out: HeldOut | None  # None where the rows were spread over partitions. It is never in the model.
 
@@ -113,8 +113,7 @@ def train(backend: Backend, settings: Settings, history: History, progress: Prog
         fitter.describe(result, model.report)
         model.report.resources = used = _with_workers(meter.reading(), result)
     held_out = None if result.partitioned else result.fitted.held_out
-    run = None if prepared.examples.is_amount else _run_of(prepared, result, settings, name, used)
-    return Trained(model, run, prepared, held_out)
+    return Trained(model, _run_of(prepared, result, settings, name, used), prepared, held_out)
 
 
 def _with_workers(here: Resources, result: Result) -> Resources:
@@ -130,13 +129,14 @@ def _with_workers(here: Resources, result: Result) -> Resources:
 def _run_of(prepared: Prepared, result: Result, settings: Settings, table: str, used: Resources) -> Run:
     """What a few candidates did on partitions is no advice for one machine, so such a run recommends no portfolio."""
     executions, whole = result.fitted.executions, result.partitioned
+    rows = whole.table_rows if whole else prepared.traits.rows
     return Run(
         id=secrets.token_hex(12),
         kind=settings.chosen_method,
         table=table,
         data_hash=whole.data_hash if whole else prepared.identity.data_hash,
         columns_hash=prepared.identity.columns_hash,
-        traits=prepared.traits.model_copy(update={"rows": whole.table_rows}) if whole else prepared.traits,
+        traits=prepared.traits.model_copy(update={"rows": rows, "trials": result.trials}),
         executions=[one.model_copy(update={"peak_memory_mb": used.peak_memory_mb}) for one in executions],
         portfolio=useful_members(executions) if settings.chosen_method == "auto" and not whole else [],
         seconds=used.seconds,

@@ -15,14 +15,18 @@ from rowcast.preparing.steps import without_gaps
 from rowcast.settings import Settings
 from rowcast.tasks.class_metrics import accuracy
 from rowcast.training.fitting.trials import fit_plan, try_plan
+from rowcast.training.landmarking import with_trials
 from rowcast.training.resources import one_thread_each
 
 _CPU_SECONDS = {"auto": 0.5, "classic": 0.12}
 _LEAST_ROWS = 400
+_AUTO = {"method": "auto", "model": None}
 
 
 def suggestions_for(prepared: Prepared, settings: Settings, history: History) -> Suggestions:
-    found = from_history(prepared.examples.target.name, prepared.traits, settings, history, prepared.identity, cores())
+    with one_thread_each():
+        traits = with_trials(prepared.traits, prepared.examples, settings.model_copy(update=_AUTO))
+    found = from_history(prepared.examples.target.name, traits, settings, history, prepared.identity, cores())
     if found.is_amount:
         return found
     with one_thread_each():

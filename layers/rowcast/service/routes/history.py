@@ -6,6 +6,7 @@ from typing import Annotated
 from fastapi import Query
 from pydantic import BaseModel, Field
 
+from rowcast.history.portfolios import nearest_runs
 from rowcast.history.profiles import EVERY_RUN, Run, RunKind
 from rowcast.history.store import History, shipped
 from rowcast.service.routes.guard import Page, TheService, new_router
@@ -23,6 +24,7 @@ class ExecutionView(BaseModel):
     model: str
     accuracy: float
     log_loss: float
+    r2: float | None = Field(description="In place of those two, for an amount.")
     cpu_seconds: float
     weight: float
 
@@ -31,8 +33,9 @@ class RunVersion(BaseModel):
     model: str
     number: int
     target: str
-    accuracy: float
-    baseline_accuracy: float
+    accuracy: float | None = Field(None, description="Null for an amount.")
+    baseline_accuracy: float | None = None
+    r2: float | None = None
 
 
 class RunView(BaseModel):
@@ -57,7 +60,7 @@ class Lessons(BaseModel):
 
 
 def _view(run: Run, job: Job | None = None) -> RunView:
-    best = sorted(run.executions, key=lambda one: one.log_loss)[:_EXECUTIONS]
+    best = sorted(run.executions, key=lambda one: one.error)[:_EXECUTIONS]
     version = None
     if job and job.outcome and job.version:
         made = {"model": job.model, "number": job.version, "target": job.outcome.target}
@@ -94,14 +97,13 @@ def get_history(
     if job and (named := jobs.get(service, job)).scanned:
         subject, traits = named.filename, named.scanned.traits
     surveys = [run for run in shipped().runs if run.kind == "survey"]
-    if traits:
-        surveys.sort(key=lambda run: math.dist(traits.position, run.traits.position), reverse=True)
-    nearest_of_each = {run.table: run for run in surveys}
-    similar = [run for run in reversed(surveys) if nearest_of_each[run.table] is run][:_SIMILAR] if traits else []
+    nearest = nearest_runs(traits, surveys) if traits else []
+    nearest_of_each = {run.table: run for run in reversed(nearest)}
+    similar = [run for run in nearest if nearest_of_each[run.table] is run][:_SIMILAR]
     return Lessons(
         runs=[_view(run, store.jobs(service.records).get(run.id)) for run in own],
         next=next_,
         similar=list(map(_view, similar)),
         similar_to=subject,
-        shipped_tables=len(nearest_of_each),
+        shipped_tables=len({run.table for run in surveys}),
     )

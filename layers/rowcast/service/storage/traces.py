@@ -57,14 +57,13 @@ def remove_drops_if_unused(records: Records, name: str) -> None:
         store.drops(records, name).clear()
 
 
-def keep_run(files: Files, job: Job, run: Run | None) -> None:
+def keep_run(files: Files, job: Job, run: Run) -> None:
     """It takes the job's id, by which the history's list finds its version."""
-    if run:
-        store.write_json(files, layout.job_file(job.id, "run.json"), run.model_copy(update={"id": job.id}))
+    store.write_json(files, layout.job_file(job.id, "run.json"), run.model_copy(update={"id": job.id}))
 
 
 def run_of(service: Service, job: Job) -> Run | None:
-    """None before training has ended, for an adopted model, and for an amount."""
+    """None before training has ended, and for an adopted model."""
     with suppress(FileNotFoundError):
         return Run.model_validate_json(service.files.read(layout.job_file(job.id, "run.json")))
     return None

@@ -13,12 +13,11 @@ from typing import NamedTuple
 import numpy as np
 import scipy.optimize
 
+from rowcast.history.blend_prior import blend_precision
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers, Targets
 from rowcast.tasks.base import Loss
 
-_SPREAD = 0.2  # Before seeing the rows, a weight is expected within this of an equal share ...
-_SUM_SPREAD = 0.5  # ... apart from a shift of all, which moves their sum by about this.
 _LEAST_SHARE = 0.03  # A member with less of the weight is not worth its place in the model file.
 _MOST_CELLS = 400_000
 
@@ -34,17 +33,13 @@ class Quadratic(NamedTuple):
     def best(self, members: list[int] | Integers) -> Floats:
         """The best weights if only these members may have any."""
         count = len(members)
-        precision = (np.eye(count) - 1 / (count + (count * _SPREAD / _SUM_SPREAD) ** 2)) / _SPREAD**2
+        precision = blend_precision(count)
         curvature = self.hessian[members][:, members] + precision
         pull = (self.hessian @ self.weights - self.gradient)[members] + precision.sum(axis=1) / count
         root = np.linalg.cholesky(curvature)
         weights = np.zeros(len(self.weights))
         weights[members] = scipy.optimize.nnls(root.T, np.linalg.solve(root, pull))[0]
         return weights
-
-    def loss_at(self, weights: Floats) -> float:
-        step = weights - self.weights
-        return float(self.loss + self.gradient @ step + step @ self.hessian @ step / 2)
 
 
 class StackedScores:

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rowcast.history.candidates import TEXT, Candidate
+from rowcast.learners.bagging import Bagged
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.detrending import Detrended
 from rowcast.learners.registry import LEARNERS
@@ -98,6 +99,8 @@ def _drive(
     candidate: Candidate, folds: Sequence[Fold], labels: Sequence[_Labels], workers: Executor, clock: _Clock
 ) -> Outcome | None:
     learner = LEARNERS[candidate.family](**candidate.parameters)
+    if candidate.bags > 1:
+        learner = Bagged(learner, candidate.bags, learner.patience)
     if len(folds[0].columns.trends) and candidate != TEXT:
         learner = Detrended(learner, learner.patience)
     cpu, wall = np.zeros((2, len(folds)))

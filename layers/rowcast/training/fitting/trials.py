@@ -11,7 +11,7 @@ import numpy as np
 
 from rowcast.errors import InputError
 from rowcast.features.encoding import Encoding
-from rowcast.history.candidates import CLASSIC, EVERY, LONG, TEXT, Candidate
+from rowcast.history.candidates import CLASSIC, EVERY, TEXT, Candidate
 from rowcast.history.families import Family
 from rowcast.history.planning import Plan
 from rowcast.history.profiles import Execution
@@ -111,6 +111,11 @@ class Trial:
         gains = loss.by_row(other.blend.answers, own.y) - loss.by_row(own.answers, own.y)
         return own.mean(gains) > _CLEARLY * own.standard_error(gains)
 
+    def leaders(self) -> list[str]:
+        """The members that carry weight, the heaviest first."""
+        order = np.argsort(-self.blend.weights, kind="stable")[: np.count_nonzero(self.blend.weights)]
+        return [self.result.outcomes[index].candidate.name for index in order.tolist()]
+
     def executions(self, counted: Mask | slice = slice(None)) -> list[Execution]:
         rows = self.dataset.examples.only([]).take(self.result.rows[counted])
         return [
@@ -142,10 +147,11 @@ def try_plan(
     plan = plan if is_classic(plan) else with_text_member(plan, examples)
     dataset = dataset_for(examples, plan, seed)
     done: list[Outcome] = []
+    members = len(plan.candidates + plan.challengers + plan.lengthened(plan.candidates))
 
     def finished(outcome: Outcome) -> None:
         done.append(outcome)
-        progress(len(done) / len(plan.candidates + plan.challengers), "Training")
+        progress(min(1, len(done) / members), "Training")
 
     def trained(names: list[str]) -> Outcomes:
         return cross_validate(dataset, [EVERY[name] for name in names], plan.fitted_folds, deadline, finished)
@@ -154,16 +160,15 @@ def try_plan(
         progress(0, "Trying the suggested models")
         trial = _contested(dataset, plan, deadline, lambda _: progress(0, "Training"))
     else:
-        result = trained([name for name in plan.candidates if name not in LONG])
-        # The long ones come second, so that a clock that stops them takes nothing from what the default would give.
-        if (long := [name for name in plan.candidates if name in LONG]) and not result.cut_short:
+        trial = Trial.of(dataset, trained(plan.candidates), is_classic(plan))
+        # Long forms come second, so that a clock that stops them takes nothing from what the default would give.
+        if not trial.result.cut_short and (long := plan.lengthened(trial.leaders())):
             more = trained(long)
-            result = replace(more, outcomes=result.outcomes + more.outcomes)
-        trial = Trial.of(dataset, result, is_classic(plan))
+            trial = Trial.of(dataset, replace(more, outcomes=trial.result.outcomes + more.outcomes), classic=False)
     # Challengers come afterwards, so that they take no time from the candidates.
     if plan.challengers and time.monotonic() < deadline and (others := trained(plan.challengers)).outcomes:
-        members = others.outcomes if is_classic(plan) else trial.result.outcomes + others.outcomes
-        rival = Trial.of(dataset, replace(others, outcomes=members, cut_short=trial.result.cut_short), is_classic(plan))
+        joined = others.outcomes if is_classic(plan) else trial.result.outcomes + others.outcomes
+        rival = Trial.of(dataset, replace(others, outcomes=joined, cut_short=trial.result.cut_short), is_classic(plan))
         if not others.cut_short and rival.beats(trial):
             return rival
     return trial

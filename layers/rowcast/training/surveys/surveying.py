@@ -6,39 +6,40 @@ held-out scores into a folder, from which portfolios are learned without trainin
 
 import math
 import time
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from rowcast.errors import InputError, quoted
+from rowcast.errors import InputError
+from rowcast.features.constructed import constructed_in
 from rowcast.files import atomic_write
 from rowcast.history import costs, planning
 from rowcast.history.candidates import AUTO, CLASSIC, EVERY
 from rowcast.history.planning import Plan
+from rowcast.history.portfolios import Neighbours
 from rowcast.history.profiles import Execution, Run, RunKind, columns_topic, digest
-from rowcast.history.store import History
+from rowcast.history.store import History, Shipped
 from rowcast.model.runtime import cores
-from rowcast.preparing.amounts import as_classes
 from rowcast.preparing.examples import Prepared
 from rowcast.preparing.steps import without_gaps
 from rowcast.settings import Settings
-from rowcast.tables.columns import Floats, Integers
+from rowcast.tables.columns import Floats, Targets
 from rowcast.tables.reading import Source
 from rowcast.training.fitting.crossval import cross_validate
 from rowcast.training.fitting.folds import sample_rows
 from rowcast.training.fitting.trials import Progress, dataset_for, execution
+from rowcast.training.landmarking import landmark
 from rowcast.training.pipeline import load_examples, table_name
 from rowcast.training.resources import Meter, one_thread_each
-from rowcast.training.surveys import portfolios
-from rowcast.training.surveys.portfolios import Replay
+from rowcast.training.surveys.learning import learn_costs, learn_replay
 
 SURVEY_ROWS = 5000
 CLASSIC_ROWS = 1000  # Ten folds of scikit-learn's network and SVMs on more would take most of a survey's time.
 _MOST_WORK = 4_000_000
-_LEADERS = 8
+_FEW_FOLDS = 2
+_LEAST_AMOUNTS, _LEAST_FILLED, _WIDEST = 30, 0.8, 100
 _EARLIER_RUNS = 100
 _TABLE_PATTERNS = ("*.csv", "*.csv.gz", "*.tsv", "*.tsv.gz", "*.xlsx", "*.parquet")
 
@@ -48,71 +49,72 @@ class Survey:
         self.history, self.folder = history, scores_folder
         self.skipped: dict[str, str] = {}  # By file, why it could not be used.
 
-    def build(self, folder: Path, progress: Progress, rows: int = SURVEY_ROWS) -> list[Run]:
-        """Every candidate on a sample of each table; then the leading ones on the larger tables, whole."""
+    def build(self, folder: Path, progress: Progress, rows: int = SURVEY_ROWS) -> Shipped:
+        """Every candidate on each table: for its classes, and for one of its amounts."""
         paths = sorted(path for pattern in _TABLE_PATTERNS for path in folder.glob(pattern))
         if not paths:
             raise InputError(f"There is no CSV, xlsx or Parquet file in {folder}. Name a folder of tables.")
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        classic, sampled, large = [], [], []
+        runs: list[Run] = []
         for index, path in enumerate(paths):
-            progress(0.8 * index / len(paths), path.name)
+            progress(index / len(paths), path.name)
             try:
-                prepared = _of_classes(path, Settings())
-                sampled.append(
-                    self._run("survey", path, _sample(prepared, min(rows, _affordable(prepared))), list(AUTO))
-                )
-                large += [path] * (min(prepared.examples.rows, _affordable(prepared)) > 2 * rows)
-                classic.append(
-                    self._run(
-                        "classic",
-                        path,
-                        _sample(without_gaps(prepared), min(CLASSIC_ROWS, _affordable(prepared))),
-                        list(CLASSIC),
-                    )
-                )
+                prepared, table = load_examples(path, Settings()), path.name.split(".")[0]
+                for task in filter(None, (prepared, _amount_task(path, prepared))):
+                    runs += self._surveys(table, task, rows)
+                if not prepared.examples.is_amount:
+                    complete = _sample(without_gaps(prepared), min(CLASSIC_ROWS, _affordable(prepared)))
+                    runs.append(self._run("classic", table, complete, list(CLASSIC)))
             except InputError as error:
                 self.skipped[path.name] = str(error)
-        surveys = self._with_portfolios(sampled)
-        largest = sorted(surveys, key=lambda run: -run.traits.rows)[: max(1, len(surveys) // 3)]
-        leaders = [name for name, _ in Counter(n for run in largest for n in run.portfolio[:8]).most_common(_LEADERS)]
-        for index, path in enumerate(large):
-            progress(0.8 + 0.2 * index / len(large), f"{path.name}, whole")
-            sampled.append(self._run("survey", path, _of_classes(path, Settings()), leaders))
-        return classic + (self._with_portfolios(sampled) if large else surveys)
+        return self._learned(runs)
 
-    def scores(self, run: Run) -> tuple[dict[str, Floats], Integers]:
-        """The run's held-out scores by candidate, and the true classes."""
+    def scores(self, run: Run) -> tuple[dict[str, Floats], Targets]:
+        """The run's held-out scores by candidate, and the true targets."""
         with np.load(self.folder / f"{run.id}.npz") as stored:
             return {one.candidate: stored[one.candidate] for one in run.executions}, stored["y"]
 
-    def _run(self, kind: RunKind, path: Path, prepared: Prepared, names: list[str]) -> Run:
-        run = _new_run(kind, path.name.split(".")[0], prepared)
+    def _surveys(self, table: str, prepared: Prepared, rows: int) -> list[Run]:
+        """On a sample of `rows`. A much longer table is surveyed again on more, of which a few folds tell enough."""
+        most = min(prepared.examples.rows, _affordable(prepared))
+        runs = [self._run("survey", table, _sample(prepared, min(rows, most)), list(AUTO))]
+        if most > 2 * rows:
+            runs.append(self._run("survey", table, _sample(prepared, min(4 * rows, most)), list(AUTO), _FEW_FOLDS))
+        return runs
+
+    def _run(self, kind: RunKind, table: str, prepared: Prepared, names: list[str], fitted_folds: int = 0) -> Run:
+        run = _new_run(kind, table, prepared)
         earlier = self.history.runs(columns_topic(run.columns_hash), _EARLIER_RUNS)
         scores: dict[str, Floats] = {}
         if (stored := next((one for one in earlier if one.id == run.id), None)) and self._file(run).exists():
             run = stored.model_copy(update={"executions": [one for one in stored.executions if one.candidate in EVERY]})
             scores, _ = self.scores(run)
         if missing := [name for name in names if name not in scores and _can_run(name, prepared)]:
-            executions, new_scores, y = _measure(prepared, missing)
-            run.executions += executions
+            executions, new_scores, y = _measure(prepared, missing, fitted_folds)
+            run.executions, run.fitted_folds = run.executions + executions, fitted_folds
             with atomic_write(self._file(run)) as file:
                 np.savez(file, y=y, **(scores | new_scores))  # type: ignore[arg-type]
             self.history.add(run)
+        if kind == "survey":
+            with one_thread_each():
+                run.traits.trials = landmark(prepared.examples, 0)
+                searched = dataset_for(prepared.examples, Plan(names, prepared.examples.rows, 5, 5, search_effort=1), 0)
+            run.constructed_features = len(constructed_in(searched.encoding))
         return run
 
     def _file(self, run: Run) -> Path:
         return self.folder / f"{run.id}.npz"
 
-    def _with_portfolios(self, runs: Sequence[Run]) -> list[Run]:
-        cost_weights = portfolios.learn_costs(runs)
+    def _learned(self, runs: list[Run]) -> Shipped:
+        """Each survey also gets the portfolio with which it challenges its owner's later plans."""
+        weights, surveys = learn_costs(runs), [run for run in runs if run.kind == "survey"]
         with one_thread_each():
-            replays = [Replay.of(run, *self.scores(run)) for run in runs]
-            for run in runs:
-                nearby = portfolios.neighbours(run.traits, replays)
-                run.portfolio = portfolios.learn_portfolio(run.traits, nearby, cost_weights)
+            replays = {run.id: learn_replay(run.traits, *self.scores(run)) for run in surveys}
+            for run in surveys:
+                cost = {one.candidate: one.cpu_seconds for one in run.executions}
+                run.portfolio = _portfolio(run, Neighbours.of(run.traits, surveys, replays), cost)
                 self.history.add(run)
-        return list(runs)
+        return Shipped(runs=runs, costs=weights, replays=replays)
 
 
 def explore(
@@ -127,7 +129,7 @@ def explore(
 
     Returns None, having trained nothing, if there is nothing left to try in so many seconds or it was told to stop.
     """
-    prepared = _sample(_of_classes(source, settings, name), 4 * SURVEY_ROWS)
+    prepared = _sample(load_examples(source, settings, name), 4 * SURVEY_ROWS)
     traits, identity = prepared.traits, prepared.identity
     earlier = history.runs(columns_topic(identity.columns_hash), _EARLIER_RUNS)
     tried = {one.candidate for run in earlier if run.data_hash == identity.data_hash for one in run.executions}
@@ -146,23 +148,36 @@ def explore(
     if not new or should_stop():
         return None
     try:
-        executions, scores, y = _measure(prepared, names + new, time.monotonic() + seconds, should_stop)
+        executions, scores, y = _measure(prepared, names + new, 0, time.monotonic() + seconds, should_stop)
     except InterruptedError:
         return None
     run = _new_run("explore", table_name(source, name), prepared, new)
     run.executions = executions
-    measured = {one.candidate: [one.cpu_seconds / 5] + [0.0] * 8 for one in executions}
-    run.portfolio = portfolios.learn_portfolio(traits, [(Replay.of(run, scores, y), 1)], measured)
+    alone = Neighbours.of(traits, [run], {run.id: learn_replay(traits, scores, y)})
+    run.portfolio = _portfolio(run, alone, {one.candidate: one.cpu_seconds for one in executions})
     history.add(run)
     return run
 
 
-def _of_classes(source: Source, settings: Settings, name: str | None = None) -> Prepared:
-    prepared = load_examples(source, settings, name)
-    if prepared.examples.is_amount:
-        target = prepared.examples.target.name
-        raise InputError(f"{quoted(target)} is an amount, and the history is only of classes. ", as_classes(target))
-    return prepared
+def _portfolio(run: Run, neighbours: Neighbours, cost: dict[str, float]) -> list[str]:
+    return neighbours.portfolio(cost, planning.usual_cpu_seconds(run.traits)) or [min(cost, key=cost.__getitem__)]
+
+
+def _amount_task(source: Source, prepared: Prepared) -> Prepared | None:
+    """Of a table of classes: predicting its number with the most different values, from all its other columns."""
+    examples = prepared.examples
+    varieties = {
+        field.name: len(np.unique(values.array[np.isfinite(values.array)]))
+        for field, values in zip(examples.fields, examples.values, strict=True)
+        if field.kind == "number" and field.filled > _LEAST_FILLED
+    }
+    target = max(varieties, key=varieties.__getitem__, default=None)
+    if not target or varieties[target] < _LEAST_AMOUNTS or examples.is_amount or prepared.traits.width > _WIDEST:
+        return None
+    try:
+        return load_examples(source, Settings(target=target, types={target: "number"}))
+    except InputError:
+        return None
 
 
 def _sample(prepared: Prepared, rows: int) -> Prepared:
@@ -193,8 +208,12 @@ def _new_run(kind: RunKind, table: str, prepared: Prepared, *distinction: object
 
 
 def _measure(
-    prepared: Prepared, names: list[str], deadline: float = math.inf, should_stop: Callable[[], bool] = lambda: False
-) -> tuple[list[Execution], dict[str, Floats], Integers]:
+    prepared: Prepared,
+    names: list[str],
+    fitted_folds: int,
+    deadline: float = math.inf,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> tuple[list[Execution], dict[str, Floats], Targets]:
     def finished(_: object) -> None:
         if should_stop():
             raise InterruptedError
@@ -202,7 +221,9 @@ def _measure(
     folds = 10 if names[0] in CLASSIC else 5
     with Meter() as meter, one_thread_each():
         dataset = dataset_for(prepared.examples, Plan(names, prepared.examples.rows, folds, folds), 0)
-        result = cross_validate(dataset, [EVERY[name] for name in names], folds, deadline, finished, at_once=2)
+        result = cross_validate(
+            dataset, [EVERY[name] for name in names], fitted_folds or folds, deadline, finished, at_once=2
+        )
         memory = {"peak_memory_mb": round(meter.reading().peak_memory_mb)}
     rows = dataset.examples.only([]).take(result.rows)
     executions = [execution(one, one.scores, 0, rows).model_copy(update=memory) for one in result.outcomes]

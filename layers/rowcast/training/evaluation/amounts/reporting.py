@@ -78,7 +78,11 @@ class AmountEvaluation:
             alternatives=alternatives,
             members=[
                 AmountMember(
-                    name=one.candidate, family=one.model, parameters=one.hyperparameters, weight=one.weight, r2=one.r2
+                    name=one.candidate,
+                    family=one.model,
+                    parameters=one.hyperparameters,
+                    weight=one.weight,
+                    r2=one.r2 or 0,
                 )
                 for one in self.fitted.executions
             ],

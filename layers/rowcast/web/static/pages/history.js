@@ -7,8 +7,10 @@ import { counted, duration, familyName, in100, moment, percent, quoted } from ".
 import { Card, Figures, More, Pending, Title } from "../parts/basics.js";
 import { Bars } from "../parts/charts.js";
 
-const best = (run) => run.executions.toSorted((a, b) => a.log_loss - b.log_loss)[0];
-const size = (run) => `${counted(run.rows, "row")}, ${counted(run.classes, "outcome")}`;
+const best = (run) => run.executions[0];
+const isAmount = (run) => run.classes === 1;
+const size = (run) => `${counted(run.rows, "row")}, ${isAmount(run) ? "an amount" : counted(run.classes, "outcome")}`;
+const explained = (r2) => `explains ${in100(Math.max(0, r2))}% of the differences`;
 
 export function HistoryPage({ options }) {
   const list = useList(["history"], { job: options.job, exploration: false }, { name: "runs" });
@@ -19,7 +21,7 @@ export function HistoryPage({ options }) {
     <header class="stack close">
       <${Title} text="What Rowcast has learned" />
       <p class="muted">
-        It starts with the models that did best on tables of a similar shape.
+        It starts with the models that did best on the tables most like yours.
         ${` It came with results from ${counted(shipped, "table")}, `}
         and adds each of yours. Once a model is deleted, only its sizes and scores remain.
       </p>
@@ -41,8 +43,10 @@ function ownRow(run) {
   const name = address ? html`<a href=${address}>${run.table}</a>` : run.table;
   const about = `${version ? `Version ${version.number}, predicts ${quoted(version.target)}. ` : ""}${size(run)}. ` +
     `Best model: ${familyName(best(run).model)}. Took ${duration(run.seconds)}, ${moment(run.created)}.`;
+  const table = html`${name} <div class="hint">${about}</div>`;
+  if (isAmount(run)) return [table, explained(version?.r2 ?? best(run).r2), "explains none"];
   return [
-    html`${name} <div class="hint">${about}</div>`,
+    table,
     `${in100(version?.accuracy ?? best(run).accuracy)}%`,
     version ? `${in100(version.baseline_accuracy)}%` : "not kept",
   ];
@@ -52,9 +56,11 @@ function Similar({ runs, subject }) {
   const bars = [...Map.groupBy(runs, (run) => familyName(best(run).model))]
     .map(([name, wins]) => ({ name, share: wins.length, figure: `${wins.length} of ${runs.length}` }))
     .sort((a, b) => b.share - a.share);
-  const rows = runs.map((run) => (
-    [html`${run.table} <div class="hint">${size(run)}</div>`, familyName(best(run).model), percent(best(run).accuracy)]
-  ));
+  const rows = runs.map((run) => [
+    html`${run.table} <div class="hint">${size(run)}</div>`,
+    familyName(best(run).model),
+    isAmount(run) ? explained(best(run).r2) : percent(best(run).accuracy),
+  ]);
   return html`<${Card} title="Tables like ${subject}" about="How often each kind of model did best on them.">
     <${Bars} bars=${bars} full=${runs.length} />
     <${Figures} label="Similar tables" headings=${["Table", "Best model", "Right"]} rows=${rows} />
