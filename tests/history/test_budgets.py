@@ -3,6 +3,7 @@ import pytest
 
 from rowcast.history import planning
 from rowcast.history.candidates import LONG
+from rowcast.history.plans import Plan
 from rowcast.history.store import NoHistory
 from rowcast.settings import Settings
 from rowcast.training.fitting import trials
@@ -50,7 +51,7 @@ def test_a_tiny_table_gets_no_long_forms_and_a_tight_budget_no_search(prepared):
 )
 def test_spare_time_lengthens_the_leading_members_first(seconds, bought):
     forms = {"boosting_quick_longer": 9, "boosting_quick_long": 4, "network_tiny_longer": 9, "network_tiny_long": 3}
-    plan = planning.Plan([], 1000, 5, 5, long_forms=forms, spare_seconds=seconds)
+    plan = Plan([], 1000, 5, 5, long_forms=forms, spare_seconds=seconds)
     assert plan.lengthened(["linear_gentle", "boosting_quick", "network_tiny"]) == bought
 
 
@@ -62,7 +63,7 @@ def test_long_forms_wait_for_the_others_and_answer_as_they_were_scored(prepared,
         return cross_validate(dataset, candidates, *rest)
 
     monkeypatch.setattr(trials, "cross_validate", recorded)
-    plan = planning.Plan(["network_tiny"], 150, 3, 3, long_forms={"network_tiny_longer": 1}, spare_seconds=1)
+    plan = Plan(["network_tiny"], 150, 3, 3, long_forms={"network_tiny_longer": 1}, spare_seconds=1)
     fitted = trials.fit_plan(prepared.examples, plan, 0)
     assert batches == [["network_tiny"], ["network_tiny_longer"]]
     assert LONG["network_tiny_longer"].candidate.bags > 1

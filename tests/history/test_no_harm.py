@@ -10,7 +10,7 @@ import pytest
 import rowcast
 from rowcast.history import planning
 from rowcast.history.candidates import CLASSIC, EVERY
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.history.profiles import EVERY_RUN
 from rowcast.history.store import LocalHistory, NoHistory, shipped
 from rowcast.settings import Settings

@@ -10,7 +10,7 @@ import pytest
 from onnx.numpy_helper import to_array
 
 import rowcast
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.learners.base import Columns, Fold
 from rowcast.learners.binning import Bins
 from rowcast.learners.landmarks import crowds

@@ -8,7 +8,7 @@ import pytest
 import rowcast
 from rowcast.columns.inference import type_table
 from rowcast.history.candidates import EVERY
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.learners.boosting import Boosting
 from rowcast.learners.graph import Graph
 from rowcast.learners.trees import Trees, sum_of_trees

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from rowcast.history.candidates import EVERY
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.learners.base import Columns, Fold
 from rowcast.learners.boosting import Boosting
 from rowcast.learners.forest import Forest

@@ -11,7 +11,7 @@ from rowcast.features import constructed
 from rowcast.features.constructed import constructed_in
 from rowcast.features.crosses import Cross, combination_hashes
 from rowcast.features.encoding import Encoding
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.history.store import NoHistory
 from rowcast.mapreduce.cluster import InProcess
 from rowcast.mapreduce.job import Sizes

@@ -7,7 +7,7 @@ import pytest
 
 from rowcast.history import planning
 from rowcast.history.candidates import EVERY
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.history.store import NoHistory
 from rowcast.settings import Settings
 from rowcast.training.fitting import trials

@@ -6,6 +6,7 @@ import rowcast
 from rowcast import InputError
 from rowcast.history import planning
 from rowcast.history.candidates import AUTO, CLASSIC, CLASSIC_MODELS
+from rowcast.history.plans import Plan
 from rowcast.history.profiles import EVERY_RUN, Traits
 from rowcast.history.store import LocalHistory, NoHistory, shipped
 from rowcast.preparing.steps import prepare
@@ -102,12 +103,12 @@ def test_numbers_are_target_encoded_where_their_values_tell_but_not_for_being_co
     table = noise(1500).assign(x0=random.integers(0, 60, 1500))
     telling = table.assign(label=random.random(60)[table.x0] > random.random(1500))
     for rows, expected in ((telling, [0]), (pd.concat([noise(400)] * 5), [])):
-        encoding = dataset_for(examples_of(rows), planning.Plan(["linear_gentle"], len(rows), 5, 5), 0).encoding
+        encoding = dataset_for(examples_of(rows), Plan(["linear_gentle"], len(rows), 5, 5), 0).encoding
         assert [feature.inputs[0] for _, feature in encoding.supervised()] == expected
 
 
 def test_a_run_that_is_out_of_time_still_gives_a_model():
-    plan = planning.Plan(["linear_gentle", "boosting_deep", "forest_full"], 300, 5, 5)
+    plan = Plan(["linear_gentle", "boosting_deep", "forest_full"], 300, 5, 5)
     fitted = fit_plan(examples_of(customers()), plan, 0, deadline=0)
     assert fitted.cut_short and "stopped early" in fitted.warnings[0]
     assert (fitted.answers.argmax(axis=1) == fitted.examples.y[fitted.scored]).mean() > 0.6

@@ -7,79 +7,30 @@ win on held-out rows, so nothing that it holds can make a model worse than a fre
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
 
 from rowcast.history import costs
-from rowcast.history.candidates import AUTO, EVERY, LONG
-from rowcast.history.nearest import classic_precedents
+from rowcast.history.candidates import AUTO, LONG
+from rowcast.history.classic_planning import plan_classic
+from rowcast.history.plans import LEAST_ROWS, PLANNED_SHARE, Plan, cost_of, costed, total_cost
 from rowcast.history.portfolios import Neighbours, nearest_runs
-from rowcast.history.profiles import Run, Traits, columns_topic, kind_topic
+from rowcast.history.profiles import Traits, columns_topic, kind_topic
 from rowcast.history.store import History, shipped
 from rowcast.settings import Settings
 
 DEFAULT_BUDGET = 20.0
 _CELLS_IN_DEFAULT_BUDGET = 3_000_000
-_PLANNED_SHARE = 0.6  # Of a budget. Predicted costs can be short by half, and the clock should rarely have to step in.
 _REFERENCE_CORES = 2
-_FOLDS, _CLASSIC_FOLDS = 5, 10
+_FOLDS = 5
 _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
-_LEAST_ROWS = 500
-_LEAST_ROWS_FOR_LONG, _MOST_LONG = 300, 5
+_LEAST_ROWS_FOR_LONG = 300
 _PRICE = 0.004  # The share of the error that the usual time must save, by default.
 _MOST_USUAL = 2  # Times the usual time, which is what the tables that gain most get.
 _YARDSTICK = "boosting_deep"  # Where five folds of it are slow, fewer are fitted.
 _OFTEN_CONSTRUCTED = 0.08  # Of similar tables. Where so many gained from constructed features, the search is wider.
-_OWN_RUNS, _OWN_SURVEYS, _OWN_CLASSIC_RUNS = 20, 30, 200
+_OWN_RUNS, _OWN_SURVEYS = 20, 30
 _CPU_SECONDS_A_SEARCH, _MOST_SEARCH_EFFORT = 5, 9  # A usual search takes up to about a tenth of those seconds.
-_WELL_UNDER_A_MINUTE = 20
-_TRIAL_CPU_SECONDS = 3
 _SIMILAR_SIZE = 4  # Times as many rows, or as few.
-
-
-@dataclass(frozen=True)
-class Plan:
-    candidates: list[str]
-    rows: int  # Fewer than the table has, if the budget allows no more.
-    folds: int
-    fitted_folds: int  # Only the first so many are held out in turn.
-    seconds: float = 0  # Expected, for the whole run.
-    memory_mb: float = 0
-    challengers: list[str] = field(default_factory=list)  # Trained as well, and used only if they clearly do better.
-    search_effort: float = 0  # For constructed features: 0 is no search, and 1 the usual one.
-    long_forms: dict[str, float] = field(default_factory=dict)  # Those of the candidates, with their CPU seconds ...
-    spare_seconds: float = 0  # ... and what may be spent on them.
-    slowness: dict[str, float] = field(default_factory=dict)  # By which similar tables correct the candidates' costs.
-    headroom: float = 0  # The share of the error that trying everything would save, going by similar tables.
-    rivals: list[str] = field(default_factory=list)  # A classic plan's other suggestions, which a trial may prefer ...
-    trial_rows: int = 0  # ... on so many rows.
-
-    @property
-    def fold_rows(self) -> float:
-        return self.rows * (1 - 1 / self.folds)
-
-    @property
-    def gain_in_a_minute(self) -> float | None:
-        """The share of the error that a budget of 60 s should save. None where it would buy little more time."""
-        return round(self.headroom, 3) if self.seconds < _WELL_UNDER_A_MINUTE else None
-
-    def only(self, candidates: list[str]) -> "Plan":
-        """With these, and nothing that would follow or contest them."""
-        return replace(self, candidates=candidates, challengers=[], rivals=[], long_forms={})
-
-    def lengthened(self, members: Sequence[str]) -> list[str]:
-        """The long forms that the spare time buys, for members in order of their worth."""
-        forms = [[name for name in self.long_forms if LONG[name].of == member] for member in members]
-        chosen: dict[int, str] = {}
-        for choice in (-1, 0):  # The shorter form of each, and then the longer.
-            for index, names in enumerate(filter(None, forms)):
-                tried = chosen | {index: names[choice]}
-                if (
-                    len(tried) <= _MOST_LONG
-                    and sum(map(self.long_forms.__getitem__, tried.values())) <= self.spare_seconds
-                ):
-                    chosen = tried
-        return list(chosen.values())
 
 
 @dataclass(frozen=True)
@@ -102,58 +53,20 @@ def usual_cpu_seconds(traits: Traits) -> float:
 
 def plan(traits: Traits, settings: Settings, history: History, identity: Identity, cores: int) -> Plan:
     if settings.chosen_method == "classic":
-        return _classic(traits, settings, history, cores)
+        return plan_classic(traits, settings, history, cores)
     neighbours = Neighbours.of(traits, shipped().runs, shipped().replays)
     chosen = usual_plan(neighbours, traits, settings, cores)
     most = _most_cpu_seconds(traits, settings, chosen.rows, cores)
     if settings.budget:
         chosen = _extended(chosen, neighbours, traits, most)
     effort = _search_effort(settings, most, neighbours)
-    room = most - _cpu_seconds(chosen, traits) if settings.budget else min(most, usual_cpu_seconds(traits))
+    room = most - total_cost(chosen, traits) if settings.budget else min(most, usual_cpu_seconds(traits))
     proposed = [name for name in _own_portfolio(traits, history, identity) if name not in chosen.candidates]
     chosen = replace(chosen, search_effort=effort, challengers=_filled(proposed, traits, chosen, room))
     if settings.budget and chosen.rows >= _LEAST_ROWS_FOR_LONG:
-        forms = {name: _cost(name, traits, chosen) for name, form in LONG.items() if form.of in chosen.candidates}
-        chosen = replace(chosen, long_forms=forms, spare_seconds=most - _cpu_seconds(chosen, traits))
-    return _costed(replace(chosen, headroom=neighbours.headroom(chosen.candidates)), traits, cores)
-
-
-def _classic(traits: Traits, settings: Settings, history: History, cores: int) -> Plan:
-    def suggested(own: Sequence[Run]) -> list[str]:
-        """The most accurate on similar tables first."""
-        found = [EVERY[one.execution.candidate] for one in classic_precedents(traits, own)]
-        wanted = [one for one in found if settings.model in (None, one.family)]
-        return [one.name for one in wanted if one.facts.takes_classes(traits.classes)] or [wanted[0].name]
-
-    first, *others = suggested([])
-    chosen = classic_plan(first, traits, cores)
-    limit = _PLANNED_SHARE * (settings.budget or math.inf)
-    while chosen.seconds > limit and chosen.rows > _LEAST_ROWS:
-        chosen = _costed(replace(chosen, rows=chosen.rows * 3 // 4), traits, cores)
-    for name in others:
-        contested = _with_trial(replace(chosen, rivals=[*chosen.rivals, name]), traits, cores)
-        chosen = contested if contested.seconds <= limit else chosen
-    # A survey compares the models. A training run records only one, which says nothing about the others.
-    surveys = [run for run in history.runs(kind_topic("classic"), _OWN_CLASSIC_RUNS) if len(run.executions) > 1]
-    challenged = _costed(replace(chosen, challengers=suggested(surveys)[:1]), traits, cores)
-    return challenged if challenged.challengers != chosen.candidates and challenged.seconds <= limit else chosen
-
-
-def _with_trial(plan: Plan, traits: Traits, cores: int) -> Plan:
-    """On all the rows if that is quick."""
-    rows = plan.rows
-    while rows > 2 * _LEAST_ROWS and _trial_cost(replace(plan, trial_rows=rows), traits) > _TRIAL_CPU_SECONDS:
-        rows = rows * 3 // 4
-    return _costed(replace(plan, trial_rows=rows), traits, cores)
-
-
-def _trial_cost(plan: Plan, traits: Traits) -> float:
-    """Ten fits of each, on three fifths of the trial's rows."""
-    return sum(costs.cpu_seconds(name, traits, 0.6 * plan.trial_rows, 10) for name in plan.candidates + plan.rivals)
-
-
-def classic_plan(candidate: str, traits: Traits, cores: int) -> Plan:
-    return _costed(Plan([candidate], traits.rows, _CLASSIC_FOLDS, _CLASSIC_FOLDS), traits, cores)
+        forms = {name: cost_of(name, traits, chosen) for name, form in LONG.items() if form.of in chosen.candidates}
+        chosen = replace(chosen, long_forms=forms, spare_seconds=most - total_cost(chosen, traits))
+    return costed(replace(chosen, headroom=neighbours.headroom(chosen.candidates)), traits, cores)
 
 
 def _own_portfolio(traits: Traits, history: History, identity: Identity) -> list[str]:
@@ -178,7 +91,7 @@ def usual_plan(neighbours: Neighbours, traits: Traits, settings: Settings, cores
     most = min(_MOST_USUAL * usual, _most_cpu_seconds(traits, settings, rows, cores))
 
     def filled(shape: Plan) -> Plan:
-        while shape.rows > _LEAST_ROWS and min(_costs(traits, shape).values()) > most:
+        while shape.rows > LEAST_ROWS and min(_costs(traits, shape).values()) > most:
             shape = replace(shape, rows=shape.rows * 3 // 4)
         cost = _costs(traits, shape)
         portfolio = neighbours.portfolio(cost, usual, most, _PRICE)
@@ -187,7 +100,7 @@ def usual_plan(neighbours: Neighbours, traits: Traits, settings: Settings, cores
     shape = Plan([], rows, _FOLDS, _FOLDS, slowness=neighbours.slowness)
     if traits.rows > _MANY_ROWS:
         return filled(replace(shape, folds=10, fitted_folds=2))
-    if traits.rows > 10_000 and _cost(_YARDSTICK, traits, shape) > min(usual, most) / 2:
+    if traits.rows > 10_000 and cost_of(_YARDSTICK, traits, shape) > min(usual, most) / 2:
         return filled(replace(shape, folds=8, fitted_folds=2))  # Better several kinds of model than five copies of one.
     chosen = filled(shape)
     # With ten folds each model learns from more of the rows, which is worth most where there is little noise.
@@ -197,9 +110,9 @@ def usual_plan(neighbours: Neighbours, traits: Traits, settings: Settings, cores
 
 def _extended(usual: Plan, neighbours: Neighbours, traits: Traits, most: float) -> Plan:
     """More folds and more members. Most of an ample budget is left for the long forms."""
-    if usual.fitted_folds < _FOLDS and 3 * _cpu_seconds(more := replace(usual, fitted_folds=_FOLDS), traits) <= most:
+    if usual.fitted_folds < _FOLDS and 3 * total_cost(more := replace(usual, fitted_folds=_FOLDS), traits) <= most:
         usual = more
-    spent = _cpu_seconds(usual, traits)
+    spent = total_cost(usual, traits)
     room, unit = min(most, max(2 * spent, most / 4)), usual_cpu_seconds(traits)
     chosen = replace(usual, candidates=neighbours.portfolio(_costs(traits, usual), unit, room, 0, usual.candidates))
     return _tenfold(chosen, traits, most / 3) if traits.rows <= _MANY_ROWS else chosen
@@ -207,13 +120,13 @@ def _extended(usual: Plan, neighbours: Neighbours, traits: Traits, most: float) 
 
 def _tenfold(plan: Plan, traits: Traits, cpu_seconds: float) -> Plan:
     tenfold = replace(plan, folds=10, fitted_folds=10)
-    return tenfold if _cpu_seconds(tenfold, traits) <= cpu_seconds else plan
+    return tenfold if total_cost(tenfold, traits) <= cpu_seconds else plan
 
 
 def _most_cpu_seconds(traits: Traits, settings: Settings, rows: int, cores: int) -> float:
     """Without a budget the cores do not count, so that every machine trains the same model."""
     left = budget_seconds(traits, settings) - costs.overhead_seconds(traits, rows)
-    return max(0.05, _PLANNED_SHARE * left) / costs.wall_seconds(1, cores if settings.budget else _REFERENCE_CORES)
+    return max(0.05, PLANNED_SHARE * left) / costs.wall_seconds(1, cores if settings.budget else _REFERENCE_CORES)
 
 
 def _search_effort(settings: Settings, most: float, neighbours: Neighbours) -> float:
@@ -228,34 +141,11 @@ def _filled(order: Sequence[str], traits: Traits, shape: Plan, cpu_seconds: floa
     """Each candidate, in turn, for which enough of the time is left."""
     chosen = []
     for name in order:
-        if (cost := _cost(name, traits, shape)) <= cpu_seconds:
+        if (cost := cost_of(name, traits, shape)) <= cpu_seconds:
             chosen.append(name)
             cpu_seconds -= cost
     return chosen
 
 
-def _cost(name: str, traits: Traits, plan: Plan) -> float:
-    slowness = plan.slowness.get(LONG[name].of if name in LONG else name, 1)
-    return slowness * costs.cpu_seconds(name, traits, plan.fold_rows, plan.fitted_folds)
-
-
 def _costs(traits: Traits, plan: Plan) -> dict[str, float]:
-    return {name: _cost(name, traits, plan) for name in AUTO}
-
-
-def _cpu_seconds(plan: Plan, traits: Traits) -> float:
-    return sum(_cost(name, traits, plan) for name in plan.candidates + plan.challengers)
-
-
-def _costed(plan: Plan, traits: Traits, cores: int) -> Plan:
-    """Folds may differ in which rival they pick, so the slowest counts beside the history's choice."""
-    names = plan.candidates + plan.challengers + plan.lengthened(plan.candidates)
-    cost = partial(_cost, traits=traits, plan=plan)
-    cpu, busy = sum(map(cost, names)), min(cores, plan.fitted_folds * len(names))
-    if plan.rivals:
-        cpu += _trial_cost(plan, traits) + max(map(cost, plan.rivals))
-    return replace(
-        plan,
-        seconds=costs.overhead_seconds(traits, plan.rows) + costs.wall_seconds(cpu, busy),
-        memory_mb=costs.memory_megabytes(traits, plan.rows, plan.fitted_folds, names),
-    )
+    return {name: cost_of(name, traits, plan) for name in AUTO}

@@ -5,7 +5,9 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from rowcast.history import costs, planning
+from rowcast.history.classic_planning import plan_of_one
 from rowcast.history.nearest import classic_precedents
+from rowcast.history.plans import Plan
 from rowcast.history.profiles import Traits
 from rowcast.history.store import History
 from rowcast.history.text_costs import text_cost
@@ -39,7 +41,7 @@ def from_history(
 ) -> Suggestions:
     pace = costs.pace(history)
 
-    def suggestion(plan: planning.Plan, **details: Any) -> Suggestion:
+    def suggestion(plan: Plan, **details: Any) -> Suggestion:
         asked = settings.model_copy(update={"method": details["method"], "model": None})
         text = text_cost(traits.text, traits.rows, traits.classes, asked, cores)
         seconds = round(pace * (plan.seconds + text.seconds), 2)
@@ -51,7 +53,7 @@ def from_history(
     )
     classic = [
         suggestion(
-            planning.classic_plan(execution.candidate, traits, cores),
+            plan_of_one(execution.candidate, traits, cores),
             model=execution.model,
             method="classic",
             hyperparameters=execution.hyperparameters,

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass, replace
 
 from rowcast.history import planning
-from rowcast.history.planning import Identity, Plan
+from rowcast.history.planning import Identity
+from rowcast.history.plans import Plan
 from rowcast.history.profiles import Traits, digest
 from rowcast.history.store import History
 from rowcast.mapreduce.cluster import Cluster

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from rowcast.features.encoding import Encoding
 from rowcast.history.candidates import EVERY, Candidate
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.learners.graph import Graph
 from rowcast.mapreduce.members import Member, PartitionModel, as_scores
 from rowcast.preparing.examples import Examples

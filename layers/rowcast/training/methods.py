@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from rowcast.features.constructed import constructed_in
 from rowcast.history import planning
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.history.profiles import Execution, Traits, Trials
 from rowcast.history.store import History
 from rowcast.messages import Message, Setting

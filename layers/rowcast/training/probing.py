@@ -6,7 +6,7 @@ import numpy as np
 
 from rowcast.errors import InputError
 from rowcast.history import costs
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.history.store import History
 from rowcast.history.suggestions import Suggestion, Suggestions, from_history
 from rowcast.model.runtime import cores

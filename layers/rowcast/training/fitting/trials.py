@@ -13,7 +13,7 @@ from rowcast.errors import InputError
 from rowcast.features.encoding import Encoding
 from rowcast.history.candidates import CLASSIC, EVERY, TEXT, Candidate
 from rowcast.history.families import Family
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.history.profiles import Execution
 from rowcast.learners.base import CROWD
 from rowcast.learners.graph import Graph

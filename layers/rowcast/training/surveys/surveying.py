@@ -17,7 +17,7 @@ from rowcast.features.constructed import constructed_in
 from rowcast.files import atomic_write
 from rowcast.history import costs, planning
 from rowcast.history.candidates import AUTO, CLASSIC, EVERY
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.history.portfolios import Neighbours
 from rowcast.history.profiles import Execution, Run, RunKind, columns_topic, digest
 from rowcast.history.store import History, Shipped

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rowcast.features.terms import Vocabulary
 from rowcast.features.text import Texts, TextScores, salt_of
 from rowcast.history.candidates import TEXT
-from rowcast.history.planning import Plan
+from rowcast.history.plans import Plan
 from rowcast.limits import LEAST_HOLDERS
 from rowcast.preparing.examples import Examples
 from rowcast.training.fitting.folds import sample_rows
