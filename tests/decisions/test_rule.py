@@ -129,7 +129,8 @@ def test_unsure_and_unusual_rows_go_to_a_person_and_the_rest_are_as_right_as_pro
     model = loan_model.with_rule(review_below=0.85)
     answers, promise = model.classify(NEW), model.report.decision.review
     alone = ~answers.review
-    assert (np.array(answers.labels) == NEW.defaulted)[alone].mean() == pytest.approx(promise.accuracy, abs=0.02)
+    right = (np.array(answers.labels) == NEW.defaulted)[alone].mean()
+    assert right == pytest.approx(promise.accuracy, abs=0.03)  # Three standard errors, from 800 and 1,600 rows.
     assert alone.mean() == pytest.approx(promise.share, abs=0.05)
     sure = NEW.iloc[0].to_dict() | {"debt": 1, "housing": "owns", "branch": "north"}
     usual, unusual = model.classify([sure, sure | {"branch": "moon"}]).records()

@@ -99,7 +99,7 @@ def test_an_undone_edit_keeps_the_choice_open_and_a_pick_is_for_that_table_only(
     open_tab(page, "Versions")
     expect(page.get_by_role("region", name="Versions")).to_contain_text("Decision tree")
     open_tab(page, "Retrain")
-    expect(page.get_by_text("Classic model: Decision tree")).to_be_visible()
+    expect(page.get_by_text("Classic model: Decision tree").filter(has_text="the table's")).to_be_visible()
     expect(page.get_by_label("Let me choose")).not_to_be_checked()
 
     later = job_of(server, customers(100), "picked.csv")["settings"]

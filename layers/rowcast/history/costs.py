@@ -7,6 +7,7 @@ from rowcast.history.candidates import EVERY, LONG
 from rowcast.history.profiles import Traits, kind_topic
 from rowcast.history.store import History, shipped
 
+AT_ONCE = 8  # The most candidates in training together.
 _MEASURED_ROWS = 40_000  # Squares are not carried past the sizes that the history has seen.
 _PARALLEL_SHARE = 0.85
 _RESTING_MEGABYTES = 330
@@ -44,13 +45,14 @@ def wall_seconds(cpu: float, cores: int) -> float:
 
 
 def memory_megabytes(traits: Traits, rows: int, folds: int, candidates: Sequence[str]) -> float:
-    """The table, and for each fold a matrix and what each learner makes of it."""
-    copies = 0.0
+    """The table, and for each fold a matrix and what each learner in training makes of it."""
+    sizes = []
     for name in candidates:
         family, parameters = EVERY[name].facts, EVERY[name].parameters
         ramps = min(480, traits.width * parameters.get("ramps", 6)) if family.expands_to_ramps else 0
         columns = 1.5 * traits.width + ramps + 2 * parameters.get("landmarks", 0) + 8 * traits.classes
-        copies += min(family.fitted_rows(rows) * columns, 1e8)
+        sizes.append(min(family.fitted_rows(rows) * columns, 1e8))
+    copies = sum(sorted(sizes)[-AT_ONCE:])
     return _RESTING_MEGABYTES + (24 * traits.rows * traits.width + 4 * folds * (rows * traits.width + copies)) / 1e6
 
 

@@ -75,10 +75,12 @@ class Traits(BaseModel):
 
     @property
     def position(self) -> list[float]:
-        """A point such that tables near each other are served by the same models. Size counts most."""
-        columns = max(1, sum(self.counts[:4]))
+        """A point such that tables near each other are served by the same models. Size counts most.
+
+        It is of the inputs as read. The `profile` also counts how they were written, and columns that are no input.
+        """
         sizes = [math.log(self.rows), 1.3 * math.log(self.classes), 0.8 * math.log(max(1, self.width))]
-        return [*sizes, 3 * self.gaps, 0.2 * math.log1p(self.cardinality), *(count / columns for count in self.counts)]
+        return [*sizes, 3 * self.gaps, 0.2 * math.log1p(self.cardinality)]
 
     def distance(self, other: "Traits") -> float:
         """By shape and, where this table has had its trials, by those. Another without them is not near."""

@@ -31,7 +31,8 @@ def suspects(examples: Examples, uses: list[ColumnUse], is_nearly_perfect: bool)
     position = {field.name: index for index, field in enumerate(examples.fields)}
     tried = [use.name for use in uses[:_COLUMNS]]
     sample = examples.only([position[name] for name in tried]).take(sample_rows(examples.strata, _SAMPLE_ROWS, 0))
-    found = {*_decisive(sample), *_markers(sample), *_late_dates(sample), *_equal_amounts(sample)}
+    found = {*_decisive(sample), *_markers(sample), *_late_dates(sample)}
+    found |= set(_equal_amounts(sample.only([index for index, name in enumerate(tried) if name not in found])))
     if sum(use.importance for use in uses if use.name in found) < _LEANED_ON:
         found = set()
     if not found and is_nearly_perfect:

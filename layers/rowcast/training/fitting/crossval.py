@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rowcast.history.candidates import TEXT, Candidate
+from rowcast.history.costs import AT_ONCE
 from rowcast.learners.bagging import Bagged
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.detrending import Detrended
@@ -25,7 +26,7 @@ from rowcast.tables.columns import Floats, Integers, Targets
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.resources import one_openmp_thread
 
-_AT_ONCE, _LARGE_CELLS = 8, 5_000_000
+_LARGE_CELLS = 5_000_000
 _LEAST_GAIN = 0.0007  # Of the loss; a stage that gains less counts against the learner's patience.
 
 
@@ -79,7 +80,7 @@ def cross_validate(
     held_out = [dataset.held_out(index) for index in range(min(folds, dataset.folds))]
     labels = [_Labels(dataset.examples.y[rows], dataset.examples.weights[rows]) for rows in held_out]
     # Each candidate in training holds its own form of every fold, so a large table gets just enough to fill the cores.
-    at_once = at_once or (_AT_ONCE if dataset.matrix.size < _LARGE_CELLS else 1 + math.ceil(cores() / len(held_out)))
+    at_once = at_once or (AT_ONCE if dataset.matrix.size < _LARGE_CELLS else 1 + math.ceil(cores() / len(held_out)))
     clock = _Clock(deadline)
     outcomes = []
     with ThreadPoolExecutor(cores(), initializer=one_openmp_thread) as workers, ThreadPoolExecutor(at_once) as drivers:
