@@ -16,6 +16,8 @@ _HALVED_AT = 8  # The rank at which a neighbour counts half as much as the neare
 _LENGTH = 14
 _THRIFT = 0.7  # Gain is divided by cost to this power; at 1, cheap and useless members would lead.
 _LEAST_GAIN = 1e-4
+# Of the usual time, charged to every member. On the history, cheap ones that gain little pay for classes only.
+_OVERHEAD_FOR_AMOUNTS = 0.1
 _INSTANT = 0.01  # Seconds.
 
 
@@ -78,13 +80,13 @@ class Neighbours:
         return float(self.replays.shares @ [run.constructed_features > 0 for run in self.runs])
 
     def _extended(self, chosen: list[int], seconds: np.ndarray, room: float, price: float) -> list[int]:
-        error = self._error(chosen)
+        error, overhead = self._error(chosen), _OVERHEAD_FOR_AMOUNTS * self.runs[0].traits.is_amount
         while len(chosen) < _LENGTH:
             fitting = np.flatnonzero(np.isfinite(seconds) & (seconds <= room - seconds[chosen].sum())).tolist()
             if not (others := [one for one in fitting if one not in chosen]):
                 break
             gains = error - self.replays.mean_errors([[*chosen, one] for one in others])
-            worthwhile = gains > np.maximum(_LEAST_GAIN, price * seconds[others])
+            worthwhile = gains > np.maximum(_LEAST_GAIN, price * (seconds[others] + overhead))
             if not worthwhile.any():
                 break
             best = int((worthwhile * gains / (seconds[others] + 0.1) ** _THRIFT).argmax())
