@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import rowcast
 from rowcast.history import planning
 from rowcast.history.portfolios import Neighbours
 from rowcast.history.profiles import Run
@@ -44,7 +45,6 @@ def test_trials_tell_two_tables_of_one_shape_apart(tables):
     assert noisy.trials.straight == pytest.approx(noisy.trials.least, abs=0.01)
     assert intricate.trials.least < 0.7 * intricate.trials.straight
     assert planned(intricate).seconds > planned(noisy).seconds
-    assert planned(intricate).gain_in_a_minute >= planned(noisy).gain_in_a_minute
 
 
 def test_amounts_have_amounts_for_neighbours(tables):
@@ -84,4 +84,10 @@ def test_a_portfolio_takes_what_adds_most_for_its_time(tables):
     cost = dict(zip(NAMES, (5, 2, 1, 0.1), strict=False))
     assert neighbours.portfolio(cost, usual=3, price=0.004) == [NAMES[2], NAMES[1]]
     assert neighbours.portfolio(cost, usual=3, room=2, price=0.004) == [NAMES[2]]
-    assert neighbours.headroom([NAMES[2]]) > 0.02 > neighbours.headroom([NAMES[2], NAMES[1]])
+
+
+def test_a_minute_is_promised_a_gain_only_where_effort_has_paid():
+    table, luck = noise(1000, 4), np.random.default_rng(5).normal(size=1000)
+    noisy, intricate = table.x0 + 2 * luck, np.sin(2 * table.x0) * table.x1 + table.x2 * table.x3
+    gains = [rowcast.train(table.assign(label=amounts)).report.expected_gain for amounts in (noisy, intricate)]
+    assert gains[0] < 0.01 < 0.02 < gains[1] <= 0.15

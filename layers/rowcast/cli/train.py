@@ -11,10 +11,8 @@ from rowcast.cli.sources import inputs_of, source_of, sources_of
 from rowcast.errors import InputError, quoted
 from rowcast.files import check_destination, existing_file
 from rowcast.messages import as_option, spelled
-from rowcast.model.presenting.gains import gain_in_words
 
 if TYPE_CHECKING:
-    from rowcast.history.suggestions import Suggestions
     from rowcast.model.model import Model
 
 
@@ -58,13 +56,7 @@ def suggest(arguments: Namespace) -> None:
     if found.is_amount:
         cost = f"about {found.auto.expected_seconds:.1f} s and {found.auto.expected_memory_mb:,.0f} MB"
         display.say(f"{quoted(found.target)} is an amount, which only auto predicts. {found.rows:,} rows take {cost}.")
-    else:
-        _print_choices(found)
-    if found.expected_gain is not None:
-        display.say(gain_in_words(found.expected_gain))
-
-
-def _print_choices(found: "Suggestions") -> None:
+        return
     display.say(f"To predict {quoted(found.target)} from {found.rows:,} rows:")
     display.table(
         ["Model", "Configuration", "Taken from", "Accuracy here", "Seconds", "Memory (MB)"],

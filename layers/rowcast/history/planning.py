@@ -66,7 +66,7 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
     if settings.budget and chosen.rows >= _LEAST_ROWS_FOR_LONG:
         forms = {name: cost_of(name, traits, chosen) for name, form in LONG.items() if form.of in chosen.candidates}
         chosen = replace(chosen, long_forms=forms, spare_seconds=most - total_cost(chosen, traits))
-    return costed(replace(chosen, headroom=neighbours.headroom(chosen.candidates)), traits, cores)
+    return costed(chosen, traits, cores)
 
 
 def _own_portfolio(traits: Traits, history: History, identity: Identity) -> list[str]:

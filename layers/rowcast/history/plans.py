@@ -11,7 +11,6 @@ from rowcast.history.profiles import Traits
 PLANNED_SHARE = 0.6  # Of a budget. Predicted costs can be short by half, and the clock should rarely have to step in.
 LEAST_ROWS = 500  # No budget samples a table down to fewer.
 _MOST_LONG = 5
-_WELL_UNDER_A_MINUTE = 20
 
 
 @dataclass(frozen=True)
@@ -27,18 +26,12 @@ class Plan:
     long_forms: dict[str, float] = field(default_factory=dict)  # Those of the candidates, with their CPU seconds ...
     spare_seconds: float = 0  # ... and what may be spent on them.
     slowness: dict[str, float] = field(default_factory=dict)  # By which similar tables correct the candidates' costs.
-    headroom: float = 0  # The share of the error that trying everything would save, going by similar tables.
     rivals: list[str] = field(default_factory=list)  # A classic plan's other suggestions, which a trial may prefer ...
     trial_rows: int = 0  # ... on so many rows.
 
     @property
     def fold_rows(self) -> float:
         return self.rows * (1 - 1 / self.folds)
-
-    @property
-    def gain_in_a_minute(self) -> float | None:
-        """The share of the error that a budget of 60 s should save. None where it would buy little more time."""
-        return round(self.headroom, 3) if self.seconds < _WELL_UNDER_A_MINUTE else None
 
     def only(self, candidates: list[str]) -> "Plan":
         """With these, and nothing that would follow or contest them."""

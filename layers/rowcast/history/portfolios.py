@@ -59,11 +59,6 @@ class Neighbours:
                 chosen = rest
         return [NAMES[member] for member in self._extended(chosen, seconds, room / usual, price)]
 
-    def headroom(self, portfolio: Sequence[str]) -> float:
-        """The share by which all the candidates together lowered the error that this portfolio left."""
-        gain = self._error([NAMES.index(name) for name in portfolio]) - self._error(range(len(NAMES)))
-        return max(0, 1 - math.exp(-gain))
-
     @cached_property
     def slowness(self) -> dict[str, float]:
         """By candidate, its time on these tables over what their sizes predict. On noisy ones it stops early."""

@@ -32,7 +32,6 @@ class Suggestions(BaseModel):
     auto: Suggestion
     suggestions: list[Suggestion]  # The five classic models, the most accurate on a similar table first.
     is_amount: bool = Field(False, description="Then only auto applies, and no accuracy is expected.")
-    expected_gain: float | None = Field(None, description="The share of the error that a budget of 60 s should save.")
     pace: float = 1  # The expected seconds are the plans' times this, which is how this user's recent runs compared.
 
 
@@ -68,6 +67,5 @@ def from_history(
         auto=suggestion(auto, model="auto", method="auto"),
         suggestions=classic,
         is_amount=traits.is_amount,
-        expected_gain=auto.gain_in_a_minute if traits.trials and not settings.budget else None,
         pace=pace,
     )

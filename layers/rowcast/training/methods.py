@@ -18,6 +18,7 @@ from rowcast.preparing.examples import Examples, Prepared
 from rowcast.settings import Settings
 from rowcast.training.deep import planning as deep_planning
 from rowcast.training.fitting.trials import Fitted, Progress, fit_plan
+from rowcast.training.headroom import expected_gain
 from rowcast.training.landmarking import with_trials
 from rowcast.training.selection import policy
 from rowcast.training.selection.choosing import Selection, select
@@ -25,6 +26,7 @@ from rowcast.training.structure import Structure
 
 _SELECTION_SHARE = 0.4  # The most of the time left that selection may take.
 _USEFUL_SHARE = 0.05
+_WELL_UNDER_A_MINUTE = 20
 
 
 Select = Callable[[Examples, Structure | None, Settings, float], Selection | None]
@@ -119,8 +121,10 @@ class Fitter:
     def describe(self, result: Result, report: ReportBase) -> None:
         """Add what selection and the method have to say."""
         report.ensemble = result.ensemble
-        if result.plan and result.trials and not self.settings.budget:
-            report.expected_gain = result.plan.gain_in_a_minute
+        # The trials do not read text, and a long default run would not be given much more time.
+        is_comparable = not self.prepared.traits.text and result.expected_seconds < _WELL_UNDER_A_MINUTE
+        if result.trials and is_comparable and not self.settings.budget:
+            report.expected_gain = expected_gain(result.trials, result.fitted)
         if result.selection:
             report.selection = result.selection.summary
             report.validation += " Feature selection had not seen the scored rows."
