@@ -6,7 +6,7 @@ import pytest
 import rowcast
 from rowcast.history import planning
 from rowcast.history.portfolios import Neighbours
-from rowcast.history.profiles import Run
+from rowcast.history.profiles import Run, Trials
 from rowcast.history.replays import NAMES, Replays
 from rowcast.history.store import NoHistory, shipped
 from rowcast.settings import Settings
@@ -45,6 +45,13 @@ def test_trials_tell_two_tables_of_one_shape_apart(tables):
     assert noisy.trials.straight == pytest.approx(noisy.trials.least, abs=0.01)
     assert intricate.trials.least < 0.7 * intricate.trials.straight
     assert planned(intricate).seconds > planned(noisy).seconds
+
+
+@pytest.mark.parametrize(("rows", "width"), [(5000, 4), (14_000, 234), (200_000, 30)])
+def test_a_long_table_gets_boosted_trees_though_they_lost_the_trials(tables, rows, width):
+    trials = Trials(straight=0.915, curved=0.913, trees=0.929, kernel=0.897)
+    traits = tables["noisy"].model_copy(update={"rows": rows, "width": width, "trials": trials})
+    assert any(name.startswith("boosting") for name in planned(traits).candidates)
 
 
 def test_amounts_have_amounts_for_neighbours(tables):

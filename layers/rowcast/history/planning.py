@@ -26,7 +26,8 @@ _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
 _LEAST_ROWS_FOR_LONG = 300
 _PRICE = 0.004  # The share of the error that the usual time must save, by default.
 _MOST_USUAL = 2  # Times the usual time, which is what the tables that gain most get.
-_YARDSTICK = "boosting_deep"  # Where five folds of it are slow, fewer are fitted.
+_BOOSTER = "boosting_deep"  # Where five folds of it are slow, fewer are fitted.
+_ROWS_FOR_A_BOOSTER = 3000  # The trials see no more, so they cannot rule out what trees would find in all the rows.
 _OFTEN_CONSTRUCTED = 0.08  # Of similar tables. Where so many gained from constructed features, the search is wider.
 _OWN_RUNS, _OWN_SURVEYS = 20, 30
 _CPU_SECONDS_A_SEARCH, _MOST_SEARCH_EFFORT = 5, 9  # A usual search takes up to about a tenth of those seconds.
@@ -95,12 +96,15 @@ def usual_plan(neighbours: Neighbours, traits: Traits, settings: Settings, cores
             shape = replace(shape, rows=shape.rows * 3 // 4)
         cost = _costs(traits, shape)
         portfolio = neighbours.portfolio(cost, usual, most, _PRICE)
+        has_trees = any(AUTO[name].family == AUTO[_BOOSTER].family for name in portfolio)
+        if shape.rows > _ROWS_FOR_A_BOOSTER and not has_trees and cost[_BOOSTER] <= most / 2:
+            portfolio = neighbours.portfolio(cost, usual, most, _PRICE, [_BOOSTER])
         return replace(shape, candidates=portfolio or [min(cost, key=cost.__getitem__)])
 
     shape = Plan([], rows, _FOLDS, _FOLDS, slowness=neighbours.slowness)
     if traits.rows > _MANY_ROWS:
         return filled(replace(shape, folds=10, fitted_folds=2))
-    if traits.rows > 10_000 and cost_of(_YARDSTICK, traits, shape) > min(usual, most) / 2:
+    if traits.rows > 10_000 and cost_of(_BOOSTER, traits, shape) > min(usual, most) / 2:
         return filled(replace(shape, folds=8, fitted_folds=2))  # Better several kinds of model than five copies of one.
     chosen = filled(shape)
     # With ten folds each model learns from more of the rows, which is worth most where there is little noise.
