@@ -32,6 +32,7 @@ class Suggestions(BaseModel):
     auto: Suggestion
     suggestions: list[Suggestion]  # The five classic models, the most accurate on a similar table first.
     is_amount: bool = Field(False, description="Then only auto applies, and no accuracy is expected.")
+    expected_gain: float | None = Field(None, description="Only in some stored jobs. The report has a better one.")
     pace: float = 1  # The expected seconds are the plans' times this, which is how this user's recent runs compared.
 
 

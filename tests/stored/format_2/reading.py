@@ -52,6 +52,8 @@ def check_whole(user, folder):
     then = json.loads(folder.with_suffix(".json").read_text())
     for one in then["answers"]:
         key = then["key"] if one["request"][1] == "/v1/models/rents/classify" else None
+        if one["request"][1].startswith("/v1/history"):  # These come from the shipped history, which no user stored.
+            del one["answer"]["similar"], one["answer"]["shipped_tables"]
         assert holds(now := user.call(*one["request"], key), one["answer"]), (now, one)
 
     taken = user.call("POST", "/v1/models/rents/outcomes", {"outcomes": [{"id": "F00055", "outcome": "$1,200"}]})
