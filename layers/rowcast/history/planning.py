@@ -14,7 +14,7 @@ from rowcast.history.candidates import AUTO, LONG
 from rowcast.history.classic_planning import plan_classic
 from rowcast.history.plans import LEAST_ROWS, PLANNED_SHARE, Plan, cost_of, costed, total_cost
 from rowcast.history.portfolios import Neighbours, nearest_runs
-from rowcast.history.profiles import Traits, columns_topic, kind_topic
+from rowcast.history.profiles import TRIAL_ROWS, Traits, columns_topic, kind_topic
 from rowcast.history.store import History, shipped
 from rowcast.settings import Settings
 
@@ -27,7 +27,6 @@ _LEAST_ROWS_FOR_LONG = 300
 _PRICE = 0.004  # The share of the error that the usual time must save, by default.
 _MOST_USUAL = 2  # Times the usual time, which is what the tables that gain most get.
 _BOOSTER = "boosting_deep"  # Where five folds of it are slow, fewer are fitted.
-_ROWS_FOR_A_BOOSTER = 3000  # The trials see no more, so they cannot rule out what trees would find in all the rows.
 _OFTEN_CONSTRUCTED = 0.08  # Of similar tables. Where so many gained from constructed features, the search is wider.
 _OWN_RUNS, _OWN_SURVEYS = 20, 30
 _CPU_SECONDS_A_SEARCH, _MOST_SEARCH_EFFORT = 5, 9  # A usual search takes up to about a tenth of those seconds.
@@ -97,7 +96,8 @@ def usual_plan(neighbours: Neighbours, traits: Traits, settings: Settings, cores
         cost = _costs(traits, shape)
         portfolio = neighbours.portfolio(cost, usual, most, _PRICE)
         has_trees = any(AUTO[name].family == AUTO[_BOOSTER].family for name in portfolio)
-        if shape.rows > _ROWS_FOR_A_BOOSTER and not has_trees and cost[_BOOSTER] <= most / 2:
+        # Trials on a sample cannot rule out what trees would find in all the rows.
+        if shape.rows > TRIAL_ROWS and not has_trees and cost[_BOOSTER] <= most / 2:
             portfolio = neighbours.portfolio(cost, usual, most, _PRICE, [_BOOSTER])
         return replace(shape, candidates=portfolio or [min(cost, key=cost.__getitem__)])
 

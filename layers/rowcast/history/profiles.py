@@ -19,6 +19,7 @@ from rowcast.tables.table import name_key
 # exploring tries more of them on a user's table.
 RunKind = Literal["auto", "classic", "deep", "survey", "explore"]
 EVERY_RUN = "all"
+TRIAL_ROWS = 3000  # The most that the trials see.
 _TRIALS_WEIGHT, _UNTRIED = 1.5, 2.5
 
 

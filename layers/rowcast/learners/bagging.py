@@ -6,23 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from rowcast.learners.base import Fold, Learner, Stage
+from rowcast.learners.base import Fold, Stage, Wrapper
 from rowcast.learners.graph import Graph
 
 _SEED_STEP = 1009  # Neighbouring seeds are the other folds'.
 
 
 @dataclass(frozen=True)
-class Bagged(Learner):
+class Bagged(Wrapper):
     """The copies advance in step, so they stop when their mean does, which is later than one alone would."""
 
-    inner: Learner
     bags: int
-    patience: int  # type: ignore[misc]  # The inner learner's.
-
-    @property
-    def holds_rows(self) -> bool:
-        return self.inner.holds_rows
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         copies = [self.inner.stages(replace(fold, seed=fold.seed + _SEED_STEP * bag)) for bag in range(self.bags)]

@@ -1,5 +1,6 @@
 """What a learner is given, and what it must provide."""
 
+import math
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -126,6 +127,31 @@ class Learner(ABC):
     @abstractmethod
     def stages(self, fold: Fold) -> Iterator[Stage]: ...
 
+    def while_improving(self, fold: Fold, y: Targets, weights: Floats) -> tuple[float, Floats]:
+        """The loss and scores of the `valid` rows, whose targets are given, until a stage fails to gain."""
+        best = math.inf
+        scores: Floats = np.zeros((len(y), fold.outputs))
+        for stage in self.stages(fold):
+            if not (total := fold.loss.total(stage.scores, y, weights)) < best:
+                break
+            best, scores = total, stage.scores
+        return best, scores
+
     @abstractmethod
     def export(self, graph: Graph, states: Sequence[Any]) -> str:
         """Add the mean of the folds' scores to the graph, shaped as in `Stage`, and return its name."""
+
+
+@dataclass(frozen=True)
+class Wrapper(Learner):
+    """A learner around another, which stops as that one does and reveals what it does."""
+
+    inner: Learner
+
+    @property
+    def patience(self) -> int:  # type: ignore[override]
+        return self.inner.patience
+
+    @property
+    def holds_rows(self) -> bool:
+        return self.inner.holds_rows

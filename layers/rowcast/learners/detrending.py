@@ -9,7 +9,7 @@ import numpy as np
 import scipy.linalg
 
 from rowcast.features.base import Matrix
-from rowcast.learners.base import CROWD, Fold, Learner, Stage
+from rowcast.learners.base import CROWD, Fold, Stage, Wrapper
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers, Mask
 
@@ -34,15 +34,8 @@ class Slopes(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Detrended(Learner):
+class Detrended(Wrapper):
     """The `inner` learner learns what a straight line in time leaves over."""
-
-    inner: Learner
-    patience: int  # type: ignore[misc]  # The inner learner's.
-
-    @property
-    def holds_rows(self) -> bool:
-        return self.inner.holds_rows
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         slopes, level = fold.shared("detrended", lambda: _detrended(fold))

@@ -76,6 +76,14 @@ class Loss(ABC):
     def head(self, graph: GraphBuilder, members: Sequence[tuple[str, int, float]], prior: Floats, cases: float) -> str:
         """`answers` in the graph, for a blend. Each member is its scores' name, their columns, and its weight."""
 
+    def total_of_guessing(self, prior: Floats, y: Targets, weights: Floats) -> float:
+        """The `total` if every row's scores are the `prior`."""
+        return self.total(np.tile(prior, (len(y), 1)), y, weights)
+
+    def guesses(self, y: Targets, weights: Floats) -> Floats:
+        """The answers for these rows of a model that knows only their `prior`."""
+        return self.answers(np.tile(self.prior(y, weights), (len(y), 1)))
+
 
 @dataclass(frozen=True)
 class HeldOut:

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from rowcast.history.profiles import Trials
 from rowcast.training.fitting.trials import Fitted
 
@@ -19,7 +17,7 @@ def expected_gain(trials: Trials, fitted: Fitted) -> float:
     """
     examples, held_out = fitted.examples, fitted.held_out
     loss = examples.task.loss
-    guesses = loss.answers(np.tile(loss.prior(held_out.y, held_out.weights), (len(held_out.y), 1)))
+    guesses = loss.guesses(held_out.y, held_out.weights)
     own, guessing = (held_out.mean(loss.by_row(answers, held_out.y)) for answers in (held_out.answers, guesses))
     gained = math.log((trials.least + _EASY) / (own / (guessing or 1) + _EASY)) / (2 if examples.is_amount else 1)
     return round(min(_MOST, max(0, _REPEATED * gained)), 3)

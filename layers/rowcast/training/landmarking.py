@@ -9,8 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from rowcast.history.profiles import Traits, Trials
-from rowcast.learners.base import Fold, Learner
+from rowcast.history.profiles import TRIAL_ROWS, Traits, Trials
+from rowcast.learners.base import Learner
 from rowcast.learners.boosting import Boosting
 from rowcast.learners.kernel import Kernel
 from rowcast.learners.linear import Linear
@@ -28,7 +28,7 @@ _LEARNERS: dict[str, Learner] = {
     "trees": Boosting(leaves=16, rate=0.35, rounds=20, least_rows=5, column_share=0.7, bins=63),
     "kernel": Kernel(landmarks=80, width=1.2, gaussian=True),
 }
-_MOST_ROWS, _LEAST_ROWS = 3000, 100
+_LEAST_ROWS = 100
 _MOST_WORK = 400_000  # Rows x columns x outputs.
 _LEAST_BUDGET = 1  # Seconds.
 _FOLDS, _SCORED_FOLDS = 4, 2
@@ -44,7 +44,7 @@ def with_trials(traits: Traits, examples: Examples, settings: Settings) -> Trait
 def landmark(examples: Examples, seed: int) -> Trials | None:
     """None for a table on which no trial would be both cheap and telling."""
     loss, width = examples.task.loss, sum(field.width for field in examples.fields)
-    rows = min(_MOST_ROWS, _MOST_WORK // max(1, width * loss.outputs))
+    rows = min(TRIAL_ROWS, _MOST_WORK // max(1, width * loss.outputs))
     if rows < _LEAST_ROWS:
         return None
     sample = examples.take(sample_rows(examples.strata, rows, seed))
@@ -55,20 +55,12 @@ def landmark(examples: Examples, seed: int) -> Trials | None:
 
     def losses(index: int) -> list[float]:
         fold, held_out = dataset.fold(index), sample.only([]).take(dataset.held_out(index))
-        guessing = loss.total(np.tile(fold.prior, (held_out.rows, 1)), held_out.y, held_out.weights)
-        return [guessing, *(min(guessing, _least_loss(one, fold, held_out)) for one in _LEARNERS.values())]
+        guessing = loss.total_of_guessing(fold.prior, held_out.y, held_out.weights)
+        least = [one.while_improving(fold, held_out.y, held_out.weights)[0] for one in _LEARNERS.values()]
+        return [guessing, *(min(guessing, total) for total in least)]
 
     with ThreadPoolExecutor(min(_SCORED_FOLDS, cores()), initializer=one_openmp_thread) as pool:
         guessing, *others = np.sum(list(pool.map(losses, range(_SCORED_FOLDS))), axis=0).tolist()
     if not guessing > 0:
         return None
     return Trials(**{name: round(total / guessing, 3) for name, total in zip(_LEARNERS, others, strict=True)})
-
-
-def _least_loss(learner: Learner, fold: Fold, held_out: Examples) -> float:
-    best = math.inf
-    for stage in learner.stages(fold):
-        if not (total := fold.loss.total(stage.scores, held_out.y, held_out.weights)) < best:
-            break
-        best = total
-    return best

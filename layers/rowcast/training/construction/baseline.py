@@ -1,6 +1,5 @@
 """The small model that the search asks what is still unexplained, and whether some features help."""
 
-import math
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -39,11 +38,7 @@ class Baseline:
         def answer(half: int) -> None:
             held_out = part_of % 2 == half
             fold = Dataset(examples, encoding, np.where(held_out, 0, 1 + part_of // 2), seed).fold(0)
-            best = math.inf
-            for stage in _MODEL.stages(fold):
-                if not (total := loss.total(stage.scores, examples.y[held_out], examples.weights[held_out])) < best:
-                    break
-                best, scores[held_out] = total, stage.scores
+            _, scores[held_out] = _MODEL.while_improving(fold, examples.y[held_out], examples.weights[held_out])
             relevances[half, fold.columns.owners] = relevance(fold)
 
         with ThreadPoolExecutor(min(2, cores()), initializer=one_openmp_thread) as pool:

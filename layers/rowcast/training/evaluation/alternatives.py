@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from rowcast.model.report import Alternative, Metrics, Ranking
 from rowcast.preparing.doubts import Doubt
 from rowcast.preparing.examples import Examples
@@ -72,7 +70,6 @@ def _as_if(examples: Examples, doubt: Doubt) -> Examples:
 def _held_out(examples: Examples, refit: Refit) -> HeldOut | None:
     """None if the time budget spoiled them."""
     if not examples.fields:
-        loss = examples.task.loss
-        return examples.held_out(loss.answers(np.tile(loss.prior(examples.y, examples.weights), (examples.rows, 1))))
+        return examples.held_out(examples.task.loss.guesses(examples.y, examples.weights))
     fitted = refit(examples)
     return None if fitted.cut_short else fitted.held_out

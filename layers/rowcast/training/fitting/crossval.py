@@ -101,9 +101,9 @@ def _drive(
 ) -> Outcome | None:
     learner = LEARNERS[candidate.family](**candidate.parameters)
     if candidate.bags > 1:
-        learner = Bagged(learner, candidate.bags, learner.patience)
+        learner = Bagged(learner, candidate.bags)
     if len(folds[0].columns.trends) and candidate != TEXT:
-        learner = Detrended(learner, learner.patience)
+        learner = Detrended(learner)
     cpu, wall = np.zeros((2, len(folds)))
 
     def advance(index: int, stages: Iterator[Stage]) -> tuple[Stage, float] | None:

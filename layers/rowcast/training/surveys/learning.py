@@ -35,7 +35,7 @@ def learn_replay(traits: Traits, scores: Mapping[str, Floats], y: Targets) -> Re
         gradient=_rounded(best.gradient, 4),
         root=_rounded(np.linalg.cholesky(best.hessian + ridge).T[np.triu_indices(len(members))], 4),
         unit=dispersion / len(y),
-        guessing=loss.total(np.tile(stacked.prior, (len(y), 1)), y, ones) / len(y),
+        guessing=loss.total_of_guessing(stacked.prior, y, ones) / len(y),
         is_amount=traits.is_amount,
     )
 

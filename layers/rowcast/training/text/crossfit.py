@@ -93,7 +93,7 @@ class TextCrossFit:
         words = self._blend([scores[: self._design.term_experts] for scores in held_out], parts).answers
         without = loss.by_row(words, both.y)
         gains = without - loss.by_row(both.answers, both.y)
-        guessing = loss.total(np.tile(prior, (len(y), 1)), y, weights) / float(weights.sum())
+        guessing = loss.total_of_guessing(prior, y, weights) / float(weights.sum())
         return both.mean(gains) > max(
             _LEAST_GAIN * both.mean(without), _LEAST_WORTH * guessing, both.standard_error(gains)
         )
