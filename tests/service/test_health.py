@@ -1,5 +1,6 @@
 """Remembered answers, their outcomes, and what is made of them."""
 
+import errno
 import time
 
 import numpy as np
@@ -137,6 +138,18 @@ def test_answers_that_are_stored_during_a_deletion_are_taken_back(churn, monkeyp
     ask(churn, FEBRUARY[:40])
     churn.app.state.recorder.flush()
     assert churn.traces_of("churn") == []
+
+
+def test_health_can_be_read_while_answers_cannot_be_stored(churn, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    ask(churn, FEBRUARY[:40])
+    assert health(churn)["answers"] == 40
+    churn.app.state.recorder.delay = 0.2
+    monkeypatch.setattr(ledger.Writer, "add", full)
+    ask(churn, FEBRUARY[40:50])
+    assert health(churn)["answers"] == 40
 
 
 def test_small_batches_are_gathered_and_old_ones_expire(churn, monkeypatch):

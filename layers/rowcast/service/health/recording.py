@@ -97,12 +97,15 @@ class Recorder:
                     self._store(writer, some)
                     self._watch(writer, key, some)
 
-    def _flush_after(self, delay: float) -> None:
-        time.sleep(delay)
+    def flush_if_possible(self) -> None:
         try:
             self.flush()
-        except Exception:  # As on a full disk, where classifying goes on.
+        except Exception:  # As on a full disk, where classifying and reading go on.
             _log.exception("Some answers could not be remembered.")
+
+    def _flush_after(self, delay: float) -> None:
+        time.sleep(delay)
+        self.flush_if_possible()
 
     def _store(self, writer: ledger.Writer, some: list[Answered]) -> None:
         first = some[0]

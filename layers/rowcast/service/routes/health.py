@@ -72,5 +72,5 @@ def send_outcome_file(
 @router.get("/models/{name}/health")
 def get_health(name: Name, service: TheService, request: Request) -> reporting.Health:
     """The score and the drift of remembered answers, month by month."""
-    request.app.state.recorder.flush()
+    request.app.state.recorder.flush_if_possible()
     return reporting.health(service, models.get(service.records, name))
