@@ -1,6 +1,7 @@
 import bz2
 import gzip
 import io
+import itertools
 import zipfile
 from decimal import Decimal
 from functools import partial
@@ -207,6 +208,7 @@ def test_large_files_give_the_same_cells_and_line_numbers_as_small_ones(tmp_path
     lines[1500] = '12.5,"two\nlines",2024-01-01,3,left'
     lines[2500] = "Subtotal,,,55,"
     lines[3200] = ""
+    lines[3400] = "Page 2 of 3,,,,"
     path = saved(tmp_path, "\n".join([*lines, "Source: the till,,,,"]))
     small = read_table(path)
     monkeypatch.setattr(delimited, "_BLOCK", 9000)
@@ -215,10 +217,39 @@ def test_large_files_give_the_same_cells_and_line_numbers_as_small_ones(tmp_path
     assert type(large.columns[0]).__name__ == "ArrowText"
     assert cells(large) == cells(small)
     assert large.lines.tolist() == small.lines.tolist()
-    assert large.origin.left_out == small.origin.left_out == [(2502, "a totals row"), (4003, "a note below the table")]
+    assert large.origin.left_out == small.origin.left_out
+    assert small.origin.left_out == [
+        (2502, "a totals row"),
+        (3402, "a heading between rows"),
+        (4003, "a note below the table"),
+    ]
     lines[3700] += ",extra"
     with pytest.raises(InputError, match="Line 3702 "):
         read_table(saved(tmp_path, "\n".join(lines)))
+
+
+@pytest.mark.parametrize(
+    ("first", "row", "is_heading"),
+    [
+        ("{}", "North region,,,", True),
+        ("C{:04}", "North region,,,", True),
+        ("C{:04}", "Retail,,,", True),
+        ("C{:04}", ",,,Page 2 of 3", True),
+        ("C{:04}", ",Key accounts,,", True),
+        ("Ann {1}", "Page 2 of 3,,,", True),
+        ("Ann {1}", "Page Industries,,,", False),
+        ("C{:04}", "C9999,,,", False),
+        ("{}", "9999,,,", False),
+        ("C{:04}", ",gold,,", False),
+        ("the room was {1} and too dark", "room 12 was cold,,,", False),
+    ],
+)
+def test_a_lone_cell_between_rows_is_a_heading_only_if_it_is_unlike_its_column(tmp_path, first, row, is_heading):
+    words = ("".join(letters) for letters in itertools.product("bdfgk", "aeiou", "lmn"))
+    rows = [f"{first.format(n, next(words))},{('gold', 'plain')[n % 2]},{n % 7},{n}.5" for n in range(60)]
+    table = read_table(saved(tmp_path, "\n".join(["who,plan,visits,spend", *rows[:40], row, *rows[40:]])))
+    assert table.rows == 61 - is_heading
+    assert table.origin.left_out == [(42, "a heading between rows")] * is_heading
 
 
 def workbook(folder, **sheets):

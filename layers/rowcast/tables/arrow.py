@@ -142,11 +142,12 @@ def regular_columns(
     width: int,
     special: re.Pattern[str],
     watched: Sequence[tuple[int, re.Pattern[str]]],
+    least_filled: int,
 ) -> list[Column] | None:
     """Lines of a CSV file in UTF-8 as columns, or None unless each record is an ordinary one of `width` cells.
 
-    A row is not ordinary if it is empty, has an over-long cell, starts with a cell that matches `special`, or has
-    one that matches in a `watched` column.
+    A row is not ordinary if it has fewer than `least_filled` cells or an over-long one, starts with a cell that
+    matches `special`, or has one that matches in a `watched` column.
     """
     names = [str(index) for index in range(width)]
     try:
@@ -166,9 +167,15 @@ def regular_columns(
     first: Any = pc.coalesce(*table.columns) if table.column(0).null_count else table.column(0)
     sought = [(first, special), *((table.column(at), pattern) for at, pattern in watched if at < width)]
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        if first.null_count or any(pool.map(lambda one: _has_match(*one), sought)):
+        if _has_sparse_row(table, least_filled) or any(pool.map(lambda one: _has_match(*one), sought)):
             return None
         return None if any(pool.map(longest_cell, table.columns)) else list(pool.map(column_of, table.columns))
+
+
+def _has_sparse_row(table: pa.Table, least_filled: int) -> bool:
+    if sum(not column.null_count for column in table.columns) >= least_filled:
+        return False
+    return bool(np.sum([column.is_valid().to_numpy() for column in table.columns], axis=0).min() < least_filled)
 
 
 def _has_match(cells: Any, pattern: re.Pattern[str]) -> bool:

@@ -135,7 +135,7 @@ class Layout:
                         apart = apart or is_note
                         continue
             if held:
-                yield from (row for row, _ in held)
+                yield from (row for row, _ in held if not self._is_heading(row))
                 held = []
             yield record
             apart = False
@@ -161,6 +161,11 @@ class Layout:
         self.origin.left_out.append((row.line, reason))
         return True
 
+    def _is_heading(self, row: Row) -> bool:
+        if found := notes.is_heading(row.cells, self.body, len(self.names)):
+            self.origin.left_out.append((row.line, "a heading between rows"))
+        return found
+
     def _is_header_again(self, row: Row) -> bool:
         """A second export may have renamed a column. If it has moved one, the rows below would be read wrongly."""
         spelling = _spelling(row.cells)
@@ -184,10 +189,11 @@ class Layout:
         """True for a note and False for a row that can stand among notes, if no data follows. None for data."""
         if not (positions := filled(cells)):
             return None
-        if notes.is_note(cells, self.body, len(self.names), apart):
+        width = len(self.names)
+        if notes.is_note(cells, self.body, width, apart) or notes.is_heading(cells, self.body, width):
             return True
         is_slight = after_doubt and (len(positions) <= 2 or notes.says_total(cells))
-        return False if is_slight or notes.may_be_typed_in(cells, self.body, len(self.names), apart) else None
+        return False if is_slight or notes.may_be_typed_in(cells, self.body, width, apart) else None
 
     @cached_property
     def _header_spellings(self) -> list[list[str]]:

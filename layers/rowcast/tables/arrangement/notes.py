@@ -1,10 +1,11 @@
-"""Rows whose shape shows that they are not data: rules, notes below the table, and totals that break its columns.
+"""Rows whose shape shows that they are not data: rules, headings, notes below, and totals that break the columns.
 
 Losing a customer is worse than answering a note, so a row that could be either is data.
 """
 
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from statistics import median
 
 from rowcast.tables.arrangement.rows import Body, filled, is_value
@@ -20,6 +21,7 @@ SAYS_TOTAL = re.compile(rf"^all$|\b{_TOTAL_WORD}\b|summe\b", re.IGNORECASE)
 _MARKED = re.compile(r"[*†‡©]|[#(\[] ?\D|```|[^:]{1,30}:( |$)")  # As in "* before tax" and "Source: the till".
 _ROW_COUNT = re.compile(r"\(\d+ rows?\b.*\)")  # As database tools end their output.
 _WORDS_IN_A_NAME = 4
+_ROWS_THAT_SHOW_A_PATTERN = 8
 
 
 def is_rule(cells: Sequence[Cell]) -> bool:
@@ -45,6 +47,32 @@ def is_misfit_total(cells: Sequence[Cell], body: Body, width: int) -> bool:
     return bool(JUST_TOTAL.match(written(cells[first]))) and (len(cells) < width or counts_words)
 
 
+def is_heading(cells: Sequence[Cell], body: Body, width: int) -> bool:
+    """Whether a row is one cell that does not belong in its column, as a section's title or "Page 2 of 3" is."""
+    first, *others = filled(cells)
+    if others or not first < width <= len(cells) or not body.can_have_headings or is_value(cells[first]):
+        return False
+    if not body.is_open(first):
+        return first in body.foreign(cells)
+    return _usual_words(body.seen[first]) <= _WORDS_IN_A_NAME and _breaks_pattern(key(cells[first]), body.seen[first])
+
+
+def _breaks_pattern(text: str, seen: Counter[str]) -> bool:
+    """Whether it has words where the column has codes, or words and a number where it has names."""
+
+    def pattern(cell: str) -> tuple[bool, bool]:
+        return any(map(str.isdigit, cell)), " " in cell
+
+    patterns, rows = Counter(map(pattern, seen.elements())), seen.total()
+    if rows < _ROWS_THAT_SHOW_A_PATTERN or patterns[pattern(text)] > rows / 5:
+        return False
+    return all(pattern(text)) or patterns[True, False] + patterns[True, True] >= 0.8 * rows
+
+
+def _usual_words(cells: Iterable[str]) -> float:
+    return median([len(cell.split()) for cell in cells] or [1])
+
+
 def is_note(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
     """Whether a row with no data after it is a note. It is `apart` if a gap, a rule or a note comes before it."""
     positions = filled(cells)
@@ -60,7 +88,7 @@ def is_note(cells: Sequence[Cell], body: Body, width: int, apart: bool) -> bool:
     is_marked = bool(_MARKED.match(text)) and 5 * sum(bool(_MARKED.match(other)) for other in others) <= len(others)
     if not body.is_open(first):
         return is_marked or apart or cut_short or (len(positions) == 1 and (first in body.measured) != is_value(text))
-    usual_words = median([len(other.split()) for other in others] or [1])
+    usual_words = _usual_words(others)
     if usual_words > _WORDS_IN_A_NAME:  # Among sentences, only its separators can give a note away.
         return cut_short and apart
     return is_marked or (apart and (cut_short or len(text.split()) > usual_words + _WORDS_IN_A_NAME))

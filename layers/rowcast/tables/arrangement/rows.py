@@ -71,6 +71,11 @@ class Body:
             if index not in self.measured and seen and len(seen) <= 1 + seen.total() / 3
         }
 
+    @property
+    def can_have_headings(self) -> bool:
+        """Where rows have only a cell or two, a row of one is data."""
+        return self.usual_filled > 2
+
     def is_open(self, index: int) -> bool:
         """Whether a column holds names or free text, among which any words can be data."""
         return index not in self.measured and index not in self.closed

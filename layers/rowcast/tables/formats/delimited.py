@@ -218,7 +218,8 @@ def _ordinary_columns(text: str, end: int, layout: Layout, width: int) -> list[C
     if separator == " " or (quoted and (f'{separator} "' in text or not _well_quoted([last_line], separator))):
         return None
     lines = memoryview(text.encode())[: -len(text[end:].encode())]
-    columns = regular_columns(lines, separator, width, layout.special_start, layout.watched)
+    least_filled = 1 + layout.body.can_have_headings
+    columns = regular_columns(lines, separator, width, layout.special_start, layout.watched, least_filled)
     if not columns or (quoted and len(columns[0]) != text.count("\n", 0, end)):
         return None
     named = len(layout.names)
