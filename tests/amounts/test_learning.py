@@ -156,6 +156,31 @@ def test_a_plain_trend_goes_on_and_a_step_does_not():
         assert rowcast.train(table[:200]).predict(table[-1:]) == pytest.approx(level[-1:], abs=80)
 
 
+@pytest.mark.parametrize(
+    ("end", "is_high", "after", "within"),
+    [
+        pytest.param("2023-01-01", lambda days: days.year > 2021, 130, 8, id="one rise at New Year"),
+        pytest.param("2023-01-01", lambda days: days.month == 12, 100, 3, id="two Decembers"),
+        pytest.param("2021-04-01", lambda days: days.day >= 25, 100, 3, id="three pay weeks"),
+        pytest.param("2022-01-01", lambda days: days >= "2021-10-01", 130, 3, id="a rise within half a year"),
+    ],
+)
+def test_the_level_after_the_turn_of_a_year_or_month(end, is_high, after, within):
+    days = pd.date_range("2021-07-01" if end == "2022-01-01" else "2021-01-01", end, inclusive="left")
+    noise = np.random.default_rng(0).normal(0, 5, len(days))
+    model = rowcast.train(pd.DataFrame({"day": days, "price": (100 + 30 * is_high(days) + noise).round(2)}))
+    later = pd.DataFrame({"day": pd.date_range(end, periods=14)})
+    assert np.mean(model.predict(later)) == pytest.approx(after, abs=within)
+
+
+@pytest.mark.parametrize("factor", [1.03, 0.96])
+def test_growth_by_a_steady_percentage_goes_on(factor):
+    level = 4000 * factor ** ROWS[:60]
+    sales = (level + np.random.default_rng(0).normal(0, 15, 60)).round(2)
+    table = pd.DataFrame({"month": pd.date_range("2019-01-01", periods=60, freq="MS"), "sales": sales})
+    assert rowcast.train(table[:48]).predict(table[-1:]) == pytest.approx(level[-1:], rel=0.1)
+
+
 @pytest.mark.parametrize("clock", ["date", "year and month", "packed", "counter"])
 def test_a_trend_goes_on_through_the_seasons(clock):
     months, count = pd.date_range("2019-01-01", periods=72, freq="MS"), ROWS[:72]

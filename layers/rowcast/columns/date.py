@@ -15,7 +15,7 @@ from rowcast.columns.quantity import QuantityField
 from rowcast.columns.sample import Sample
 from rowcast.errors import InputError, quoted
 from rowcast.features.base import Feature
-from rowcast.features.calendar import Cycle, DatePart
+from rowcast.features.calendar import Cycle, cycle_features
 from rowcast.features.numeric import Number
 from rowcast.messages import Setting
 from rowcast.tables.cells import Cell, tidy
@@ -102,9 +102,9 @@ class DateField(QuantityField):
     def features(self, slot: Slot) -> Sequence[Feature]:
         inputs, ends = [slot.position], self.quantiles or [0]
         instant = Number(inputs=inputs, low=ends[0], high=ends[-1])  # Trends are not carried beyond training's dates.
-        parts = (DatePart(inputs=inputs, cycle=cycle) for cycle in get_args(Cycle))
-        numeric = [instant, *(part for part in parts if part.varies(slot.sample))]
-        return [*(feature.standardised(slot.sample) for feature in numeric), *self.blank_indicator(slot)]
+        span = ends[-1] - ends[0]
+        cycles = (one for cycle in get_args(Cycle) for one in cycle_features(slot.position, cycle, span, slot.sample))
+        return [instant.standardised(slot.sample), *cycles, *self.blank_indicator(slot)]
 
     def read(self, column: Column) -> Values:
         if not self.is_clock and (bulk := column.plain_instants()):

@@ -47,6 +47,10 @@ class Columns(_Sharing):
     scores: Integers = field(default_factory=lambda: np.arange(0))  # Those that already are moves of the outputs.
     trends: Integers = field(default_factory=lambda: np.arange(0))  # Time, along which an amount may go on moving.
 
+    @cached_property
+    def smooth_measures(self) -> Integers:
+        return self.measures[np.isin(self.measures, self.for_smooth)]
+
 
 @dataclass(frozen=True)
 class Fold(_Sharing):

@@ -26,12 +26,12 @@ class Basis:
     @classmethod
     def of(cls, columns: Columns, ramps: int) -> "Basis":
         """Ramps between quantiles. A wide table gets fewer for each measure, and a very wide one none."""
-        ramps = min(ramps, _MOST_RAMPS // max(1, len(columns.measures)))
+        ramps = min(ramps, _MOST_RAMPS // max(1, len(columns.smooth_measures)))
         curved, lows, highs = [], [], []
         if ramps > 1:
             ordered = columns.shared("ordered", lambda: _ordered(columns))
             places = np.linspace(0.005, 0.995, ramps + 1)
-            for column, values in zip(columns.measures.tolist(), ordered.T, strict=True):
+            for column, values in zip(columns.smooth_measures.tolist(), ordered.T, strict=True):
                 knots = np.unique(values[(places * len(values)).astype(int)])
                 if len(knots) <= ramps / 2 + 1:  # Mostly one value, so spread the knots over the different ones.
                     different = np.unique(values)
@@ -66,8 +66,8 @@ class Basis:
 
 def _ordered(columns: Columns) -> Matrix:
     """Each measure's sample in order. It is coarsened, or a knot would be one row's exact value."""
-    coarse = Bins.of(columns.sample, columns.measures).coarsened(columns.sample)
-    return np.sort(coarse[:, columns.measures], axis=0)
+    coarse = Bins.of(columns.sample, columns.smooth_measures).coarsened(columns.sample)
+    return np.sort(coarse[:, columns.smooth_measures], axis=0)
 
 
 def basis_of(fold: Fold, ramps: int) -> Basis:

@@ -103,7 +103,7 @@ class Boosting(Learner):
         }
 
     def _pairs(self, fold: Fold) -> Integers:
-        measures = fold.columns.measures
+        measures = fold.columns.smooth_measures
         ranked = measures[np.argsort(-relevance(fold)[measures], kind="stable")] if self.paired else measures
         pairs = [
             (first, second, sign)

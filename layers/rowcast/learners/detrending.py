@@ -9,17 +9,18 @@ import numpy as np
 import scipy.linalg
 
 from rowcast.features.base import Matrix
+from rowcast.features.calendar import waves
 from rowcast.learners.base import CROWD, Fold, Stage, Wrapper
 from rowcast.learners.graph import Graph
 from rowcast.tables.columns import Floats, Integers, Mask
 
 _CLEARLY = 3  # Standard errors.
-_MOST_RATIO = 3  # Between the slopes of the two halves.
+_MOST_RATIO = 3  # Between the slopes of the period and of its halves.
 _MOST_ROWS, _MOST_TERMS, _ROWS_A_TERM = 5000, 60, 4
-_HARMONICS = np.arange(1, 4)
 _RANK_TOLERANCE = 1e-5
 _MOVES_WITH_TIME = 0.6  # A correlation. That of the season with two years is 0.5.
-_OWN_SLOPES_GAIN = 0.1  # Of the squared error that one slope for all leaves.
+_CLEAR_GAIN = 0.1  # Of the squared error that one straight slope for all leaves.
+_LEAST_GROWTH, _MOST_GROWTH = 0.02, 3  # Logarithms of the factor over half the period.
 
 
 class Slopes(NamedTuple):
@@ -28,14 +29,29 @@ class Slopes(NamedTuple):
     times: Integers
     shared: Matrix  # (times,)
     own: Matrix  # (columns, times)
+    growth: float  # The rate at which the slopes themselves grow; 0 for straight lines.
 
     def rise(self, x: Matrix) -> Matrix:
-        return np.asarray((x[:, self.times] * (x @ self.own + self.shared)).sum(axis=1, keepdims=True))
+        slopes = x @ self.own + self.shared
+        return np.asarray((_compounded(x[:, self.times], self.growth) * slopes).sum(axis=1, keepdims=True))
+
+    def export(self, graph: Graph) -> str:
+        times = graph.columns(self.times)
+        if self.growth:
+            times = graph.op(
+                "Div", graph.op("Sub", graph.op("Exp", graph.op("Mul", times, self.growth)), 1.0), self.growth
+            )
+        slopes = graph.op("Add", graph.op("MatMul", graph.x, self.own), self.shared)
+        return graph.op("ReduceSum", graph.op("Mul", times, slopes), [1])
+
+
+def _compounded(time: Floats, growth: float) -> Floats:
+    return np.asarray(np.expm1(growth * time) / growth) if growth else time
 
 
 @dataclass(frozen=True)
 class Detrended(Wrapper):
-    """The `inner` learner learns what a straight line in time leaves over."""
+    """The `inner` learner learns what a straight line in time, or growth by a steady percentage, leaves over."""
 
     def stages(self, fold: Fold) -> Iterator[Stage]:
         slopes, level = fold.shared("detrended", lambda: _detrended(fold))
@@ -45,9 +61,10 @@ class Detrended(Wrapper):
 
     def export(self, graph: Graph, states: Sequence[tuple[Slopes, Any]]) -> str:
         scores = self.inner.export(graph, [state for _, state in states])
-        times, shared, own = zip(*(slopes for slopes, _ in states), strict=True)
-        slopes = graph.op("Add", graph.op("MatMul", graph.x, np.mean(own, axis=0)), np.mean(shared, axis=0))
-        return graph.op("Add", scores, graph.op("ReduceSum", graph.op("Mul", graph.columns(times[0]), slopes), [1]))
+        rises = [slopes.export(graph) for slopes, _ in states if slopes.shared.any() or slopes.own.any()]
+        return (
+            graph.op("Add", scores, graph.op("Div", graph.op("Sum", *rises), float(len(states)))) if rises else scores
+        )
 
 
 class _Series(NamedTuple):
@@ -67,10 +84,12 @@ class _Series(NamedTuple):
         return float(self.weights @ (np.square(y) - np.square(y - slope * time)))
 
     def plain_slope(self) -> float:
-        """0 unless both halves of the period show about the same slope, as a season, a step or a turn does not."""
+        """0 unless the period and both its halves show about the same slope, as a season, step or turn does not."""
         middle = np.quantile(np.unique(self.time), 0.5, method="lower")
-        first, second = (self.take(rows).clear_slope() for rows in (self.time <= middle, self.time >= middle))
-        return self.clear_slope() if first * second > 0 and 1 / _MOST_RATIO < first / second < _MOST_RATIO else 0
+        whole = self.clear_slope()
+        halves = [self.take(rows).clear_slope() for rows in (self.time <= middle, self.time >= middle)]
+        sizes = np.sign(whole) * np.array([whole, *halves])
+        return whole if sizes.max() < _MOST_RATIO * sizes.min() else 0
 
     def clear_slope(self) -> float:
         if len(self.time) < CROWD or not np.ptp(self.time):
@@ -84,19 +103,41 @@ class _Series(NamedTuple):
 
 def _detrended(fold: Fold) -> tuple[Slopes, Fold]:
     """The slopes, which are 0 but along the time that explains the most; and the level fold."""
-    slopes = max((_along(index, fold) for index in range(len(fold.columns.trends))), key=lambda found: found[0])[1]
+    fits = [_line_or_growth(index, fold) for index in range(len(fold.columns.trends))]
+    slopes = max(fits, key=lambda fit: fit.gain).slopes
     return slopes, replace(fold, y=fold.y - slopes.rise(fold.x)[:, 0], _shared={}, _lock=threading.RLock())
 
 
-def _along(index: int, fold: Fold) -> tuple[float, Slopes]:
-    """One slope, or one for each category of an input, such as each shop; and the squared error that they save."""
+class _Fit(NamedTuple):
+    slopes: Slopes
+    gain: float  # The squared error that they save ...
+    left: float  # ... and leave.
+
+
+def _line_or_growth(index: int, fold: Fold) -> _Fit:
+    """Growth is at the rate of the amounts' logarithm, so it has no more freedom than a line. It must clearly win."""
+    time = fold.x[:, fold.columns.trends[index]]
+    series = _Series(*(one[:_MOST_ROWS].astype(np.float64) for one in (time, fold.y, fold.weights)))
+    line, sizes = _along(index, series, 0, fold), series.y - fold.loss.floor
+    if not (np.isfinite(sizes) & (sizes > 0)).all():
+        return line
+    logarithms = series._replace(y=np.log(sizes))
+    rate = logarithms._replace(y=logarithms.y - _other_effects(logarithms, fold)).plain_slope()
+    if not _LEAST_GROWTH < abs(rate) < _MOST_GROWTH:
+        return line
+    growth = _along(index, series, rate, fold)
+    return growth if growth.gain and growth.left < (1 - _CLEAR_GAIN) * line.left else line
+
+
+def _along(index: int, series: _Series, growth: float, fold: Fold) -> _Fit:
+    """One slope, or one for each category of an input, such as each shop."""
     times, x = fold.columns.trends, fold.x[:_MOST_ROWS]
-    series = _Series(*(one[:_MOST_ROWS].astype(np.float64) for one in (x[:, times[index]], fold.y, fold.weights)))
-    series = series._replace(y=series.y - _other_effects(series, x, fold))
-    slopes = Slopes(times, np.zeros(len(times), np.float32), np.zeros((x.shape[1], len(times)), np.float32))
+    series = series._replace(time=_compounded(series.time, growth))
+    series = series._replace(y=series.y - _other_effects(series, fold))
+    slopes = Slopes(times, np.zeros(len(times), np.float32), np.zeros((x.shape[1], len(times)), np.float32), growth)
     slopes.shared[index] = shared = series.plain_slope()
-    best = series.gain(shared)
-    needed = best + _OWN_SLOPES_GAIN * (float(series.weights @ np.square(series.centred(series.y))) - best)
+    best, total = series.gain(shared), float(series.weights @ np.square(series.centred(series.y)))
+    needed = best + _CLEAR_GAIN * (total - best)
     for columns in _categories(x, fold):
         parts = [series.take(rows) for rows in (*(x[:, columns] == 1).T, x[:, columns].sum(axis=1) == 0)]
         *own, rest = found = [part.plain_slope() if len(part.y) >= 4 * CROWD else shared for part in parts]
@@ -104,20 +145,23 @@ def _along(index: int, fold: Fold) -> tuple[float, Slopes]:
             best = needed = gain
             slopes.own[:], slopes.shared[index] = 0, rest
             slopes.own[columns, index] = np.array(own) - rest
-    return best, slopes
+    return _Fit(slopes, best, total - best)
 
 
-def _other_effects(series: _Series, x: Matrix, fold: Fold) -> Floats:
+def _other_effects(series: _Series, fold: Fold) -> Floats:
     """What the seasons and the other inputs add, by one linear fit beside the time. They would hide its slope."""
+    x = fold.x[:_MOST_ROWS]
 
     def correlations(terms: Floats, values: Floats) -> Floats:
         terms, values = series.centred(terms), series.centred(values)
         return np.asarray(np.abs(values @ terms) / (np.linalg.norm(terms, axis=0) * np.linalg.norm(values) + 1e-12))
 
-    columns = fold.columns.for_smooth
-    columns = columns[correlations(x[:, columns], series.time) < _MOVES_WITH_TIME]
-    is_season = np.isin(fold.columns.owners[columns], fold.columns.owners[fold.columns.trends])
-    terms = np.column_stack([x[:, columns[~is_season]], *(_waves(x[:, column]) for column in columns[is_season])])
+    def apart_from_time(columns: Integers, of_dates: bool) -> Integers:
+        columns = columns[np.isin(fold.columns.owners[columns], fold.columns.owners[fold.columns.trends]) == of_dates]
+        return np.asarray(columns[correlations(x[:, columns], series.time) < _MOVES_WITH_TIME])
+
+    others, cycles = apart_from_time(fold.columns.for_smooth, False), apart_from_time(fold.columns.for_trees, True)
+    terms = np.column_stack([x[:, others], *(_waves(x[:, column]) for column in cycles)])
     left = series.y - series.clear_slope() * series.time
     terms = terms[:, np.argsort(-correlations(terms, left))[: min(_MOST_TERMS, len(x) // _ROWS_A_TERM)]]
     roots = np.sqrt(series.weights)
@@ -128,8 +172,7 @@ def _other_effects(series: _Series, x: Matrix, fold: Fold) -> Floats:
 
 def _waves(cycle: Floats) -> Floats:
     """The first harmonics of a cycle, such as the day of the year, whose end meets its start."""
-    angles = np.outer(cycle / (np.ptp(cycle) or 1) * (1 - 1 / len(np.unique(cycle))), 2 * np.pi * _HARMONICS)
-    return np.column_stack([np.sin(angles), np.cos(angles)])
+    return waves(cycle / (np.ptp(cycle) or 1) * (1 - 1 / len(np.unique(cycle))))
 
 
 def _line_or_step(series: _Series, terms: Floats) -> Floats:

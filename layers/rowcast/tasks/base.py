@@ -23,6 +23,7 @@ class Loss(ABC):
     outputs: int
     width: int
     negligible: ClassVar[float]  # A gain in the mean loss that is not worth more training.
+    floor: float = -np.inf  # No answer is below it.
 
     @abstractmethod
     def targets(self, y: Targets) -> Matrix:

@@ -17,7 +17,7 @@ class SquaredLoss(Loss):
     negligible = 1e-6
 
     def __init__(self, floor: float = -np.inf) -> None:
-        self.floor = floor  # No answer is below it.
+        self.floor = floor
 
     def targets(self, y: Targets) -> Matrix:
         return y[:, None].astype(np.float32)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from rowcast.learners.boosting import Boosting
 from rowcast.model.runtime import cores
 from rowcast.preparing.examples import Examples
 from rowcast.tables.columns import Floats, Integers
+from rowcast.tasks.base import HeldOut
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.fitting.folds import assign_folds
 from rowcast.training.resources import one_openmp_thread
@@ -51,12 +53,15 @@ class Baseline:
         examples, loss = self.examples, self.examples.task.loss
         return np.asarray((loss.targets(examples.y) - loss.means(self.scores)) * examples.weights[:, None])
 
+    def matches(self, other: "Baseline") -> bool:
+        """Whether its loss is lower, or higher by less than a standard error."""
+        own, before = self._held_out, other._losses
+        return own.mean(self._losses - before) <= own.standard_error(self._losses - before)
+
     def beats(self, other: "Baseline", fold_of: Integers) -> bool:
         """Whether its loss is lower, by enough to matter and by more than luck explains, whichever fold is left out."""
-        loss = self.examples.task.loss
-        own = self.examples.held_out(loss.answers(self.scores))
-        before = loss.by_row(loss.answers(other.scores), own.y)
-        gains = before - loss.by_row(own.answers, own.y)
+        own, before = self._held_out, other._losses
+        gains = before - self._losses
         for fold in np.unique(fold_of):
             rows = fold_of != fold
             rest = own.take(rows)
@@ -64,3 +69,11 @@ class Baseline:
             if not rest.mean(gains[rows]) > least:
                 return False
         return True
+
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        return self.examples.held_out(self.examples.task.loss.answers(self.scores))
+
+    @cached_property
+    def _losses(self) -> Floats:
+        return self.examples.task.loss.by_row(self._held_out.answers, self._held_out.y)

@@ -28,6 +28,7 @@ from rowcast.training.fitting import spreads
 from rowcast.training.fitting.blending import Blend, blend
 from rowcast.training.fitting.contest import contest
 from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
+from rowcast.training.fitting.cycles import without_needless_instants
 from rowcast.training.fitting.dataset import Dataset
 from rowcast.training.fitting.discrete_numbers import with_discrete_numbers
 from rowcast.training.fitting.features import for_classic, plain_encoding, with_text_scores
@@ -137,6 +138,7 @@ def dataset_for(examples: Examples, plan: Plan, seed: int) -> Dataset:
     if plan.candidates == [TEXT.name] and not plan.challengers:
         return Dataset(examples, with_text_scores(Encoding(features=[]), examples), fold_of, seed, nests_text=False)
     encoding = with_discrete_numbers(plain_encoding(examples), examples, fold_of)
+    encoding = without_needless_instants(encoding, examples, seed)
     encoding = with_constructed(encoding, examples, fold_of, seed, plan.search_effort)
     return Dataset(examples, with_text_scores(encoding, examples), fold_of, seed)
 
