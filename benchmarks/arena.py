@@ -23,10 +23,12 @@ def measured(train: pd.DataFrame, test: pd.DataFrame, label: str, budget: float 
     seconds = time.perf_counter() - start
     probabilities = model.predict_proba(test.drop(columns=label))
     scores, first = protocol.scores(probabilities, test[label]), probabilities.columns[0]
+    row = test.drop(columns=label).iloc[:1].to_dict("records")
     two = probabilities.shape[1] == 2
     return {
         "error": 1 - roc_auc_score(test[label] == first, probabilities[first]) if two else scores["log_loss"],
         "seconds": seconds,
+        "row": 1000 * protocol.median_seconds(lambda: model.predict(row), 101),
         "constructed": len(model.report.constructed_features),
         "overstated": model.report.metrics.accuracy - scores["accuracy"],
     }
@@ -41,9 +43,10 @@ def main() -> None:
     if unknown := sorted(set(arguments.only or ()) - set(paths)):
         parser.error(f"there is no table {unknown[0]}")
     print(
-        f"| table | error | {arguments.peer} | ratio | seconds | constructed features | reported less true accuracy |"
+        f"| table | error | {arguments.peer} | ratio | seconds | ms for one row | constructed features "
+        "| reported less true accuracy |"
     )
-    print("| --- |" + " ---: |" * 6)
+    print("| --- |" + " ---: |" * 7)
     ratios, seconds = [], []
     for name in arguments.only or published.index:
         table, label = protocol.load(paths[name])
@@ -53,7 +56,7 @@ def main() -> None:
         seconds.append(mean["seconds"])
         print(
             f"| {name} | {mean['error']:.4f} | {published[name]:.4f} | {ratios[-1]:.3f} | {seconds[-1]:.1f} "
-            f"| {mean['constructed']:.1f} | {mean['overstated']:+.3f} |",
+            f"| {mean['row']:.2f} | {mean['constructed']:.1f} | {mean['overstated']:+.3f} |",
             flush=True,
         )
     print(f"\nGeometric mean of the ratios: {statistics.geometric_mean(ratios):.3f}")

@@ -131,12 +131,13 @@ class Model:
         >>> model.predict(PENGUINS)[:2]
         ['Adelie', 'Adelie']
         """
-        answers, target = self.classify(rows, related=related, sheet=sheet, encoding=encoding), self.manifest.target
-        if isinstance(answers, Estimates):
-            return list(answers.bounded.value.tolist())
-        assert isinstance(target, CategoryField)
+        if not isinstance(target := self.manifest.target, CategoryField):
+            estimates = self.classify(rows, related=related, sheet=sheet, encoding=encoding)
+            assert isinstance(estimates, Estimates)
+            return list(estimates.bounded.value.tolist())
+        _, values = self.with_related(related, rows, encoding)._checked(rows, sheet, encoding)
         classes = target.as_stored()
-        return [classes[index] for index in answers.chosen.tolist()]
+        return [classes[index] for index in self.predictor.probabilities(values).argmax(axis=1).tolist()]
 
     def predict_proba(
         self, rows: Source, *, related: Related | None = None, sheet: str | None = None, encoding: str | None = None

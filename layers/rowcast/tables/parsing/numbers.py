@@ -137,7 +137,8 @@ def _power(unit: str, is_money: bool, attached: bool) -> int | None:
 
 def all_plain(cells: Sequence[Cell]) -> bool:
     """Whether each cell is blank, a stored number, or digits with at most a sign and a point."""
-    texts = [cell for cell in cells if isinstance(cell, str)]
+    if not (texts := [cell for cell in cells if isinstance(cell, str)]):
+        return True
     lines = "\n".join([*texts, ""])
     return bool(_PLAIN_LINES.fullmatch(lines)) and lines.count("\n") == len(texts)
 
