@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rowcast.history import planning
-from rowcast.history.candidates import LONG
+from rowcast.history.candidates import EVERY, LONG
 from rowcast.history.plans import Plan
 from rowcast.history.store import NoHistory
 from rowcast.settings import Settings
@@ -53,6 +53,19 @@ def test_spare_time_lengthens_the_leading_members_first(seconds, bought):
     forms = {"boosting_quick_longer": 9, "boosting_quick_long": 4, "network_tiny_longer": 9, "network_tiny_long": 3}
     plan = Plan([], 1000, 5, 5, long_forms=forms, spare_seconds=seconds)
     assert plan.lengthened(["linear_gentle", "boosting_quick", "network_tiny"]) == bought
+
+
+def test_the_ensemble_is_bought_whoever_leads_but_leaves_time_for_the_leader(prepared):
+    plan = planned(prepared, 1500, budget=60)
+    assert plan.lengthened([]) == ["batch_ensemble"]
+    assert "forest_full_long" in plan.long_forms
+    assert not {"batch_ensemble", "forest_full_long"} & planned(prepared, 60_000, budget=60).long_forms.keys()
+
+
+def test_a_budget_keeps_every_fold_of_the_members_that_answer_quickly(prepared):
+    plan, names = planned(prepared, 1500, budget=60), ["network_tiny", "network_tiny_longer", "boosting_quick"]
+    assert [plan.folds_kept_of(EVERY[name]) for name in names] == [10, 5, 5]
+    assert planned(prepared, 1500).folds_kept_of(EVERY["network_tiny"]) == 5
 
 
 def test_long_forms_wait_for_the_others_and_answer_as_they_were_scored(prepared, monkeypatch):

@@ -74,7 +74,15 @@ def test_a_weight_acts_as_repeating_the_row(exact, classes):
 
 @pytest.mark.parametrize(
     "name",
-    ["kernel_small", "kernel_learned_gaussian", "network_tiny", "network_rotated", "forest_bagged", "boosting_paired"],
+    [
+        "kernel_small",
+        "kernel_learned_gaussian",
+        "network_tiny",
+        "network_rotated",
+        "batch_ensemble",
+        "forest_bagged",
+        "boosting_paired",
+    ],
 )
 def test_learners_that_draw_rows_at_random_side_with_the_heavy_ones(name):
     fold, rising = two_kinds_of_row(2)

@@ -1,5 +1,6 @@
 """The configurations that the history knows. A name stands for its parameters for good: change them, rename it."""
 
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
@@ -81,6 +82,7 @@ class LongForm(NamedTuple):
     candidate: Candidate
     of: str
     times: float  # The cost of the candidate that it is `of`.
+    most_rows: float = math.inf  # Beyond them its file would be large, and its answers slow.
 
 
 def _long_forms(usual: Candidate) -> Iterator[LongForm]:
@@ -102,9 +104,15 @@ def _long_forms(usual: Candidate) -> Iterator[LongForm]:
         yield form("long", 6, wider)
     elif usual.family == "kernel":
         yield form("long", 7, {"landmarks": 3 * given["landmarks"]})
+    elif usual.name == "forest_full":
+        yield form("long", 4, {"trees": 4 * given["trees"]})._replace(most_rows=2000)
 
 
 LONG = {form.candidate.name: form for usual in AUTO.values() for form in _long_forms(usual)}
+
+# It is bought whichever members lead, and is `of` a network only for its cost.
+ENSEMBLE = LongForm(Candidate("batch_ensemble", "batch_ensemble", {}), "network_rotated_wide", 10)
+LONG[ENSEMBLE.candidate.name] = ENSEMBLE
 
 CLASSIC = {
     f"classic_{name}": candidate._replace(name=f"classic_{name}")

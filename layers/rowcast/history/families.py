@@ -24,6 +24,7 @@ class Family:
 
     is_quadratic: bool = False  # Whether its time grows with the square of the rows.
     expands_to_ramps: bool = False  # Whether it keeps a copy of the rows with a column for each ramp.
+    answers_quickly: bool = False  # Whether ten folds' models take next to no time for a row.
 
     def fitted_rows(self, rows: float) -> float:
         return min(rows, self.most_rows or rows)
@@ -32,11 +33,12 @@ class Family:
         return classes <= (self.most_classes or classes)
 
 
-LINEAR = Family(name="linear", label="Weighted sum", expands_to_ramps=True)
+LINEAR = Family(name="linear", label="Weighted sum", expands_to_ramps=True, answers_quickly=True)
 BOOSTING = Family(name="boosting", label="Boosted trees")
 FOREST = Family(name="forest", label="Forest of trees", most_rows=40_000)
-KERNEL = Family(name="kernel", label="Similarity model", most_rows=30_000)
-NETWORK = Family(name="network", label="Neural network", expands_to_ramps=True)
+KERNEL = Family(name="kernel", label="Similarity model", most_rows=30_000, answers_quickly=True)
+NETWORK = Family(name="network", label="Neural network", expands_to_ramps=True, answers_quickly=True)
+BATCH_ENSEMBLE = Family(name="batch_ensemble", label="Team of neural networks", expands_to_ramps=True)
 TEXT = Family(name="text", label="Text model")
 
 KNN = Family(
@@ -88,6 +90,6 @@ _DEEP = (
     Family(name="dnn", label="Deep network"),
 )
 
-_AUTO = (LINEAR, BOOSTING, FOREST, KERNEL, NETWORK, TEXT)
+_AUTO = (LINEAR, BOOSTING, FOREST, KERNEL, NETWORK, BATCH_ENSEMBLE, TEXT)
 _CLASSIC = (KNN, DECISION_TREE, NEURAL_NETWORK, SVM, NAIVE_BAYES)
 FAMILIES = {family.name: family for family in (*_AUTO, *_CLASSIC, *_DEEP)}

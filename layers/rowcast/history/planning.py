@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from rowcast.history import costs
-from rowcast.history.candidates import AUTO, LONG
+from rowcast.history.candidates import AUTO, ENSEMBLE, LONG
 from rowcast.history.classic_planning import plan_classic
 from rowcast.history.plans import LEAST_ROWS, PLANNED_SHARE, Plan, cost_of, costed, total_cost
 from rowcast.history.portfolios import Neighbours, nearest_runs
@@ -24,6 +24,7 @@ _REFERENCE_CORES = 2
 _FOLDS = 5
 _MANY_ROWS = 100_000  # Past this, two tenths are enough to score on.
 _LEAST_ROWS_FOR_LONG = 300
+_ENSEMBLE_SHARE = 0.6
 _PRICE = 0.004  # The share of the error that the usual time must save, by default.
 _MOST_USUAL = 2  # Times the usual time, which is what the tables that gain most get.
 _BOOSTER = "boosting_deep"  # Where five folds of it are slow, fewer are fitted.
@@ -64,9 +65,20 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
     proposed = [name for name in _own_portfolio(traits, history, identity) if name not in chosen.candidates]
     chosen = replace(chosen, search_effort=effort, challengers=_filled(proposed, traits, chosen, room))
     if settings.budget and chosen.rows >= _LEAST_ROWS_FOR_LONG:
-        forms = {name: cost_of(name, traits, chosen) for name, form in LONG.items() if form.of in chosen.candidates}
-        chosen = replace(chosen, long_forms=forms, spare_seconds=most - total_cost(chosen, traits))
+        chosen = _with_long_forms(chosen, traits, most - total_cost(chosen, traits))
     return costed(chosen, traits, cores)
+
+
+def _with_long_forms(plan: Plan, traits: Traits, spare: float) -> Plan:
+    """The ensemble may take most of the spare time, but must leave some for the leading member."""
+    forms = {
+        name: cost
+        for name, form in LONG.items()
+        for cost in [cost_of(name, traits, plan)]
+        if (cost <= _ENSEMBLE_SHARE * spare if form is ENSEMBLE else form.of in plan.candidates)
+        and plan.rows <= form.most_rows
+    }
+    return replace(plan, long_forms=forms, spare_seconds=spare, keeps_all_folds=True)
 
 
 def _own_portfolio(traits: Traits, history: History, identity: Identity) -> list[str]:

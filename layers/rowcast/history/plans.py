@@ -5,12 +5,13 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from rowcast.history import costs
-from rowcast.history.candidates import LONG
+from rowcast.history.candidates import ENSEMBLE, LONG, Candidate
 from rowcast.history.profiles import Traits
 
 PLANNED_SHARE = 0.6  # Of a budget. Predicted costs can be short by half, and the clock should rarely have to step in.
 LEAST_ROWS = 500  # No budget samples a table down to fewer.
-_MOST_LONG = 5
+_MOST_LONG = 7
+_KEPT_FOLDS = 5
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Plan:
     search_effort: float = 0  # For constructed features: 0 is no search, and 1 the usual one.
     long_forms: dict[str, float] = field(default_factory=dict)  # Those of the candidates, with their CPU seconds ...
     spare_seconds: float = 0  # ... and what may be spent on them.
+    keeps_all_folds: bool = False  # Of the members that answer quickly. Otherwise five folds' models are averaged.
     slowness: dict[str, float] = field(default_factory=dict)  # By which similar tables correct the candidates' costs.
     rivals: list[str] = field(default_factory=list)  # A classic plan's other suggestions, which a trial may prefer ...
     trial_rows: int = 0  # ... on so many rows.
@@ -37,9 +39,15 @@ class Plan:
         """With these, and nothing that would follow or contest them."""
         return replace(self, candidates=candidates, challengers=[], rivals=[], long_forms={})
 
+    def folds_kept_of(self, candidate: Candidate) -> int:
+        is_quick = candidate.bags == 1 and candidate.facts.answers_quickly
+        return self.fitted_folds if self.keeps_all_folds and is_quick else _KEPT_FOLDS
+
     def lengthened(self, members: Sequence[str]) -> list[str]:
         """The long forms that the spare time buys, for members in order of their worth."""
-        forms = [[name for name in self.long_forms if LONG[name].of == member] for member in members]
+        own = [name for name in self.long_forms if LONG[name] is not ENSEMBLE]
+        forms = [[name for name in self.long_forms if name not in own]]
+        forms += [[name for name in own if LONG[name].of == member] for member in members]
         chosen: dict[int, str] = {}
         for choice in (-1, 0):  # The shorter form of each, and then the longer.
             for index, names in enumerate(filter(None, forms)):

@@ -16,6 +16,7 @@ from rowcast.history import families
 from rowcast.learners.base import Fold, Learner, Stage
 from rowcast.learners.basis import Basis, basis_of, emphasis
 from rowcast.learners.graph import Graph
+from rowcast.learners.optimisers import Adam
 from rowcast.tasks.base import Loss
 
 Layers = list[tuple[Matrix, Matrix]]
@@ -58,7 +59,7 @@ class Network(Learner):
         x = np.multiply(x, mapping, out=x) if mapping.ndim == 1 else x @ mapping
         sizes = [x.shape[1], *[self.hidden] * self.depth, fold.outputs]
         weights = np.zeros(sum((inputs + 1) * outputs for inputs, outputs in pairwise(sizes)), dtype=np.float32)
-        gradient, first, second = np.zeros_like(weights), np.zeros_like(weights), np.zeros_like(weights)
+        gradient, adam = np.zeros_like(weights), Adam(weights)
         layers, slopes = _layers(weights, sizes), _layers(gradient, sizes)
         for matrix, bias in layers[:-1]:
             matrix[:] = random.standard_normal(matrix.shape) * (0.7 / np.sqrt(len(matrix)))
@@ -74,7 +75,6 @@ class Network(Learner):
         noise = random.standard_normal((4 * batch, x.shape[1] if self.noise else 0), dtype=np.float32)
         noise *= self.noise * min(1, _ROWS_OF_FULL_NOISE / len(x)) ** 0.4
         rate = self.rate * min(1, float(np.sqrt(100 / x.shape[1])))
-        step = 0
         for stage in range(_STAGES):
             # Early stages are short, as noisy tables are learned within a few passes.
             count = max(3, round(steps * (0.6 + 0.15 * stage)))
@@ -87,14 +87,10 @@ class Network(Learner):
                 _backpropagate(
                     fold.loss, layers, slopes, inputs, targets.take(rows, 0), row_weights.take(rows, 0), mask
                 )
-                step += 1
-                first += 0.15 * (gradient - first)
-                second += 0.03 * (gradient * gradient + 1e-16 - second)  # The floor keeps float32 off slow subnormals.
-                size = rate * (1 - 0.97**step) ** 0.5 / (1 - 0.85**step) * (1 - 0.8 * stage / _STAGES)
                 weights *= 1 - rate * self.decay
-                weights -= size * first / (np.sqrt(second) + 1e-6)
+                adam.step(gradient, rate * (1 - 0.8 * stage / _STAGES))
                 average += min(1, 2.5 / count) * (weights - average)
-            first[np.abs(first) < 1e-15] = 0
+            adam.flush()
             averaged = _layers(average.copy(), sizes)
             entry = mapping[:, None] * averaged[0][0] if mapping.ndim == 1 else mapping @ averaged[0][0]
             averaged[0] = entry, averaged[0][1] - means @ entry

@@ -36,7 +36,6 @@ from rowcast.training.fitting.folds import assign_folds, sample_rows
 from rowcast.training.text.sizing import with_text_member
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
-_KEPT_FOLDS = 5  # Averaging ten is no better than five on the history's tables, and predicts more slowly.
 _CLEARLY = 2  # Standard errors by which challengers must win.
 _CONTESTED = " The most accurate of the suggested models was kept, and no row had a say in which model scored it."
 STOPPED_EARLY = Message(
@@ -211,7 +210,8 @@ def fit_plan(
         members = [(replace(outcome, states=[next(outcome.learner.stages(dataset.fold(dataset.folds))).state]), weight)]
     graph = Graph(dataset.matrix.shape[1])
     exported = [
-        (one.learner.export(graph, one.states[:_KEPT_FOLDS]), one.scores.shape[1], weight) for one, weight in members
+        (one.learner.export(graph, one.states[: plan.folds_kept_of(one.candidate)]), one.scores.shape[1], weight)
+        for one, weight in members
     ]
     families = [outcome.candidate.facts for outcome, _ in members]
     warnings: list[str] = [_disclosure(family) for family in families if family.discloses]
