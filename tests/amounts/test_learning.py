@@ -196,6 +196,26 @@ def test_a_trend_goes_on_through_the_seasons(clock):
     assert np.abs(rowcast.train(table[:60]).predict(table[60:]) - level[60:]).mean() < 70
 
 
+@pytest.mark.parametrize(
+    "trend", [lambda day: 500 + 0.7 * day, lambda day: 500 * np.exp(day / 900)], ids=["line", "growth"]
+)
+def test_seasons_that_multiply_a_trend_grow_with_it(trend):
+    day = np.arange(0, 1095, 3)
+    level, past = trend(day) * (1 + 0.25 * np.sin((day + 45) * 2 * np.pi / 365.25)), day < 730
+    sales = (level * np.random.default_rng(0).normal(1, 0.03, len(day))).round(1)
+    table = pd.DataFrame({"day": pd.Timestamp("2018-01-01") + pd.to_timedelta(day, "D"), "sales": sales})
+    assert rowcast.train(table[past]).predict(table[~past]) == pytest.approx(level[~past], rel=0.05)
+
+
+def test_a_trend_that_adds_to_a_curved_input_is_the_same_for_large_and_small():
+    random, day = np.random.default_rng(0), np.arange(1095)
+    size = random.normal(size=len(day)).round(3)
+    level = 400 * np.exp(size / 2) + 0.6 * day
+    days, sales = pd.date_range("2018-01-01", periods=len(day)), level * random.normal(1, 0.05, len(day))
+    table = pd.DataFrame({"day": days, "size": size, "sales": sales.round(1)})
+    assert np.abs(rowcast.train(table[:730]).predict(table[730:]) / level[730:] - 1).mean() < 0.025
+
+
 def test_each_shop_has_its_own_trend_and_is_no_leak():
     week, shop = np.divmod(ROWS, 3)
     level = 3000 + 9000 * shop + (8 * shop - 4) * week

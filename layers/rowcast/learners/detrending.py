@@ -78,6 +78,23 @@ class _Series(NamedTuple):
     def centred(self, values: Floats) -> Floats:
         return np.asarray(values - np.average(values, axis=0, weights=self.weights))
 
+    def correlations(self, terms: Floats, values: Floats) -> Floats:
+        terms, values = self.centred(terms), self.centred(values)
+        return np.asarray(np.abs(values @ terms) / (np.linalg.norm(terms, axis=0) * np.linalg.norm(values) + 1e-12))
+
+    def strongest(self, terms: Floats, values: Floats) -> Integers:
+        """The positions of the terms that go best with the values, and no more than the rows can bear."""
+        return np.argsort(-self.correlations(terms, values))[: min(_MOST_TERMS, len(values) // _ROWS_A_TERM)]
+
+    def apart_from_time(self, x: Matrix, columns: Integers) -> Integers:
+        return np.asarray(columns[self.correlations(x[:, columns], self.time) < _MOVES_WITH_TIME])
+
+    def coefficients(self, terms: Floats, values: Floats) -> Floats:
+        """By least squares, with an intercept that is not returned."""
+        roots = np.sqrt(self.weights)
+        design = self.centred(terms) * roots[:, None]
+        return np.asarray(np.linalg.lstsq(design, self.centred(values) * roots, rcond=_RANK_TOLERANCE)[0])
+
     def gain(self, slope: float) -> float:
         """How much less the squared error is with this slope than with none."""
         time, y = self.centred(self.time), self.centred(self.y)
@@ -118,23 +135,53 @@ def _line_or_growth(index: int, fold: Fold) -> _Fit:
     """Growth is at the rate of the amounts' logarithm, so it has no more freedom than a line. It must clearly win."""
     time = fold.x[:, fold.columns.trends[index]]
     series = _Series(*(one[:_MOST_ROWS].astype(np.float64) for one in (time, fold.y, fold.weights)))
-    line, sizes = _along(index, series, 0, fold), series.y - fold.loss.floor
-    if not (np.isfinite(sizes) & (sizes > 0)).all():
-        return line
-    logarithms = series._replace(y=np.log(sizes))
-    rate = logarithms._replace(y=logarithms.y - _other_effects(logarithms, fold)).plain_slope()
+    best, sizes = _along(index, series, 0, fold), series._replace(y=series.y - fold.loss.floor)
+    if not (np.isfinite(sizes.y) & (sizes.y > 0)).all():
+        return best
+    logarithms = series._replace(y=np.log(sizes.y))
+    effects = _other_effects(logarithms, fold)
+    rate = logarithms._replace(y=logarithms.y - effects).plain_slope()
     if not _LEAST_GROWTH < abs(rate) < _MOST_GROWTH:
-        return line
-    growth = _along(index, series, rate, fold)
-    return growth if growth.gain and growth.left < (1 - _CLEAR_GAIN) * line.left else line
+        return best
+    in_proportion = (_in_proportion(index, sizes, growth, np.exp(effects), fold) for growth in (0, rate))
+    for fit in (_along(index, series, rate, fold), *in_proportion):
+        if fit.gain > 0 and fit.left < (1 - _CLEAR_GAIN) * best.left:
+            best = fit
+    return best
+
+
+def _no_slopes(growth: float, fold: Fold) -> Slopes:
+    count = len(fold.columns.trends)
+    shared, own = np.zeros(count, np.float32), np.zeros((fold.x.shape[1], count), np.float32)
+    return Slopes(fold.columns.trends, shared, own, growth)
+
+
+def _in_proportion(index: int, sizes: _Series, growth: float, factors: Floats, fold: Fold) -> _Fit:
+    """The seasons and the other inputs multiply the trend, so that a busy month rises by more than a quiet one.
+
+    It gains nothing if the same factors do as well with the trend added to them.
+    """
+    x, slopes, time = fold.x[:_MOST_ROWS], _no_slopes(growth, fold), _compounded(sizes.time, growth)
+    for again in (True, False):  # The factors were found beside steady growth, and are found again beside this trend.
+        series = _Series(time, sizes.y / factors, sizes.weights * np.square(factors))
+        slope = series.clear_slope()
+        trend = np.average(series.y, weights=series.weights) + slope * series.centred(time)
+        if again and trend.min() > 0:
+            factors = np.exp(_other_effects(sizes._replace(y=np.log(sizes.y / trend)), fold))
+    columns = sizes.apart_from_time(x, fold.columns.for_smooth)
+    columns = columns[sizes.strongest(x[:, columns], factors)]
+    slopes.own[columns, index] = own = sizes.coefficients(x[:, columns], slope * factors)
+    slopes.shared[index] = np.average(slope * factors - x[:, columns] @ own, weights=sizes.weights)
+    left, apart = float(series.weights @ np.square(series.y - trend)), np.column_stack([factors, time])
+    left_apart = sizes.weights @ np.square(sizes.centred(sizes.y - apart @ sizes.coefficients(apart, sizes.y)))
+    return _Fit(slopes, series.gain(slope) if left < left_apart else 0, left)
 
 
 def _along(index: int, series: _Series, growth: float, fold: Fold) -> _Fit:
     """One slope, or one for each category of an input, such as each shop."""
-    times, x = fold.columns.trends, fold.x[:_MOST_ROWS]
+    x, slopes = fold.x[:_MOST_ROWS], _no_slopes(growth, fold)
     series = series._replace(time=_compounded(series.time, growth))
     series = series._replace(y=series.y - _other_effects(series, fold))
-    slopes = Slopes(times, np.zeros(len(times), np.float32), np.zeros((x.shape[1], len(times)), np.float32), growth)
     slopes.shared[index] = shared = series.plain_slope()
     best, total = series.gain(shared), float(series.weights @ np.square(series.centred(series.y)))
     needed = best + _CLEAR_GAIN * (total - best)
@@ -150,24 +197,14 @@ def _along(index: int, series: _Series, growth: float, fold: Fold) -> _Fit:
 
 def _other_effects(series: _Series, fold: Fold) -> Floats:
     """What the seasons and the other inputs add, by one linear fit beside the time. They would hide its slope."""
-    x = fold.x[:_MOST_ROWS]
-
-    def correlations(terms: Floats, values: Floats) -> Floats:
-        terms, values = series.centred(terms), series.centred(values)
-        return np.asarray(np.abs(values @ terms) / (np.linalg.norm(terms, axis=0) * np.linalg.norm(values) + 1e-12))
-
-    def apart_from_time(columns: Integers, of_dates: bool) -> Integers:
-        columns = columns[np.isin(fold.columns.owners[columns], fold.columns.owners[fold.columns.trends]) == of_dates]
-        return np.asarray(columns[correlations(x[:, columns], series.time) < _MOVES_WITH_TIME])
-
-    others, cycles = apart_from_time(fold.columns.for_smooth, False), apart_from_time(fold.columns.for_trees, True)
+    x, columns = fold.x[:_MOST_ROWS], fold.columns
+    of_dates = np.isin(columns.owners, columns.owners[columns.trends])
+    others = series.apart_from_time(x, columns.for_smooth[~of_dates[columns.for_smooth]])
+    cycles = series.apart_from_time(x, columns.for_trees[of_dates[columns.for_trees]])
     terms = np.column_stack([x[:, others], *(_waves(x[:, column]) for column in cycles)])
-    left = series.y - series.clear_slope() * series.time
-    terms = terms[:, np.argsort(-correlations(terms, left))[: min(_MOST_TERMS, len(x) // _ROWS_A_TERM)]]
-    roots = np.sqrt(series.weights)
-    design = series.centred(np.column_stack([_line_or_step(series, terms), terms]))
-    effects = np.linalg.lstsq(design * roots[:, None], series.centred(series.y) * roots, rcond=_RANK_TOLERANCE)[0]
-    return np.asarray(design[:, 1:] @ effects[1:])
+    terms = terms[:, series.strongest(terms, series.y - series.clear_slope() * series.time)]
+    effects = series.coefficients(np.column_stack([_line_or_step(series, terms), terms]), series.y)
+    return np.asarray(series.centred(terms) @ effects[1:])
 
 
 def _waves(cycle: Floats) -> Floats:
