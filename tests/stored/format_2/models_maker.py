@@ -78,6 +78,14 @@ def weekly_sales():
     return pd.DataFrame({"week": weeks, "shop": np.where(branch, "quay", "mill"), "sales": sales.round()})
 
 
+def seasonal_sales():
+    """Two years of days, with a yearly wave and growth by a steady percentage."""
+    day = np.arange(730)
+    level = 500 * np.exp(day / 900) * (1 + 0.2 * np.sin(2 * np.pi * day / 365.25))
+    days = pd.date_range("2022-01-01", periods=730).strftime("%Y-%m-%d")
+    return pd.DataFrame({"day": days, "sales": (level + np.random.default_rng(0).normal(0, 10, 730)).round()})
+
+
 def loans(rows=300):
     """What decides lies between the columns."""
     random = np.random.default_rng(0)
@@ -141,6 +149,7 @@ def main():
     store("amount", amounts, EVERY_FAMILY, later=unusual, audit=["express"])
     store("text", classes[["note"]].assign(broken=classes.outcome == "damaged"), None)
     store("trend", weekly_sales(), later=[{"week": "2025-01-06"}, {"week": "2040-01-02"}])
+    store("seasons", seasonal_sales(), later=[{"day": "2024-04-01"}, {"day": "2040-01-02"}], independent_rows=True)
     months = pd.DataFrame({"period": 201900 + 100 * (count[:48] // 12) + count[:48] % 12 + 1})
     taken = [f"{row // 6}:{row * 10 % 60 + row % 3:02}:00" if row else "-" for row in count[:48]]
     store("durations", months.assign(taken=taken), later=[{"period": 202403}])
