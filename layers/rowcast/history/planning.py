@@ -63,7 +63,8 @@ def plan(traits: Traits, settings: Settings, history: History, identity: Identit
     effort = _search_effort(settings, most, neighbours)
     room = most - total_cost(chosen, traits) if settings.budget else min(most, usual_cpu_seconds(traits))
     proposed = [name for name in _own_portfolio(traits, history, identity) if name not in chosen.candidates]
-    chosen = replace(chosen, search_effort=effort, challengers=_filled(proposed, traits, chosen, room))
+    challengers = _filled(proposed, traits, chosen, room)
+    chosen = replace(chosen, search_effort=effort, challengers=challengers, prunes=not settings.budget)
     if settings.budget and chosen.rows >= _LEAST_ROWS_FOR_LONG:
         chosen = _with_long_forms(chosen, traits, most - total_cost(chosen, traits))
     return costed(chosen, traits, cores)

@@ -27,6 +27,7 @@ class Plan:
     long_forms: dict[str, float] = field(default_factory=dict)  # Those of the candidates, with their CPU seconds ...
     spare_seconds: float = 0  # ... and what may be spent on them.
     keeps_all_folds: bool = False  # Of the members that answer quickly. Otherwise five folds' models are averaged.
+    prunes: bool = False  # Members that cost more time in answering than they are worth are left out of the blend.
     slowness: dict[str, float] = field(default_factory=dict)  # By which similar tables correct the candidates' costs.
     rivals: list[str] = field(default_factory=list)  # A classic plan's other suggestions, which a trial may prefer ...
     trial_rows: int = 0  # ... on so many rows.

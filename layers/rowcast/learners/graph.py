@@ -1,6 +1,7 @@
 """Writing an ONNX graph, an operator at a time."""
 
 import copy
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ ML = "ai.onnx.ml"
 _OPSETS = {"": 21, ML: 5}
 _IR_VERSION = 10
 _MOST_BYTES = 0.9 * limits.MODEL_UNPACKED_BYTES  # That is within protobuf's 2 GiB, and the manifest needs room too.
+# Of one core, for a row of a large file. They were fitted to boosters, forests, networks and kernels on 11 tables.
+_MICROSECONDS_A_ROW, _A_TREE, _A_SPLIT, _A_PRODUCT = 0.2, 1.7e-3, 1.3e-4, 2e-5
 
 
 class Graph:
@@ -79,6 +82,16 @@ class Graph:
 
     def mean(self, names: Sequence[str]) -> str:
         return names[0] if len(names) == 1 else self.op("Mean", *names)
+
+    def microseconds(self) -> float:
+        """About what a row costs. It is counted and not timed, so that every machine trains the same model."""
+        sizes = {constant.name: math.prod(constant.dims) for constant in self._graph.initializer}
+        products = sum(
+            sizes.get(name, 0) for node in self._graph.node if node.op_type == "MatMul" for name in node.input
+        )
+        each = {"tree_roots": _A_TREE, "nodes_featureids": _A_SPLIT}
+        trees = sum(each.get(one.name, 0) * len(one.ints) for node in self._graph.node for one in node.attribute)
+        return _MICROSECONDS_A_ROW + _A_PRODUCT * products + trees
 
     def finish(self, probabilities: str, classes: int) -> bytes:
         self._graph.node.add(op_type="Identity", input=[probabilities], output=["probabilities"])

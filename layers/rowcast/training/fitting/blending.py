@@ -5,7 +5,7 @@ weights of at least zero. The weights need not sum to one, so their sum is the c
 that know nothing leave just the prior. The loss is convex, and Newton's method needs a handful of steps.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -20,6 +20,8 @@ from rowcast.tasks.base import Loss
 
 _LEAST_SHARE = 0.03  # A member with less of the weight is not worth its place in the model file.
 _MOST_CELLS = 400_000
+
+Price = Callable[[int], float]  # The share of the loss that the member at a position must save to be kept.
 
 
 class Quadratic(NamedTuple):
@@ -39,6 +41,21 @@ class Quadratic(NamedTuple):
         root = np.linalg.cholesky(curvature)
         weights = np.zeros(len(self.weights))
         weights[members] = scipy.optimize.nnls(root.T, np.linalg.solve(root, pull))[0]
+        return weights
+
+    def at(self, weights: Floats) -> float:
+        step = weights - self.weights
+        return float(self.loss + self.gradient @ step + step @ self.hessian @ step / 2)
+
+    def pruned(self, weights: Floats, price: Price | None) -> Floats:
+        """Backward elimination: while a member saves less than its price, the worst bargain goes."""
+        while price and len(members := np.flatnonzero(weights).tolist()) > 1:
+            without = {member: self.best([other for other in members if other != member]) for member in members}
+            worth = {member: (self.at(rest) - self.at(weights)) / price(member) for member, rest in without.items()}
+            worst = min(worth, key=worth.__getitem__)
+            if worth[worst] >= self.loss:
+                break
+            weights = without[worst]
         return weights
 
 
@@ -94,22 +111,23 @@ def blend(
     bounds: Integers,
     prior: Floats,
     least_weight: float = 0,
+    price: Price | None = None,
 ) -> Blend:
     stacked = StackedScores(loss, scores, y, sample_weight / loss.dispersion(scores, y, sample_weight), prior)
     everyone = np.arange(len(scores))
     weights = stacked.optimum(everyone).weights
     folds = [slice(start, end) for start, end in pairwise(bounds.tolist())]
     parts = [stacked.expand(weights, rows) for rows in folds]
-    whole = Quadratic(
-        weights, 0, np.sum([p.gradient for p in parts], axis=0), np.sum([p.hessian for p in parts], axis=0)
-    )
+    gradient, hessian = np.sum([p.gradient for p in parts], axis=0), np.sum([p.hessian for p in parts], axis=0)
+    whole = Quadratic(weights, sum(p.loss for p in parts), gradient, hessian)
     held_out = []
     for rows, part in zip(folds, parts, strict=True):
-        others = Quadratic(weights, 0, whole.gradient - part.gradient, whole.hessian - part.hessian)
-        held_out.append(stacked.scores(np.maximum(others.best(everyone), least_weight), rows))
+        others = Quadratic(weights, whole.loss - part.loss, gradient - part.gradient, hessian - part.hessian)
+        own = others.pruned(others.best(everyone), price)
+        held_out.append(stacked.scores(np.maximum(own, least_weight), rows))
     kept = np.flatnonzero(weights >= min(weights.max(), _LEAST_SHARE * weights.sum()))
     if len(kept) < len(weights):
         weights = whole.best(kept)
     cases = float(sample_weight.sum())
     answers = loss.answers(np.concatenate(held_out), prior, cases)
-    return Blend(loss, np.maximum(weights, least_weight), prior, cases, answers)
+    return Blend(loss, np.maximum(whole.pruned(weights, price), least_weight), prior, cases, answers)

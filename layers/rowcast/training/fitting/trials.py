@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Protocol
 
 import numpy as np
@@ -25,7 +25,7 @@ from rowcast.tables.columns import Coded, Floats, Integers, Mask
 from rowcast.tasks.base import HeldOut
 from rowcast.training.construction.search import with_constructed
 from rowcast.training.fitting import spreads
-from rowcast.training.fitting.blending import Blend, blend
+from rowcast.training.fitting.blending import Blend, Price, blend
 from rowcast.training.fitting.contest import contest
 from rowcast.training.fitting.crossval import Outcome, Outcomes, cross_validate
 from rowcast.training.fitting.cycles import without_needless_instants
@@ -37,6 +37,9 @@ from rowcast.training.text.sizing import with_text_member
 
 Progress = Callable[[float, str], object]  # The share done, and what is being done. It may raise to stop the run.
 _CLEARLY = 2  # Standard errors by which challengers must win.
+_PRICE = 1e-4  # The share of the loss that a member must save for each microsecond that it takes to answer a row.
+_LEAST_PRICED_ROWS = 5000  # Held out. Fewer cannot tell so small a saving from none.
+_LEAST_DISTINCT = 0.9  # Groups for each row.
 _CONTESTED = " The most accurate of the suggested models was kept, and no row had a say in which model scored it."
 STOPPED_EARLY = Message(
     "Training was stopped early to keep to the time budget. A larger ", Setting("budget"), " may do better."
@@ -89,7 +92,7 @@ class Trial:
     blend: Blend
 
     @classmethod
-    def of(cls, dataset: Dataset, result: Outcomes, classic: bool) -> "Trial":
+    def of(cls, dataset: Dataset, result: Outcomes, classic: bool, price: Price | None = None) -> "Trial":
         """A classic model is only calibrated, and keeps its own choice of class."""
         if not result.outcomes:
             raise InputError(
@@ -98,7 +101,7 @@ class Trial:
         examples, loss, rows = dataset.examples, dataset.examples.task.loss, result.rows
         prior, least = (np.zeros(loss.outputs), 0.01) if classic else (loss.prior(examples.y, examples.weights), 0)
         scores = [outcome.scores for outcome in result.outcomes]
-        blended = blend(loss, scores, examples.y[rows], examples.weights[rows], result.bounds, prior, least)
+        blended = blend(loss, scores, examples.y[rows], examples.weights[rows], result.bounds, prior, least, price)
         return cls(dataset, result, blended)
 
     @property
@@ -175,6 +178,26 @@ def try_plan(
     return trial
 
 
+def _pruned(trial: Trial, plan: Plan) -> Trial:
+    """Not where rows come in groups: held-out groups hide what a member is worth for a group that it has seen."""
+    outcomes, groups = trial.result.outcomes, trial.dataset.examples.groups[trial.result.rows]
+    needed = max(_LEAST_PRICED_ROWS, _LEAST_DISTINCT * len(groups))
+    if not plan.prunes or len(outcomes) < 2 or len(np.unique(groups)) < needed:
+        return trial
+
+    @cache
+    def price(member: int) -> float:
+        graph = Graph(trial.dataset.matrix.shape[1])
+        _export(outcomes[member], graph, plan)
+        return _PRICE * graph.microseconds()
+
+    return Trial.of(trial.dataset, trial.result, classic=False, price=price)
+
+
+def _export(member: Outcome, graph: Graph, plan: Plan) -> str:
+    return member.learner.export(graph, member.states[: plan.folds_kept_of(member.candidate)])
+
+
 def _contested(dataset: Dataset, plan: Plan, deadline: float, finished: Callable[[Outcome], object]) -> Trial:
     """The most accurate of a classic plan's candidate and its rivals, with held-out answers that do not flatter it."""
     now = time.monotonic()
@@ -201,7 +224,7 @@ def fit_plan(
 
     The `unscored` groups, on which the inputs were chosen, are learned from but count in no score.
     """
-    trial = try_plan(examples, plan, seed, deadline, progress)
+    trial = _pruned(try_plan(examples, plan, seed, deadline, progress), plan)
     dataset, result, weights = trial.dataset, trial.result, trial.blend.weights
     members = [(outcome, float(weight)) for outcome, weight in zip(result.outcomes, weights, strict=True) if weight > 0]
     members = members or [(result.outcomes[0], 0.0)]
@@ -209,10 +232,7 @@ def fit_plan(
         outcome, weight = members[0]
         members = [(replace(outcome, states=[next(outcome.learner.stages(dataset.fold(dataset.folds))).state]), weight)]
     graph = Graph(dataset.matrix.shape[1])
-    exported = [
-        (one.learner.export(graph, one.states[: plan.folds_kept_of(one.candidate)]), one.scores.shape[1], weight)
-        for one, weight in members
-    ]
+    exported = [(_export(one, graph, plan), one.scores.shape[1], weight) for one, weight in members]
     families = [outcome.candidate.facts for outcome, _ in members]
     warnings: list[str] = [_disclosure(family) for family in families if family.discloses]
     if dataset.examples.rows < examples.rows:
