@@ -117,6 +117,13 @@ def test_the_quick_search_misses_no_formula(text, separators):
     assert may_hold_formula(text, separators) or list(map(FormulaGuard(), cells)) == cells
 
 
+@pytest.mark.parametrize("separator", [",", "\t", "\0"])
+def test_a_dash_between_words_needs_no_closer_look_but_one_after_a_separator_does(separator):
+    assert not may_hold_formula(f"Some college - no degree{separator}R + D", separator)
+    for start in ("", " ", "  "):
+        assert may_hold_formula(f"a{separator}{start}-no degree", separator)
+
+
 def test_a_stray_or_unclosed_quote_swallows_no_answer(churn_model, tmp_path):
     header, first, second = ROWS[:2].assign(note="").to_csv(index=False).splitlines()
     _, content = scored(churn_model, saved(tmp_path, f'{header}\n{first}5" pipe\n{second}"open'))

@@ -18,7 +18,8 @@ def may_hold_formula(cells: str, separators: str) -> bool:
 @cache
 def _suspect_pattern(separators: str) -> re.Pattern[str]:
     separators = re.escape(separators)
-    starts_cell = rf"(?<![^{separators}\s].)"
+    letter, space = rf"[^{separators}\s]", rf"[^{separators}\S]"
+    starts_cell = rf"(?<!{letter}.)(?<!{letter}{space}.)"
     is_number = rf"(?<=[-+])[\d.,]*(?:[{separators}]|\Z)"
     return re.compile(rf"[-+=@]{starts_cell}(?!{is_number})")
 
