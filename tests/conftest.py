@@ -4,7 +4,10 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import rowcast
+from rowcast.training import pipeline
 from tests.samples import customers
+
+FITTING_SHARE = pipeline._FITTING_SHARE
 
 os.environ.pop("AWS_PROFILE", None)
 os.environ |= {
@@ -36,6 +39,19 @@ def pytest_sessionfinish(session):
 @pytest.fixture(scope="session", autouse=True)
 def _home_for_wider_fixtures(tmp_path_factory):
     os.environ["ROWCAST_HOME"] = str(tmp_path_factory.mktemp("home"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _distant_deadline():
+    """A short budget still sizes a test's run, but a busy machine does not cut it short."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pipeline, "_FITTING_SHARE", 1000)
+        yield
+
+
+@pytest.fixture
+def real_deadline(monkeypatch):
+    monkeypatch.setattr(pipeline, "_FITTING_SHARE", FITTING_SHARE)
 
 
 @pytest.fixture(autouse=True)

@@ -130,7 +130,7 @@ def test_every_route_of_the_service(home):
 
 def test_the_gate_lets_a_like_version_in_and_holds_the_others(home):
     bench = Bench(home)
-    bench.train(flats(), budget=None)  # Under a short budget, the clock would make one of the two worse.
+    bench.train(flats(), budget=None)
     assert bench.train(flats(seed=1), budget=None)["held"] is None
     table = flats(seed=2)
     assert "unit has changed" in bench.train(table.assign(rent=100 * table.rent))["held"]

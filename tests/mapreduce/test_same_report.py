@@ -62,7 +62,7 @@ def test_the_latest_period_of_a_deep_model_is_scored_by_a_deep_model(monkeypatch
     assert by_partition(table, method="deep", select_features=False).report.latest_period.rows > 50
 
 
-def test_selection_keeps_to_the_budget(monkeypatch):
+def test_selection_keeps_to_the_budget(monkeypatch, real_deadline):
     allowed = []
     monkeypatch.setattr("rowcast.mapreduce.selecting.search_partition", lambda *given: allowed.append(given[5]))
     by_partition(customers(400), select_features=True, budget=3)

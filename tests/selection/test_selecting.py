@@ -14,12 +14,6 @@ from tests.deep.samples import pictures
 from tests.samples import customers, noise
 
 
-@pytest.fixture(autouse=True)
-def _no_clock(monkeypatch):
-    """The budgets keep the plans small; a busy machine must not cut the search short."""
-    monkeypatch.setattr("rowcast.training.pipeline._FITTING_SHARE", 1000)
-
-
 def train(table, **settings):
     return rowcast.train(table, **{"select_features": True, "budget": 0.5} | settings)
 

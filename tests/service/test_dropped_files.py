@@ -27,8 +27,6 @@ def test_a_dropped_table_is_trained_once_and_reported(bench):
 def test_an_older_upload_that_ends_later_changes_nothing(trained):
     older, newer = (trained.drop("uploads/customers.csv", customers(), str(t), 4e9 + t) for t in (1, 2))
     assert trained.run(newer.id)["settings"]["positive"] == "left"
-    # The inherited budget may have cut it short on a busy machine, and so left it held.
-    trained.client.put("/v1/models/customers/current", json={"version": 2}).raise_for_status()
     assert "uploaded before" in trained.run(older.id)["held"]
     assert trained.classify().json()["version"] == notice(trained, "customers")["version"] == 2
 
