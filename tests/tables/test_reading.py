@@ -188,7 +188,7 @@ def test_a_ragged_line_is_named(tmp_path, line, message):
     [
         ("", "is empty"),
         (HEADER, "no rows"),
-        (gzip.compress(CLEAN.encode())[:-20], "damaged"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-20], "damaged"),
         (b"PK\x03\x04 not a workbook", "damaged"),
         (b"PAR1 not parquet", "damaged"),
         (b"%PDF-1.7", "not a table"),
